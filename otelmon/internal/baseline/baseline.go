@@ -1,0 +1,67 @@
+// Package baseline describes normal traffic and judges new traffic against it.
+//
+// [Train] turns a corpus into a [Baseline]: an automaton, how surprising normal
+// sequences are to it, and a frozen reference for drift. A [Judge] then takes
+// sequences in order, and tells for each its surprise, whether it is anomalous,
+// and whether traffic has drifted. The package starts no goroutine.
+// docs/learner.md gives the promises and their arguments.
+//
+// A stream has no sequences, so blocks of [BlockLength] symbols take their
+// place. Comments say "unit" for a sequence or a block.
+package baseline
+
+import (
+	"time"
+
+	"github.com/otelmon/otelmon-go/pfsa"
+)
+
+const (
+	// DefaultAnomalyRate is the share of normal sequences called anomalous.
+	DefaultAnomalyRate = 0.001
+	// DefaultFalseDrift is the chance that drift is ever reported while traffic
+	// stays as it was in training, however long that is.
+	DefaultFalseDrift = 0.01
+	// BlockLength is the number of symbols of a stream that count as a sequence.
+	BlockLength = 64
+)
+
+// Baseline is what normal traffic looks like. It is immutable and safe for
+// concurrent use. The zero value is only good for UnmarshalJSON.
+type Baseline struct {
+	automaton *pfsa.Automaton
+	stored
+}
+
+// stored is all that a model file has beside the automaton.
+type stored struct {
+	Version int `json:"version"`
+	Info
+	// Alphabet numbers the symbols of the reference, and those of a Judge.
+	Alphabet    []string    `json:"alphabet"`
+	Calibration calibration `json:"calibration"`
+	Reference   reference   `json:"reference"`
+	// Probe is the automaton whose surprise the reference describes, if that is
+	// not the main one. It has not seen the sequences that were measured.
+	Probe *pfsa.Automaton `json:"probe,omitempty"`
+}
+
+// Info tells where a baseline came from.
+type Info struct {
+	// Sequences and Symbols are the size of the corpus.
+	Sequences int64 `json:"sequences"`
+	Symbols   int64 `json:"symbols"`
+	// Gain is the bits a step that the automaton saves over a first-order chain,
+	// on data that neither has seen. It is near 0 if traffic is such a chain,
+	// and can be a little below.
+	Gain float64 `json:"gain"`
+	// Trained and Provisional are copied from [Options].
+	Trained     time.Time `json:"trained,omitzero"`
+	Provisional bool      `json:"provisional,omitempty"`
+}
+
+// Automaton returns the learned automaton.
+func (b *Baseline) Automaton() *pfsa.Automaton { return b.automaton }
+
+// Stream reports whether b describes an endless stream, and not sequences.
+func (b *Baseline) Stream() bool { return b.automaton.Stream() }

@@ -1,0 +1,93 @@
+package baseline
+
+import (
+	"math"
+	"slices"
+)
+
+// clumping estimates how much neighbouring units resemble each other, from the
+// rising list of the units that hit a sign. It compares the variance of the
+// hits in batches of 4, 8, 16, … units with the binomial one, and returns the
+// largest excess that is over three standard errors, or 0.
+func clumping(hits []int32, units int) float64 {
+	const fewestBatches = 8
+	excess := 0.0
+	for shift := 2; units>>shift >= fewestBatches; shift++ {
+		size, batches := float64(int(1)<<shift), units>>shift
+		var sum, squares float64
+		for i := 0; i < len(hits) && int(hits[i]>>shift) < batches; {
+			first := i
+			for i < len(hits) && hits[i]>>shift == hits[first]>>shift {
+				i++
+			}
+			sum += float64(i - first)
+			squares += float64(i-first) * float64(i-first)
+		}
+		mean, freedom := sum/float64(batches), float64(batches-1)
+		if mean == 0 || mean == size {
+			continue
+		}
+		ratio := (squares - sum*mean) / freedom / (mean * (1 - mean/size))
+		if ratio-1 > 3*math.Sqrt(2/freedom) {
+			excess = max(excess, ratio-1)
+		}
+	}
+	return coarse(excess)
+}
+
+// shareClumping gives each sign at least the median clumping of the signs that
+// have enough hits and misses to show theirs. Bursts are mostly a trait of the
+// traffic as a whole, and a rare sign cannot reveal them.
+func (r *reference) shareClumping() {
+	const enough = 8
+	var shown []float64
+	for _, t := range r.Transitions {
+		for _, s := range t.Signs {
+			if min(s.Hits, r.Units-s.Hits) >= enough {
+				shown = append(shown, s.Clumping)
+			}
+		}
+	}
+	if len(shown) == 0 {
+		return
+	}
+	slices.Sort(shown)
+	for _, signs := range r.allSigns() {
+		for i := range signs {
+			signs[i].Clumping = max(signs[i].Clumping, shown[len(shown)/2])
+		}
+	}
+}
+
+func (r *reference) allSigns() [][]sign {
+	all := [][]sign{r.Novel[:], r.Mean, r.Peak}
+	for _, t := range r.Transitions {
+		all = append(all, t.Signs)
+	}
+	return all
+}
+
+// damping returns the factor by which evidence must shrink when events clump.
+// An event of probability p adds on to the evidence, and its absence adds off.
+// Events are taken to be a two-state Markov chain with the given clumping c,
+// whose correlation at lag one is then c/(c+2). The factor is the largest s at
+// which exp(s·evidence) does not grow in the mean: the transition matrix, with
+// its columns scaled by exp(s·on) and exp(s·off), has spectral radius at most 1.
+func damping(p, on, off, clumping float64) float64 {
+	if clumping == 0 {
+		return 1
+	}
+	correlation := clumping / (clumping + 2)
+	again, begin := p+correlation*(1-p), p*(1-correlation)
+	low, high := 0.0, 1.0
+	for range 24 {
+		s := (low + high) / 2
+		up, down := math.Exp(s*on), math.Exp(s*off)
+		if again*up < 1 && (1-again*up)*(1-(1-begin)*down) >= (1-again)*down*begin*up {
+			low = s
+		} else {
+			high = s
+		}
+	}
+	return low
+}

@@ -1,0 +1,160 @@
+package baseline
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/otelmon/otelmon-go/pfsa"
+)
+
+const (
+	version = 1
+	// maxUnits bounds the counts of units in a file, far above what Train writes.
+	maxUnits = 1 << 30
+	// maxSigns bounds the signs of one transition, or of one kind of surprise.
+	maxSigns = 16
+)
+
+// MarshalJSON returns the automaton's JSON object with one more member,
+// "baseline", so that package pfsa can read it too.
+func (b *Baseline) MarshalJSON() ([]byte, error) {
+	automaton, err := json.Marshal(b.automaton)
+	if err != nil {
+		return nil, err
+	}
+	rest, err := json.Marshal(b.stored)
+	if err != nil {
+		return nil, err
+	}
+	data := fmt.Appendf(bytes.TrimSuffix(automaton, []byte("}")), `,"baseline":%s}`, rest)
+	if len(data) >= pfsa.MaxModelBytes {
+		return nil, fmt.Errorf("the model would be larger than the limit of %d MiB: use fewer or shorter symbols", pfsa.MaxModelBytes>>20)
+	}
+	return data, nil
+}
+
+// Write writes b as one line of JSON.
+func (b *Baseline) Write(w io.Writer) error {
+	data, err := b.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(append(data, '\n'))
+	return err
+}
+
+// Read reads and checks what [Baseline.Write] wrote, up to [pfsa.MaxModelBytes].
+func Read(r io.Reader) (*Baseline, error) {
+	data, err := io.ReadAll(io.LimitReader(r, pfsa.MaxModelBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("reading the model: %w", err)
+	}
+	if len(data) <= pfsa.MaxModelBytes {
+		data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	}
+	b := new(Baseline)
+	if err := b.UnmarshalJSON(data); err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+// UnmarshalJSON reads and checks a model. It leaves b unchanged on an error.
+func (b *Baseline) UnmarshalJSON(data []byte) error {
+	read := Baseline{automaton: new(pfsa.Automaton)}
+	if err := read.automaton.UnmarshalJSON(data); err != nil {
+		return err
+	}
+	// The version comes first, as a newer one may give members other types.
+	var header struct{ Baseline *struct{ Version int } }
+	if err := json.Unmarshal(data, &header); err != nil {
+		return damaged(err)
+	}
+	if header.Baseline == nil {
+		return errors.New(`the model is a bare automaton, with no "baseline" to judge anomalies and drift by: make one with otelmon learn`)
+	}
+	if v := header.Baseline.Version; v > version {
+		return fmt.Errorf("the model's baseline has version %d, but this program reads only up to version %d: use a newer release", v, version)
+	}
+	if err := json.Unmarshal(data, &struct{ Baseline *stored }{&read.stored}); err != nil {
+		return damaged(err)
+	}
+	if err := read.check(); err != nil {
+		return damaged(err)
+	}
+	*b = read
+	return nil
+}
+
+func damaged(err error) error { return fmt.Errorf("the model is damaged: %w", err) }
+
+func (b *Baseline) check() error {
+	switch {
+	case b.Version < 1:
+		return errors.New("its baseline has no version")
+	case b.Sequences < 1 || b.Symbols < 0:
+		return errors.New("the size of its training data is impossible")
+	case b.Probe != nil && b.Probe.Stream() != b.Stream():
+		return errors.New("only one of its automata is of a stream")
+	}
+	listed := make(map[string]bool, len(b.Alphabet))
+	for _, text := range b.Alphabet {
+		if listed[text] {
+			return fmt.Errorf("the symbol %.100q is listed twice", text)
+		}
+		listed[text] = true
+	}
+	for _, text := range b.automaton.Alphabet() {
+		if !listed[text] {
+			return fmt.Errorf("the symbol %.100q is missing from its baseline", text)
+		}
+	}
+	return errors.Join(b.Calibration.check(), b.Reference.check(b.Stream(), len(b.Alphabet)))
+}
+
+func (c *calibration) check() error {
+	if c.Scale < 1 || c.Units > maxUnits || len(c.Top) == 0 || c.Top[0].Rank != 1 {
+		return errors.New("its calibration is incomplete")
+	}
+	previous := rank{0, math.Inf(1)}
+	for _, r := range c.Top {
+		if r.Rank <= previous.Rank || r.Rank > c.Units || r.Score > previous.Score || r.Score < 0 {
+			return errors.New("its calibration is out of order")
+		}
+		previous = r
+	}
+	return nil
+}
+
+func (r *reference) check(stream bool, symbols int) error {
+	if min(r.Units, r.Held) < 0 || max(r.Units, r.Held) > maxUnits || r.Bits < 0 ||
+		r.Candidates < float64(r.Units) || r.Candidates > maxUnits*maxUnits {
+		return errors.New("the size of its reference is impossible")
+	}
+	c := newCounter(stream, symbols)
+	for i, t := range r.Transitions {
+		context := c.contextOf(t.Path)
+		if context < 0 || c.symbolContext(t.Path[2]) < 0 || c.entryOf(t.Path) >= 0 ||
+			c.sizes[t.Path.order()] == maxTransitions || t.Count < 0 || !possible(t.Signs, r.Units) {
+			return fmt.Errorf("transition %d of its reference is impossible", i)
+		}
+		c.insert(context, t.Path)
+	}
+	if !possible(r.Novel[:], r.Units-r.Units/2) || !possible(r.Mean, r.Held) || !possible(r.Peak, r.Held) {
+		return errors.New("the counts of its reference are impossible")
+	}
+	return nil
+}
+
+func possible(signs []sign, units int) bool {
+	for _, s := range signs {
+		if s.Hits < 0 || s.Hits > units || s.Level < 0 || s.Clumping < 0 || s.Clumping > maxUnits {
+			return false
+		}
+	}
+	return len(signs) <= maxSigns
+}

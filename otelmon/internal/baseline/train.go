@@ -1,0 +1,166 @@
+package baseline
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/otelmon/otelmon-go/pfsa"
+)
+
+// The reference is taken from at most this much of a corpus. By then its
+// sampling error is small beside the tolerance.
+const (
+	referenceSequences     = 50_000
+	referenceSymbols       = 1 << 21
+	referenceStreamSymbols = 1 << 18
+)
+
+// Options are the settings of [Train]. The zero value is right for most uses.
+type Options struct {
+	// Learn is passed to [pfsa.Learn].
+	Learn []pfsa.Option
+	// Pause is called after every millisecond or so of work, and may sleep.
+	Pause func()
+	// Trained is the time of training, if the baseline should know it.
+	Trained time.Time
+	// Provisional marks a baseline that a learner is still improving.
+	Provisional bool
+}
+
+// Train learns a baseline from normal traffic, in the order of its arrival. It
+// gives the same result for the same corpus, and returns the context's error
+// soon after the context is done.
+//
+// Surprise is calibrated on data that the automaton has not seen. From a large
+// corpus, a tenth or less is held out, and there is one call of [pfsa.Learn].
+// A small one is cross-validated, and the automaton is then learned from all.
+func Train(ctx context.Context, c *pfsa.Corpus, options Options) (*Baseline, error) {
+	if c.Sequences() == 0 || c.Stream() && c.Len() == 0 {
+		return nil, pfsa.ErrNoData
+	}
+	t := trainer{ctx: ctx, options: options, corpus: c, alphabet: slices.Clone(c.Alphabet())}
+	b := &Baseline{stored: stored{Version: version, Alphabet: t.alphabet, Info: Info{
+		Sequences: int64(c.Sequences()), Symbols: int64(c.Len()),
+		Trained: options.Trained, Provisional: options.Provisional,
+	}}}
+	if err := t.calibrate(b); err != nil {
+		return nil, err
+	}
+	b.Reference.describeTransitions(&t)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+type trainer struct {
+	ctx      context.Context
+	options  Options
+	corpus   *pfsa.Corpus
+	alphabet []string
+	work     int
+}
+
+// worked notes that some steps were taken, pauses when it is time, and reports
+// whether to go on. What is left half done is thrown away by Train.
+func (t *trainer) worked(steps int) bool {
+	const stepsBetweenPauses = 1 << 13
+	if t.work += steps + 1; t.work < stepsBetweenPauses {
+		return true
+	}
+	if t.ctx.Err() != nil {
+		return false
+	}
+	if t.work = 0; t.options.Pause != nil {
+		t.options.Pause()
+	}
+	return true
+}
+
+func (t *trainer) learn(c *pfsa.Corpus) (*pfsa.Automaton, error) {
+	options := t.options.Learn
+	if t.options.Pause != nil {
+		options = append(slices.Clip(options), pfsa.WithPause(t.options.Pause))
+	}
+	return pfsa.Learn(t.ctx, c, options...)
+}
+
+func (t *trainer) excerpt() [][]pfsa.Symbol {
+	if t.corpus.Stream() {
+		return excerpt(t.corpus, referenceStreamSymbols, 0)
+	}
+	return excerpt(t.corpus, referenceSymbols, referenceSequences)
+}
+
+// calibrate learns the automaton, and measures all that needs held-out data.
+func (t *trainer) calibrate(b *Baseline) error {
+	var scores []float64
+	var gain gain
+	s := newSplit(t.corpus)
+	for fold := range s.folds() {
+		rest, held := s.holdOut(fold)
+		if len(held) == 0 || rest.Sequences() == 0 {
+			continue
+		}
+		a, err := t.learn(rest)
+		if err != nil {
+			return err
+		}
+		m, scale := newMeter(a, t.alphabet), typicalBits(a, rest)
+		bits := t.measure(m, held)
+		scores = append(scores, t.scores(m, scale, held, bits)...)
+		gain.add(t, rest, held, bits)
+		if b.Probe == nil {
+			b.Probe, b.Calibration.Scale = a, scale
+			b.Reference.describeSurprise(a.Stream(), bits)
+		}
+	}
+	b.Gain = gain.perStep()
+	if s.parts >= negligibleParts && s.folds() == 1 && b.Probe != nil {
+		b.automaton, b.Probe = b.Probe, nil
+		b.Calibration.set(scores, nil)
+		return nil
+	}
+	a, err := t.learn(t.corpus)
+	if err != nil {
+		return err
+	}
+	b.automaton, b.Calibration.Scale = a, typicalBits(a, t.corpus)
+	m, seen := newMeter(a, t.alphabet), excerpt(t.corpus, foldSymbols/8, heldSequences)
+	b.Calibration.set(scores, t.scores(m, b.Calibration.Scale, seen, t.measure(m, seen)))
+	return nil
+}
+
+// measure returns the bits of every step of the pieces.
+func (t *trainer) measure(m *meter, pieces [][]pfsa.Symbol) [][]float64 {
+	bits := make([][]float64, len(pieces))
+	for i, piece := range pieces {
+		if !t.worked(len(piece)) {
+			break
+		}
+		m.scorer.Reset()
+		bits[i] = m.measure(make([]float64, 0, len(piece)+1), piece)
+	}
+	return bits
+}
+
+// scores returns the score of each unit. A block of a stream is judged either
+// at the start of a cut, from an unknown state, or within one. It gets the
+// higher of the two scores, so that the rate holds for both.
+func (t *trainer) scores(m *meter, scale float64, pieces [][]pfsa.Symbol, bits [][]float64) (scores []float64) {
+	var fresh []float64
+	for i, piece := range pieces {
+		if !m.stream {
+			scores = append(scores, summarize(bits[i]).score(scale))
+			continue
+		}
+		for at := 0; at < len(bits[i]) && t.worked(BlockLength); at += BlockLength {
+			end := min(at+BlockLength, len(piece))
+			m.scorer.Reset()
+			fresh = m.measure(fresh[:0], piece[at:end])
+			scores = append(scores, max(summarize(fresh).score(scale), summarize(bits[i][at:end]).score(scale)))
+		}
+	}
+	return scores
+}
