@@ -1,0 +1,108 @@
+package rules
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/otelmon/otelmon-go/otelmon/markov"
+)
+
+// checkValues refuses a symbol whose key has a fixed set of values without it,
+// such as status=failed.
+func (s *Set) checkValues(named []markov.Symbol) error {
+	for _, sym := range named {
+		key, value, ok := strings.Cut(s.alphabet.Text(sym), "=")
+		if !ok {
+			continue
+		}
+		if values, fixed := s.values(key); fixed && !slices.Contains(values, value) {
+			return fmt.Errorf("no rule gives %s=%s: the values of %[1]s are %[3]s",
+				markov.Quote(key), markov.Quote(value), strings.Join(values, ", "))
+		}
+	}
+	return nil
+}
+
+// values returns all the values of a key, if they are known.
+func (s *Set) values(key string) (values []string, fixed bool) {
+	for c := range s.giving(key) {
+		own, ok := c.values()
+		if !ok {
+			return nil, false
+		}
+		for _, v := range own {
+			if v != "" && !slices.Contains(values, v) {
+				values = append(values, v)
+			}
+		}
+	}
+	return values, values != nil
+}
+
+// giving yields the rules that can give symbols of a key.
+func (s *Set) giving(key string) iter.Seq[*compiled] {
+	return func(yield func(*compiled) bool) {
+		for i := range s.rules {
+			keys, fixed := s.rules[i].keys()
+			if (!fixed || slices.Contains(keys, key)) && !yield(&s.rules[i]) {
+				return
+			}
+		}
+	}
+}
+
+// awaited is a symbol that a monitor's outcome waits for after a `.*`, with the
+// first two span names that gave it.
+type awaited struct {
+	monitor int
+	symbol  markov.Symbol
+	names   *[2]atomic.Pointer[string]
+}
+
+func (s *Set) await(monitor int, symbols []markov.Symbol) {
+	for _, sym := range symbols {
+		s.awaited = append(s.awaited, awaited{monitor, sym, new([2]atomic.Pointer[string])})
+	}
+	slices.SortStableFunc(s.awaited, func(a, b awaited) int { return int(a.symbol) - int(b.symbol) })
+}
+
+const maxNameBytes = 200
+
+func (s *Set) noteNames(given []markov.Symbol, name string) {
+	name = name[:min(len(name), maxNameBytes)]
+	for _, sym := range given {
+		if a := s.firstAwaiting(sym); a != nil && a.names[1].Load() == nil {
+			if first := a.names[0].Load(); first == nil {
+				a.names[0].CompareAndSwap(nil, new(strings.Clone(name)))
+			} else if *first != name {
+				a.names[1].Store(new(strings.Clone(name)))
+			}
+		}
+	}
+}
+
+func (s *Set) firstAwaiting(sym markov.Symbol) *awaited {
+	at, ok := slices.BinarySearchFunc(s.awaited, sym, func(a awaited, sym markov.Symbol) int { return int(a.symbol) - int(sym) })
+	if !ok {
+		return nil
+	}
+	return &s.awaited[at]
+}
+
+// Warnings returns what the telemetry so far says against a monitor's
+// expression: that it waits for a symbol which spans of several names give.
+func (s *Set) Warnings(monitor int) []string {
+	var warnings []string
+	for _, a := range s.awaited {
+		names := s.firstAwaiting(a.symbol).names
+		if second := names[1].Load(); a.monitor == monitor && second != nil {
+			warnings = append(warnings, fmt.Sprintf(
+				"%q comes from spans of several names (%q, %q), and any of them settles the trial; to follow one span, use a rule for its result",
+				s.alphabet.Text(a.symbol), *names[0].Load(), *second))
+		}
+	}
+	return warnings
+}

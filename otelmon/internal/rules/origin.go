@@ -1,0 +1,62 @@
+package rules
+
+import (
+	"sync/atomic"
+
+	"go.opentelemetry.io/otel/attribute"
+)
+
+// Unaided reports whether a request without a recorded span shows all symbols of
+// these keys, as far as traffic has told: each key has come from a middleware,
+// Emit or a log record, and none from what only a span has.
+func (s *Set) Unaided(keys []string) bool {
+	for _, key := range keys {
+		seen := false
+		for c := range s.giving(key) {
+			if c.fromSpan.Load() {
+				return false
+			}
+			seen = seen || c.unaided.Load()
+		}
+		if !seen {
+			return false
+		}
+	}
+	return true
+}
+
+// noteOrigin records whether the middleware alone would have given the symbol
+// that c has just read from span.
+func (c *compiled) noteOrigin(span *Span, served *Served) {
+	if span.Entry && c.needsOnly(span, served) {
+		note(&c.unaided)
+	} else {
+		note(&c.fromSpan)
+	}
+}
+
+func (c *compiled) needsOnly(span *Span, served *Served) bool {
+	sameName := span.Name == served.Name
+	switch {
+	case c.Source == SpanFunc || c.Where != nil:
+		// A function may read anything, and only a recorded span has a resource.
+		return span.Resource == nil
+	case len(c.Spans) > 0 && !sameName, c.Source == Resource:
+		return false
+	case c.Source == SpanName || c.keyedByName():
+		return sameName
+	case c.Source == Attr:
+		return find(served.Attributes, attribute.Key(c.Attribute)) != nil
+	case c.Source == Route:
+		return route(span.Name, span.Attributes) == route(served.Name, served.Attributes)
+	default:
+		return true
+	}
+}
+
+// note sets a flag without writing to a cache line that all cores read.
+func note(flag *atomic.Bool) {
+	if !flag.Load() {
+		flag.Store(true)
+	}
+}

@@ -1,0 +1,225 @@
+// Package rules turns spans and events into symbols.
+//
+// The library, the command and the connector describe their telemetry as a
+// [Span] or an [Event], and pass it through one compiled [Set] into a
+// [tree.Forest], so all three read the same symbols from it:
+//
+//	cfg := markov.Config{}
+//	cfg.Keys, cfg.Words = rules.Keys(list)
+//	program, err := markov.Compile(cfg, specs...)
+//	set, err := rules.Compile(program, len(specs), list, keyRule)
+//	set.AddSpan(&forest, &span)
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Source is what a rule reads.
+type Source int
+
+// The sources. Attr, EventName and EventFunc read events; all but the last two
+// of those read spans.
+const (
+	Attr      Source = iota + 1 // key=value of the attribute Rule.Attribute
+	Resource                    // the same from the resource, at the entry span
+	SpanName                    // the span's name, bare
+	EventName                   // the event's name, bare
+	Status                      // status=ok or status=error
+	Result                      // <span name>=ok or =error
+	Route                       // route=/cart, at the entry span
+	Duration                    // duration=<bucket>
+	SpanFunc                    // key=<what Rule.SpanFunc returns>
+	EventFunc                   // key=<what Rule.EventFunc returns>
+)
+
+// Rule says how to get symbols from telemetry.
+type Rule struct {
+	Source    Source
+	Attribute string
+	SpanFunc  func(Span) string
+	EventFunc func(Event) string
+
+	// Key replaces the source's own key. The functions have none of their own,
+	// and give bare words without it.
+	Key string
+	// Bounds are the rising upper ends of buckets for a number. For Duration they
+	// are nanoseconds, and default to 100 ms and 1 s.
+	Bounds []float64
+	// Map replaces values, after bucketing. A value that it lacks stays, unless
+	// Other is set. An empty replacement gives no symbol.
+	Map   map[string]string
+	Other *string
+
+	// EntryOnly limits the rule to entry spans and their events. Spans, which
+	// lists names, and Where limit it to some spans and their span events, so it
+	// reads no event that came by itself, such as a log record.
+	EntryOnly bool
+	Spans     []string
+	Where     func(Span) bool
+
+	// After puts a span's symbol after its children.
+	After bool
+}
+
+// Request returns the rules for the route, status and duration of the entry span.
+func Request(bounds ...time.Duration) []Rule {
+	return []Rule{
+		{Source: Route},
+		{Source: Status, EntryOnly: true},
+		{Source: Duration, EntryOnly: true, Bounds: Nanoseconds(bounds)},
+	}
+}
+
+// Nanoseconds converts durations to the bounds of a Duration rule.
+func Nanoseconds(bounds []time.Duration) []float64 {
+	var ns []float64
+	for _, b := range bounds {
+		ns = append(ns, float64(b))
+	}
+	return ns
+}
+
+// Keys returns the keys that the rules can produce and whether they can produce
+// bare words, for [markov.Config]. It returns nil and false if any key can occur.
+func Keys(list []Rule) (keys []string, words bool) {
+	keys = []string{}
+	for i := range list {
+		own, fixed := list[i].keys()
+		if !fixed {
+			return nil, false
+		}
+		for _, k := range own {
+			if k == "" {
+				words = true
+			} else if !slices.Contains(keys, k) {
+				keys = append(keys, k)
+			}
+		}
+	}
+	return keys, words
+}
+
+// keys returns the keys of r's symbols, "" for bare words, if they are known.
+func (r *Rule) keys() (keys []string, fixed bool) {
+	if r.keyedByName() {
+		return r.Spans, len(r.Spans) > 0
+	}
+	return []string{r.key()}, true
+}
+
+func (r *Rule) keyedByName() bool { return r.Source == Result && r.Key == "" }
+
+func (r *Rule) key() string {
+	if r.Key != "" {
+		return r.Key
+	}
+	switch r.Source {
+	case Attr, Resource:
+		return r.Attribute
+	case Status:
+		return "status"
+	case Route:
+		return "route"
+	case Duration:
+		return "duration"
+	default:
+		return ""
+	}
+}
+
+func (r *Rule) readsSpans() bool { return r.Source != EventName && r.Source != EventFunc }
+
+func (r *Rule) readsEvents() bool { return r.Source == Attr || !r.readsSpans() }
+
+func (r *Rule) entryOnly() bool { return r.EntryOnly || r.Source == Resource || r.Source == Route }
+
+func (r *Rule) validate() error {
+	switch {
+	case r.Source < Attr || r.Source > EventFunc:
+		return errors.New("it reads nothing")
+	case (r.Source == Attr || r.Source == Resource) && r.Attribute == "":
+		return errors.New("the attribute's name is empty")
+	case r.Source == SpanFunc && r.SpanFunc == nil, r.Source == EventFunc && r.EventFunc == nil:
+		return errors.New("the function is nil")
+	case len(r.Bounds) > 0 && (r.Source == Status || r.Source == Result || r.Source == Route):
+		return errors.New("buckets need a number, and this rule gives none")
+	case r.After && !r.readsSpans():
+		return errors.New("an event has no children to come after")
+	case slices.Contains(r.Spans, ""):
+		return errors.New("a span's name is empty")
+	}
+	for i, b := range r.Bounds {
+		if math.IsNaN(b) || math.IsInf(b, 0) || i > 0 && b <= r.Bounds[i-1] {
+			return fmt.Errorf("bucket bounds must be finite and rise, and bound %d does not", i+1)
+		}
+	}
+	return nil
+}
+
+func (r *Rule) bounds() []float64 {
+	if r.Source == Duration && len(r.Bounds) == 0 {
+		return Nanoseconds([]time.Duration{100 * time.Millisecond, time.Second})
+	}
+	return r.Bounds
+}
+
+// Labels returns the values of r's buckets, before Map: upto-10, 10-100 and
+// over-100 for the bounds 10 and 100. A bucket includes its upper end.
+func (r *Rule) Labels() []string {
+	var labels []string
+	lower := "upto"
+	for _, b := range r.bounds() {
+		upper := strconv.FormatFloat(b, 'f', -1, 64)
+		if r.Source == Duration {
+			upper = strings.Replace(time.Duration(b).String(), "µ", "u", 1)
+		}
+		labels = append(labels, lower+"-"+upper)
+		lower = upper
+	}
+	if labels == nil {
+		return nil
+	}
+	return append(labels, "over-"+lower)
+}
+
+// mapped applies Map and Other.
+func (r *Rule) mapped(value string) string {
+	if to, ok := r.Map[value]; ok {
+		return to
+	}
+	if r.Other != nil {
+		return *r.Other
+	}
+	return value
+}
+
+// values returns all the values that r can give, if they are known.
+func (r *Rule) values() (values []string, fixed bool) {
+	switch {
+	case r.Source == Status || r.Source == Result:
+		values = []string{valueOK, valueError}
+	case r.Source == Duration:
+		values = r.Labels()
+	case len(r.Bounds) > 0:
+		values = append(r.Labels(), valueInvalid)
+	case r.Other != nil:
+		for _, to := range r.Map {
+			values = append(values, to)
+		}
+		slices.Sort(values)
+		return append(values, *r.Other), true
+	default:
+		return nil, false
+	}
+	for i, v := range values {
+		values[i] = r.mapped(v)
+	}
+	return values, true
+}

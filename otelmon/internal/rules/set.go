@@ -1,0 +1,189 @@
+package rules
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync/atomic"
+
+	"go.opentelemetry.io/otel/attribute"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+	"github.com/otelmon/otelmon-go/otelmon/markov"
+)
+
+// Set is a list of rules, bound to an alphabet. It is safe for concurrent use.
+type Set struct {
+	alphabet *markov.Alphabet
+	rules    []compiled
+	// The rules that give a span's own symbols, those after its children, and an event's.
+	own, after, events []*compiled
+	key                KeyRule
+	keyed              bool
+	wanted             map[string]bool
+
+	awaited []awaited
+	panics  atomic.Int64
+}
+
+type compiled struct {
+	Rule
+	key     *markov.Key
+	bounds  []float64
+	labels  []string
+	limited bool
+	// Whether the rule has given a symbol that needs a recorded span, and one that does not.
+	fromSpan, unaided atomic.Bool
+}
+
+// Compile checks the rules, also against the first n monitors of program, and
+// binds them to its alphabet.
+func Compile(program *markov.Program, n int, list []Rule, key KeyRule) (*Set, error) {
+	s := &Set{
+		alphabet: program.Alphabet(),
+		rules:    make([]compiled, len(list)),
+		key:      key,
+		keyed:    key.IsSet(),
+		wanted:   map[string]bool{key.Attribute: key.Attribute != ""},
+	}
+	for i, r := range list {
+		if err := r.validate(); err != nil {
+			return nil, fmt.Errorf("rule %d: %w", i+1, err)
+		}
+		r.Map, r.Spans, r.Bounds = maps.Clone(r.Map), slices.Clone(r.Spans), slices.Clone(r.Bounds)
+		r.EntryOnly = r.entryOnly()
+		c := &s.rules[i]
+		c.Rule, c.key, c.bounds, c.labels = r, s.alphabet.Key(r.key()), r.bounds(), r.Labels()
+		c.limited = len(r.Spans) > 0 || r.Where != nil
+		s.file(c)
+	}
+	for m := range n {
+		if err := s.checkValues(program.NamedSymbols(m)); err != nil {
+			return nil, err
+		}
+		s.await(m, program.Eventual(m))
+	}
+	return s, nil
+}
+
+func (s *Set) file(c *compiled) {
+	if c.readsEvents() {
+		s.events = append(s.events, c)
+	}
+	if c.After {
+		s.after = append(s.after, c)
+	} else if c.readsSpans() {
+		s.own = append(s.own, c)
+	}
+	switch c.Source {
+	case Attr, Resource:
+		s.wanted[c.Attribute] = true
+	case Route, Status, Result:
+		for _, k := range []attribute.Key{HTTPMethod, oldHTTPMethod, HTTPRoute, HTTPStatusCode} {
+			s.wanted[string(k)] = true
+		}
+	default:
+	}
+}
+
+// Wants reports whether a rule other than a Go function reads the attribute, so
+// that a caller can spare itself converting the others.
+func (s *Set) Wants(attribute string) bool { return s.wanted[attribute] }
+
+// ReadsEvents reports whether an event can give a symbol or a key.
+func (s *Set) ReadsEvents() bool { return len(s.events) > 0 || s.keyed && !s.key.Trace }
+
+// Panics returns how often a user's function has panicked.
+func (s *Set) Panics() int64 { return s.panics.Load() }
+
+// AddSpan adds a span and its events to f. It keeps nothing of span.
+func (s *Set) AddSpan(f *tree.Forest, span *Span) { s.AddServed(f, span, nil) }
+
+// Served is what a middleware knows of a request's entry span without a tracer.
+// It is empty for the other spans of that request.
+type Served struct {
+	Name       string
+	Attributes []attribute.KeyValue
+}
+
+// AddServed is AddSpan for a span of a request that a middleware saw. It also
+// notes which symbols the request would lack if unsampled; see [Set.Unaided].
+func (s *Set) AddServed(f *tree.Forest, span *Span, served *Served) {
+	id := tree.NewID(span.TraceID, span.SpanID)
+	node := tree.Node{
+		ID:     id,
+		Parent: tree.NewID(span.TraceID, span.ParentID).Span,
+		Start:  markov.Instant(span.Start.UnixNano()),
+		End:    markov.Instant(span.End.UnixNano()),
+		Lossy:  span.DroppedEvents > 0 && s.readsEventsOf(span),
+	}
+	if s.keyed {
+		s.addKeyed(f, node, span)
+	} else {
+		f.Add(node)
+	}
+	for _, c := range s.own {
+		s.readSpan(output{f, false}, c, span, served)
+	}
+	for _, c := range s.after {
+		s.readSpan(output{f, true}, c, span, served)
+	}
+	if len(span.Events) > 0 && s.ReadsEvents() {
+		s.addSpanEvents(f, id, span, served != nil)
+	}
+}
+
+func (s *Set) readsEventsOf(span *Span) bool {
+	return slices.ContainsFunc(s.events, func(c *compiled) bool {
+		applies, ok := s.applies(c, span)
+		return applies || !ok
+	})
+}
+
+func (s *Set) addSpanEvents(f *tree.Forest, id tree.ID, span *Span, served bool) {
+	for i := range span.Events {
+		from := &span.Events[i]
+		e := Event{
+			TraceID: span.TraceID, SpanID: span.SpanID, Name: from.Name, Time: from.Time,
+			Attributes: from.Attributes, DroppedAttributes: from.DroppedAttributeCount,
+		}
+		node := eventNode(id, &e)
+		node.Attached = true
+		s.addEvent(f, node, &e, s.key.Attribute != "")
+		out := output{f, false}
+		for _, c := range s.events {
+			if s.admits(out, c, span) && s.readEvent(out, c, &e) && served {
+				note(&c.fromSpan)
+			}
+		}
+		f.DropIfBare()
+	}
+}
+
+// AddEvent adds an event that came by itself to f, under the span parent, which
+// may be [tree.Entry] or the zero ID. entry says whether rules for entry spans
+// read it. It keeps nothing of e.
+func (s *Set) AddEvent(f *tree.Forest, parent tree.ID, e *Event, entry bool) {
+	s.addEvent(f, eventNode(parent, e), e, s.keyed)
+	for _, c := range s.events {
+		if !c.limited && (entry || !c.EntryOnly) && s.readEvent(output{f, false}, c, e) {
+			note(&c.unaided)
+		}
+	}
+	f.DropIfBare()
+}
+
+func eventNode(parent tree.ID, e *Event) tree.Node {
+	at := markov.Instant(e.Time.UnixNano())
+	return tree.Node{ID: tree.ID{Trace: parent.Trace}, Parent: parent.Span, Start: at, End: at}
+}
+
+// guard calls a user's function, and turns its panic into a count.
+func guard[A, R any](s *Set, f func(A) R, arg A) (result R, ok bool) {
+	defer func() {
+		if !ok && recover() != nil {
+			s.panics.Add(1)
+		}
+	}()
+	return f(arg), true
+}

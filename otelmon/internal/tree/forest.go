@@ -1,0 +1,164 @@
+// Package tree puts the symbols of spans and events in the order of a sequence.
+//
+// Spans end children first, overlap, and carry skewed clocks, so the order comes
+// from the tree. A span gives its own symbols; then its events and children
+// follow by time, each child whole; then come the symbols that asked to be after
+// the children. Ties go to events in recorded order, then to spans by id. A span
+// or event whose parent is missing is a root, and roots follow by time. A span
+// that was added twice counts once.
+//
+// Fill a [Forest] through package rules, with one trace or request. To group by
+// key, [Forest.Append] each part from [Sorter.ByKey] to that key's forest. Then
+// read the sequence from [Sorter.Steps].
+package tree
+
+import (
+	"encoding/binary"
+	"hash/maphash"
+	"math"
+	"math/bits"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/otelmon/otelmon-go/otelmon/markov"
+)
+
+// Gap stands where symbols may be missing: the SDK dropped events or attributes,
+// or a rule panicked. It is no member of any alphabet; see [markov.Sequence.Gap].
+const Gap = markov.Symbol(math.MaxUint32)
+
+// ID names a span. The zero ID is no span.
+type ID struct{ Trace, Span uint64 }
+
+// Entry is the parent of what belongs to a request's entry span before the id of
+// that span is known. [Forest.Adopt] replaces it.
+var Entry = ID{Span: math.MaxUint64}
+
+// NewID returns the ID of a span.
+func NewID(t trace.TraceID, s trace.SpanID) ID {
+	hi, lo := binary.BigEndian.Uint64(t[:8]), binary.BigEndian.Uint64(t[8:])
+	return ID{Trace: bits.RotateLeft64(hi*0x9e3779b97f4a7c15, 32) ^ lo, Span: binary.BigEndian.Uint64(s[:])}
+}
+
+// Key names a keyed sequence. It is a 128-bit hash under a seed of this process,
+// so it has a fixed size and does not keep the value. The zero Key is no key.
+type Key [2]uint64
+
+var seeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+
+// NewKey returns the Key of a value, and no key for the empty one.
+func NewKey(value string) Key {
+	if value == "" {
+		return Key{}
+	}
+	return Key{maphash.String(seeds[0], value), maphash.String(seeds[1], value)}
+}
+
+// TraceKey returns the Key of a trace, and no key for the invalid id.
+func TraceKey(t trace.TraceID) Key {
+	return Key{binary.BigEndian.Uint64(t[:8]), binary.BigEndian.Uint64(t[8:])}
+}
+
+// Node is a span or an event.
+type Node struct {
+	// ID has a zero Span for an event.
+	ID ID
+	// Parent is the id of the parent span in the same trace, or zero.
+	Parent     uint64
+	Start, End markov.Instant
+	// Key is the node's own key, if it has one.
+	Key Key
+	// Attached marks an event that came as part of the span added last.
+	Attached bool
+	// Lossy marks a span whose oldest events were dropped.
+	Lossy bool
+
+	// The node's symbols are symbols[from:to]; those from mid on come after its children.
+	from, mid, to int32
+}
+
+func (n *Node) isEvent() bool { return n.ID.Span == 0 }
+
+// Forest is a set of spans and events with their symbols. The zero value is
+// empty and ready to use. It is not safe for concurrent use.
+type Forest struct {
+	nodes   []Node
+	symbols []markov.Symbol
+}
+
+// Add starts a node. Its symbols follow through Put and PutAfter.
+func (f *Forest) Add(n Node) {
+	end := int32(len(f.symbols))
+	n.from, n.mid, n.to = end, end, end
+	f.nodes = append(f.nodes, n)
+}
+
+// Put gives the last node a symbol that comes before its children. It may not
+// follow PutAfter.
+func (f *Forest) Put(s markov.Symbol) {
+	f.PutAfter(s)
+	f.nodes[len(f.nodes)-1].mid++
+}
+
+// PutAfter gives the last node a symbol that comes after its children.
+func (f *Forest) PutAfter(s markov.Symbol) {
+	f.symbols = append(f.symbols, s)
+	f.nodes[len(f.nodes)-1].to++
+}
+
+// DropIfBare removes the last node if it has neither a symbol nor a key.
+func (f *Forest) DropIfBare() {
+	if n := &f.nodes[len(f.nodes)-1]; n.from == n.to && n.Key == (Key{}) {
+		f.nodes = f.nodes[:len(f.nodes)-1]
+	}
+}
+
+// Append adds all of other.
+func (f *Forest) Append(other *Forest) {
+	for i := range other.nodes {
+		f.copyNode(other, i)
+	}
+}
+
+func (f *Forest) copyNode(other *Forest, i int) {
+	n := other.nodes[i]
+	shift := int32(len(f.symbols)) - n.from
+	f.symbols = append(f.symbols, other.symbols[n.from:n.to]...)
+	n.from, n.mid, n.to = n.from+shift, n.mid+shift, n.to+shift
+	f.nodes = append(f.nodes, n)
+}
+
+// Adopt makes the nodes whose parent is [Entry] children of id, and puts all
+// nodes in its trace: under a middleware, spans may have begun traces of their own.
+func (f *Forest) Adopt(id ID) {
+	for i := range f.nodes {
+		n := &f.nodes[i]
+		n.ID.Trace = id.Trace
+		if n.Parent == Entry.Span {
+			n.Parent = id.Span
+		}
+	}
+}
+
+// Len returns the number of nodes.
+func (f *Forest) Len() int { return len(f.nodes) }
+
+// Size returns the number of nodes and symbols, which measures memory.
+func (f *Forest) Size() int { return len(f.nodes) + len(f.symbols) }
+
+// Symbols returns the symbols in no useful order. The slice is the forest's own.
+func (f *Forest) Symbols() []markov.Symbol { return f.symbols }
+
+// Start returns the earliest time of a node. The forest may not be empty.
+func (f *Forest) Start() markov.Instant {
+	start := f.nodes[0].Start
+	for i := range f.nodes {
+		start = min(start, f.nodes[i].Start)
+	}
+	return start
+}
+
+// Reset empties the forest and keeps its memory.
+func (f *Forest) Reset() {
+	f.nodes, f.symbols = f.nodes[:0], f.symbols[:0]
+}
