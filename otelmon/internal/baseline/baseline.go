@@ -55,9 +55,30 @@ type Info struct {
 	// on data that neither has seen. It is near 0 if traffic is such a chain,
 	// and can be a little below.
 	Gain float64 `json:"gain"`
-	// Trained and Provisional are copied from [Options].
-	Trained     time.Time `json:"trained,omitzero"`
-	Provisional bool      `json:"provisional,omitempty"`
+	// Trained and Stage are copied from [Options].
+	Trained time.Time `json:"trained,omitzero"`
+	Stage   Stage     `json:"stage"`
+}
+
+// Stage tells how far a background learner has come with a baseline.
+type Stage string
+
+// The stages, in their order.
+const (
+	// Warming is a baseline that is good for scores, but may rest on untypical
+	// traffic, so that a learner does not judge drift by it.
+	Warming Stage = "warming"
+	// Growing is a reference for drift that is replaced as normal traffic accrues.
+	Growing Stage = "growing"
+	// Frozen is a reference that stays until the user accepts a new normal.
+	Frozen Stage = "frozen"
+)
+
+// AtStage returns a copy of b with another stage.
+func (b *Baseline) AtStage(stage Stage) *Baseline {
+	other := *b
+	other.Stage = stage
+	return &other
 }
 
 // Automaton returns the learned automaton.

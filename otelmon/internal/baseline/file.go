@@ -96,6 +96,8 @@ func (b *Baseline) check() error {
 	switch {
 	case b.Version < 1:
 		return errors.New("its baseline has no version")
+	case b.Stage != Warming && b.Stage != Growing && b.Stage != Frozen:
+		return fmt.Errorf("its stage %.100q is unknown", b.Stage)
 	case b.Sequences < 1 || b.Symbols < 0:
 		return errors.New("the size of its training data is impossible")
 	case b.Probe != nil && b.Probe.Stream() != b.Stream():

@@ -15,6 +15,7 @@ const (
 	negligibleParts = 10
 	// enoughScores ends cross-validation, and so does learning from foldSymbols.
 	enoughScores = 4000
+	fewestScores = 1000 // for the default rate
 	foldSymbols  = 1 << 20
 )
 
@@ -38,13 +39,18 @@ func newSplit(c *pfsa.Corpus) split {
 	return split{c, parts, max(1, c.Sequences()/(parts*runsInPart))}
 }
 
-// folds returns how many of the parts are held out in turn.
-func (s split) folds() int {
+// plan returns how many of the parts are held out in turn, and whether the
+// automaton of the only fold will do as the final one.
+func (s split) plan(thrifty bool) (folds int, once bool) {
+	units := s.corpus.Sequences() / s.parts
 	if s.corpus.Stream() {
-		return 1
+		units = s.corpus.Len() / BlockLength / s.parts
 	}
-	perFold := max(1, s.corpus.Sequences()/s.parts)
-	return max(1, min(s.parts, (enoughScores+perFold-1)/perFold, foldSymbols/(s.corpus.Len()+1)))
+	once = s.parts >= negligibleParts || thrifty && units >= fewestScores
+	if once || s.corpus.Stream() {
+		return 1, once
+	}
+	return max(1, min(s.parts, (enoughScores+units)/(units+1), foldSymbols/(s.corpus.Len()+1))), false
 }
 
 // part returns the part of a position. Each round of dealing starts at a

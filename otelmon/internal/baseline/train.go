@@ -1,6 +1,7 @@
 package baseline
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -22,10 +23,13 @@ type Options struct {
 	Learn []pfsa.Option
 	// Pause is called after every millisecond or so of work, and may sleep.
 	Pause func()
+	// Thrifty saves time where data is cheap: if a fifth of the corpus is enough
+	// to calibrate on, the automaton is learned once, from the rest.
+	Thrifty bool
 	// Trained is the time of training, if the baseline should know it.
 	Trained time.Time
-	// Provisional marks a baseline that a learner is still improving.
-	Provisional bool
+	// Stage is [Frozen] if empty.
+	Stage Stage
 }
 
 // Train learns a baseline from normal traffic, in the order of its arrival. It
@@ -42,7 +46,7 @@ func Train(ctx context.Context, c *pfsa.Corpus, options Options) (*Baseline, err
 	t := trainer{ctx: ctx, options: options, corpus: c, alphabet: slices.Clone(c.Alphabet())}
 	b := &Baseline{stored: stored{Version: version, Alphabet: t.alphabet, Info: Info{
 		Sequences: int64(c.Sequences()), Symbols: int64(c.Len()),
-		Trained: options.Trained, Provisional: options.Provisional,
+		Trained: options.Trained, Stage: cmp.Or(options.Stage, Frozen),
 	}}}
 	if err := t.calibrate(b); err != nil {
 		return nil, err
@@ -98,7 +102,8 @@ func (t *trainer) calibrate(b *Baseline) error {
 	var scores []float64
 	var gain gain
 	s := newSplit(t.corpus)
-	for fold := range s.folds() {
+	folds, once := s.plan(t.options.Thrifty)
+	for fold := range folds {
 		rest, held := s.holdOut(fold)
 		if len(held) == 0 || rest.Sequences() == 0 {
 			continue
@@ -117,7 +122,7 @@ func (t *trainer) calibrate(b *Baseline) error {
 		}
 	}
 	b.Gain = gain.perStep()
-	if s.parts >= negligibleParts && s.folds() == 1 && b.Probe != nil {
+	if once && b.Probe != nil {
 		b.automaton, b.Probe = b.Probe, nil
 		b.Calibration.set(scores, nil)
 		return nil

@@ -1,0 +1,154 @@
+package learner
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
+	"github.com/otelmon/otelmon-go/pfsa"
+)
+
+const (
+	// firstSequences are enough for a first model.
+	firstSequences = 256
+	// frozenSequences are enough for a last one, as is a full buffer.
+	frozenSequences = 20_000
+)
+
+type trainFunc func(context.Context, *pfsa.Corpus, baseline.Options) (*baseline.Baseline, error)
+
+// course is how far learning has come: from Warming through Growing to Frozen,
+// and back to Warming when the user accepts a new normal.
+type course struct {
+	train  trainFunc
+	model  *baseline.Baseline
+	stage  baseline.Stage
+	sample *sample
+
+	typical    bool      // whether the start of the traffic has been forgotten
+	since      time.Time // when, or else the time of the first sequence
+	learnAt    int64     // the sample's count at which the next model is due
+	retryAt    int64     // and before which none is tried
+	references int       // since the start or Accept
+	accepted   int64     // calls of Accept that have been acted on
+	epoch      int       // changes when a model in training is no longer wanted
+}
+
+// resume starts from a saved model, or from none.
+func (w *worker) resume(model *baseline.Baseline) error {
+	w.stage, w.typical = baseline.Warming, w.config.Warmup == 0
+	if model == nil {
+		return nil
+	}
+	return w.adopt(model)
+}
+
+// adopt makes a model the current one. Each reference could raise a false
+// alarm, so the k-th gets 1/(k(k+1)) of the chance, and a frozen one the rest.
+func (w *worker) adopt(model *baseline.Baseline) error {
+	k := float64(w.references + 1)
+	rates := baseline.Rates{Anomaly: w.config.AnomalyRate, Drift: baseline.DefaultFalseDrift / k}
+	if model.Stage != baseline.Frozen {
+		rates.Drift /= k + 1
+	}
+	judge, err := model.NewJudge(rates)
+	if err != nil {
+		return err
+	}
+	if model.Stage != baseline.Warming {
+		w.references++
+	}
+	if model.Stage == baseline.Frozen {
+		w.sample = newSample(w.config.BufferSymbols)
+	}
+	w.model, w.stage, w.judge, w.numbers = model, model.Stage, judge, nil
+	w.drifting, w.joined, w.published = false, false, time.Time{}
+	return nil
+}
+
+// advance acts on Accept and on the clock.
+func (w *worker) advance() {
+	if accepts := w.accepts.Load(); accepts != w.accepted {
+		w.accepted, w.published = accepts, time.Time{}
+		w.stage, w.references, w.drifting = baseline.Warming, 0, false
+		if w.model != nil {
+			w.model = w.model.AtStage(baseline.Warming)
+		}
+		w.beginSample()
+	}
+	if !w.typical && w.sequences > 0 && w.now.Sub(w.since) >= w.config.Warmup/2 {
+		w.beginSample()
+	}
+	if w.judge == nil && w.model != nil {
+		if err := w.adopt(w.model); err != nil {
+			w.fail(err)
+		}
+	}
+}
+
+// beginSample forgets all traffic so far, and takes what follows as typical.
+func (w *worker) beginSample() {
+	w.sample, w.learnAt, w.retryAt = newSample(w.config.BufferSymbols), 0, 0
+	w.typical, w.since = true, w.now
+	w.epoch++
+}
+
+// due tells whether to learn a model now, and the stage that it would have.
+func (w *worker) due() (baseline.Stage, bool) {
+	s := w.sample
+	if w.stage == baseline.Frozen || w.drifting || s.count < max(1, w.retryAt) || s.count < firstSequences && !s.thinned() {
+		return "", false
+	}
+	age := w.now.Sub(w.since)
+	switch {
+	case !w.typical:
+		return baseline.Warming, w.stage == baseline.Warming && s.count >= w.learnAt && w.improves()
+	case age < w.config.Warmup/2:
+		return baseline.Warming, w.model == nil
+	case w.config.Growth < 0:
+		return baseline.Frozen, w.stage == baseline.Warming || w.improves()
+	case age >= w.config.Growth && (s.count >= frozenSequences || s.thinned()):
+		return baseline.Frozen, true
+	}
+	return baseline.Growing, w.stage == baseline.Warming || s.count >= w.learnAt && w.improves()
+}
+
+// improves reports whether the sample is worth more than the current model's.
+func (w *worker) improves() bool {
+	return w.model == nil || w.sample.thinned() || int64(w.sample.symbols) > w.model.Symbols
+}
+
+func (w *worker) learnIfDue(ctx context.Context) {
+	stage, due := w.due()
+	if !due || ctx.Err() != nil {
+		return
+	}
+	// The next try waits for more traffic, in case this one fails or panics.
+	count, epoch, began := w.sample.count, w.epoch, time.Now()
+	w.retryAt = count + count/2
+	training, cancel := context.WithCancel(ctx)
+	defer cancel()
+	model, err := w.train(training, w.sample.corpus(w.config.Alphabet, w.config.Stream), baseline.Options{
+		Stage: stage, Trained: w.now, Thrifty: true,
+		Pause: func() {
+			if w.pause(training, time.Since(began) > tick); w.epoch != epoch || w.drifting {
+				cancel()
+			}
+		},
+	})
+	if training.Err() != nil {
+		return
+	}
+	if w.stage == baseline.Warming && stage != baseline.Warming {
+		w.sample.forget(w.sample.count - count) // these were never judged for drift
+	}
+	if err == nil {
+		err = w.adopt(model)
+	}
+	if err != nil {
+		w.fail(fmt.Errorf("learning a model: %w", err))
+		return
+	}
+	w.learnAt, w.retryAt = 2*count, 0
+}

@@ -1,0 +1,129 @@
+package learner
+
+import (
+	"slices"
+
+	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/pfsa"
+)
+
+const (
+	// A run ends after runUnits units, or a fewestRuns-th of the buffer.
+	runUnits   = 256
+	fewestRuns = 32
+)
+
+// A sample keeps an even share of all the traffic that it was offered, within a
+// limit. Traffic is cut into runs of neighbours, so that the sample shows how
+// much neighbours are alike. Every stride-th run is kept, and the stride doubles
+// whenever the buffer is full.
+type sample struct {
+	limit   int
+	runs    []*run
+	stride  int64
+	count   int64 // units offered
+	symbols int   // kept
+	units   int   // kept
+
+	// Of the run that is being offered:
+	number       int64
+	length, size int
+}
+
+type run struct {
+	number  int64
+	first   int64 // the sample's count before it
+	symbols []markov.Symbol
+	units   []span
+}
+
+type span struct {
+	end    int32
+	joined bool // a block that directly follows the one before
+}
+
+func newSample(limit int) *sample { return &sample{limit: limit, stride: 1} }
+
+// thinned reports whether the buffer has been full.
+func (s *sample) thinned() bool { return s.stride > 1 }
+
+func (s *sample) add(symbols []markov.Symbol, joined bool) {
+	if s.length == runUnits || s.size >= s.limit/fewestRuns {
+		s.endRun()
+	}
+	if s.number%s.stride == 0 {
+		if s.length == 0 {
+			s.runs = append(s.runs, &run{number: s.number, first: s.count})
+		}
+		r := s.runs[len(s.runs)-1]
+		r.symbols = append(r.symbols, symbols...)
+		r.units = append(r.units, span{int32(len(r.symbols)), joined})
+		s.symbols += len(symbols)
+		s.units++
+	}
+	s.count++
+	s.length++
+	s.size += len(symbols) + 1
+}
+
+func (s *sample) endRun() {
+	s.number, s.length, s.size = s.number+1, 0, 0
+	for s.symbols+s.units > s.limit && len(s.runs) > 1 {
+		s.stride *= 2
+		s.runs = slices.DeleteFunc(s.runs, func(r *run) bool { return r.number%s.stride != 0 })
+		s.recount()
+	}
+}
+
+func (s *sample) recount() {
+	s.symbols, s.units = 0, 0
+	for _, r := range s.runs {
+		s.symbols += len(r.symbols)
+		s.units += len(r.units)
+	}
+}
+
+// forget takes back the last n units that were offered.
+func (s *sample) forget(n int64) {
+	if n == 0 {
+		return
+	}
+	s.count = max(0, s.count-n)
+	s.runs = slices.DeleteFunc(s.runs, func(r *run) bool { return r.first >= s.count })
+	if len(s.runs) == 0 {
+		*s = *newSample(s.limit)
+		return
+	}
+	r := s.runs[len(s.runs)-1]
+	r.units = r.units[:min(int64(len(r.units)), s.count-r.first)]
+	r.symbols = r.symbols[:r.units[len(r.units)-1].end]
+	s.recount()
+	s.number++ // what follows does not join the last run
+	s.endRun()
+}
+
+// corpus copies the sample.
+func (s *sample) corpus(alphabet *markov.Alphabet, stream bool) *pfsa.Corpus {
+	c := pfsa.NewCorpus(stream)
+	numbers := slices.Repeat([]pfsa.Symbol{unnumbered}, alphabet.Len())
+	var unit []pfsa.Symbol
+	for i, r := range s.runs {
+		begin := int32(0)
+		for k, u := range r.units {
+			unit = unit[:0]
+			for _, symbol := range r.symbols[begin:u.end] {
+				if numbers[symbol] == unnumbered {
+					numbers[symbol] = c.Intern(alphabet.Text(symbol))
+				}
+				unit = append(unit, numbers[symbol])
+			}
+			if u.joined && (k > 0 || i > 0 && s.runs[i-1].number == r.number-1) {
+				c.Extend(unit)
+			} else {
+				c.AddSymbols(unit)
+			}
+			begin = u.end
+		}
+	}
+	return c
+}
