@@ -1,0 +1,161 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/config"
+	"github.com/otelmon/otelmon-go/otelmon/markov"
+)
+
+// monitorFlags declare monitors, or change those of a configuration.
+type monitorFlags struct {
+	exprs        []string
+	method       string
+	confidence   float64
+	assumeMarkov bool
+	window       time.Duration
+}
+
+func (f *monitorFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&f.exprs, "expr", "e", nil, "a monitor, such as 'P(b | a) >= 0.8'; repeat for each `EXPR`")
+	flags.StringVar(&f.method, "method", "anytime", "the `METHOD` of the intervals: anytime, hoeffding, bayes or credible")
+	flags.Float64Var(&f.confidence, "confidence", 0.95, "the probability `P` with which an interval is right")
+	flags.BoolVar(&f.assumeMarkov, "assume-markov", false, "derive terms from the transition matrix instead of measuring them")
+	flags.DurationVar(&f.window, "window", 0, "count only the trials of the last `DURATION`, such as 1h")
+}
+
+// specs returns the monitors of cfg and then those of the flags. A flag that the
+// user gave applies to all of them.
+func (f *monitorFlags) specs(cmd *cobra.Command, cfg *config.Config) ([]markov.Spec, error) {
+	specs, err := cfg.Specs()
+	if err != nil {
+		return nil, err
+	}
+	method, err := markov.ParseMethod(f.method)
+	if err != nil {
+		return nil, err
+	}
+	if !(f.confidence > 0 && f.confidence < 1) {
+		return nil, fmt.Errorf("--confidence is %v, but must lie between 0 and 1, like 0.95", f.confidence)
+	}
+	for _, expr := range f.exprs {
+		specs = append(specs, markov.Spec{Name: expr, Expr: expr})
+	}
+	if len(specs) == 0 {
+		return nil, errors.New("give a monitor, as in -e 'P(b | a)', or a --config that has monitors")
+	}
+	given := cmd.Flags().Changed
+	for i := range specs {
+		if given("method") {
+			specs[i].Method = method
+		}
+		if given("confidence") {
+			specs[i].Confidence = f.confidence
+		}
+		if given("assume-markov") {
+			specs[i].AssumeMarkov = f.assumeMarkov
+		}
+		if given("window") {
+			specs[i].Window = f.window
+		}
+	}
+	return specs, nil
+}
+
+type evalCommand struct {
+	con      *console
+	in       inputFlags
+	monitors monitorFlags
+	every    int64
+	json     bool
+}
+
+func newEval(con *console) *cobra.Command {
+	e := &evalCommand{con: con}
+	cmd := &cobra.Command{
+		Use:   "eval [flags] -e EXPR... FILE...",
+		Short: "Measure monitors, with intervals and verdicts",
+		Long: `Measure each monitor over the files, and print its estimate, its interval, its
+verdict if it compares, and the counts behind it. The exit status is 1 if a
+monitor ends violated.
+
+  P(b | a)                    b comes right after a
+  P(.* checkout | search)     checkout comes some time after search
+  P(.* done within 2s)        a sequence shows done within two seconds
+  P(grant | group=$g)         one result for each value of group
+  P(b | a) / P(b | c) >= 0.8  arithmetic, with a verdict`,
+		Example: `  otelmon eval --stream -e 'P(rain | rain)' weather.txt
+  otelmon eval --symbol group --symbol decision \
+      -e 'P(decision=grant | group=A) / P(decision=grant | group=B) >= 0.8' loans.csv
+  otelmon eval --symbol result -e 'P(.* pay=ok | pay=error)' traces.jsonl.gz
+  otelmon eval --config collector.yaml traces.jsonl`,
+		RunE: e.run,
+	}
+	e.monitors.register(cmd)
+	cmd.Flags().Int64Var(&e.every, "every", 0, "also report after every `N` symbols")
+	cmd.Flags().BoolVar(&e.json, "json", false, "print one JSON object a line")
+	e.in.register(cmd)
+	return cmd
+}
+
+func (e *evalCommand) run(cmd *cobra.Command, files []string) error {
+	if e.every < 0 {
+		return errors.New("--every must not be negative")
+	}
+	cfg, err := e.in.load()
+	if err != nil {
+		return err
+	}
+	specs, err := e.monitors.specs(cmd, cfg)
+	if err != nil {
+		return err
+	}
+	src, err := e.in.open(e.con, files, cfg, specs)
+	if err != nil {
+		return err
+	}
+	report := (&resultTable{out: e.con.out}).write
+	if e.json {
+		report = func(l look) error { return writeResultsJSON(e.con.out, l) }
+	}
+
+	counter := newCounter(src, e.every, report)
+	if err := src.read(counter); err != nil {
+		return err
+	}
+	last := counter.look()
+	last.final = true
+	for i := range last.results {
+		for m, spec := range specs {
+			if r := &last.results[i]; r.Monitor == spec.Name {
+				r.Warnings = append(r.Warnings, src.reader.Warnings(m)...)
+			}
+		}
+	}
+	if err := report(last); err != nil {
+		return err
+	}
+	return e.conclude(last.results)
+}
+
+// conclude gives each monitor's warnings once, and the exit status.
+func (e *evalCommand) conclude(results []markov.Result) (err error) {
+	said := map[string]bool{}
+	for _, r := range results {
+		for _, warning := range r.Warnings {
+			if message := printable(r.Monitor + ": " + warning); !said[message] {
+				said[message] = true
+				e.con.warn(message)
+			}
+		}
+		if r.Compares && r.Verdict == markov.Violated {
+			err = errViolated
+		}
+	}
+	return err
+}

@@ -1,0 +1,71 @@
+// Command otelmon measures probabilities in recorded sequences, learns an
+// automaton of them, and scores new ones against it. It reads text, CSV and OTLP
+// JSON. Its manual is docs/command.md.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+// Exit statuses, on which scripts depend.
+const (
+	exitOK       = 0
+	exitViolated = 1
+	exitBad      = 2
+)
+
+// errViolated ends a run whose output already says which monitor is violated.
+var errViolated = errors.New("a monitor is violated")
+
+func main() {
+	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	con := newConsole(stdin, stdout, stderr)
+	root := newRoot(con)
+	root.SetArgs(args)
+	err := root.Execute()
+	if flushErr := con.flush(); flushErr != nil {
+		err = flushErr
+	}
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errViolated):
+		return exitViolated
+	default:
+		con.say("otelmon: ", err.Error())
+		return exitBad
+	}
+}
+
+func newRoot(con *console) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "otelmon",
+		Short: "Measure, learn and score sequences in text, CSV and OTLP files",
+		Long: `otelmon turns text, CSV and OTLP JSON files into sequences of symbols. It measures
+probabilities in them, with intervals that hold however often you look, and
+learns an automaton against which it scores new sequences.
+
+Exit status: 0; 1 if a monitor ends violated; 2 for bad usage or input.`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		root.Version = info.Main.Version
+	}
+	root.SetOut(con.out)
+	root.SetErr(con.stderr)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(newEval(con), newSymbols(con), newLearn(con), newScore(con))
+	return root
+}

@@ -1,0 +1,113 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/markov"
+)
+
+// Rule is a [rules.Rule]. It has exactly one of Attribute, Resource and Read.
+type Rule struct {
+	// Attribute is an attribute of spans, events and log records, or a column.
+	Attribute string `yaml:"attribute" mapstructure:"attribute"`
+	// Resource is an attribute of the entry span's resource.
+	Resource string `yaml:"resource" mapstructure:"resource"`
+	// Read is name, events, status, result, route, duration or request.
+	Read string `yaml:"read" mapstructure:"read"`
+
+	// As replaces the key of the symbols.
+	As string `yaml:"as" mapstructure:"as"`
+	// Buckets are rising upper ends: durations such as 250ms for duration and
+	// request, and otherwise numbers.
+	Buckets []any             `yaml:"buckets" mapstructure:"buckets"`
+	Map     map[string]string `yaml:"map" mapstructure:"map"`
+	Other   *string           `yaml:"other" mapstructure:"other"`
+
+	EntryOnly bool     `yaml:"entry_only" mapstructure:"entry_only"`
+	Spans     []string `yaml:"spans" mapstructure:"spans"`
+	After     bool     `yaml:"after" mapstructure:"after"`
+}
+
+// request stands for the route, status and duration of the entry span.
+const request = "request"
+
+var sources = map[string]rules.Source{
+	"name": rules.SpanName, "events": rules.EventName, "status": rules.Status, "result": rules.Result,
+	"route": rules.Route, "duration": rules.Duration, request: rules.Duration,
+}
+
+func (r *Rule) rules() ([]rules.Rule, error) {
+	rule := rules.Rule{Key: r.As, Map: r.Map, Other: r.Other, EntryOnly: r.EntryOnly, Spans: r.Spans, After: r.After}
+	switch {
+	case r.Attribute != "" && r.Resource == "" && r.Read == "":
+		rule.Source, rule.Attribute = rules.Attr, r.Attribute
+	case r.Attribute == "" && r.Resource != "" && r.Read == "":
+		rule.Source, rule.Attribute = rules.Resource, r.Resource
+	case r.Attribute == "" && r.Resource == "" && r.Read != "":
+		if rule.Source = sources[r.Read]; rule.Source == 0 {
+			return nil, fmt.Errorf("read is %q; use name, events, status, result, route, duration or request", r.Read)
+		}
+	default:
+		return nil, errors.New("give exactly one of attribute, resource and read")
+	}
+	for _, b := range r.Buckets {
+		bound, err := parseBound(fmt.Sprint(b), rule.Source == rules.Duration)
+		if err != nil {
+			return nil, err
+		}
+		rule.Bounds = append(rule.Bounds, bound)
+	}
+	if err := check(rule); err != nil {
+		return nil, err
+	}
+	if r.Read == request {
+		return r.request(rule.Bounds)
+	}
+	return []rules.Rule{rule}, nil
+}
+
+func (r *Rule) request(bounds []float64) ([]rules.Rule, error) {
+	if r.As != "" || r.Map != nil || r.Other != nil {
+		return nil, errors.New("request gives three keys, so it cannot have as, map or other; read route, status and duration one by one")
+	}
+	list := rules.Request()
+	for i := range list {
+		list[i].Spans, list[i].After = r.Spans, r.After
+		if list[i].Source == rules.Duration {
+			list[i].Bounds = bounds
+		}
+	}
+	return list, nil
+}
+
+func parseBound(text string, duration bool) (float64, error) {
+	if duration {
+		d, err := time.ParseDuration(text)
+		if err != nil {
+			return 0, fmt.Errorf("the bucket %q is not a duration such as 250ms", text)
+		}
+		return float64(d), nil
+	}
+	x, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return 0, fmt.Errorf("the bucket %q is not a number", text)
+	}
+	return x, nil
+}
+
+// check compiles a rule by itself, so that an error can name its entry.
+func check(rule rules.Rule) error {
+	program, err := markov.Compile(markov.Config{})
+	if err != nil {
+		return err
+	}
+	_, err = rules.Compile(program, 0, []rules.Rule{rule}, rules.KeyRule{})
+	if cause := errors.Unwrap(err); cause != nil {
+		return cause
+	}
+	return err
+}

@@ -1,0 +1,101 @@
+package input
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"go.opentelemetry.io/otel/attribute"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+	"github.com/otelmon/otelmon-go/otelmon/markov"
+)
+
+// noSymbol is what a cell gives that a rule maps to nothing. No rule gives Start.
+const noSymbol = markov.Start
+
+// column applies one rule to the cells of a column, once for each distinct text.
+type column struct {
+	rule     rules.Rule
+	set      *rules.Set
+	alphabet *markov.Alphabet
+	index    int  // in the current file
+	filled   bool // some cell of the current file has text
+
+	cache  map[string]markov.Symbol
+	forest tree.Forest
+
+	// spellings has the first value with each outline, and twins the first two
+	// that share one.
+	spellings map[string]string
+	twins     [2]string
+	twinsLine int
+}
+
+func newColumn(program *markov.Program, rule rules.Rule) (*column, error) {
+	if rule.Source != rules.Attr || rule.EntryOnly || rule.After || len(rule.Spans) > 0 {
+		return nil, errors.New("CSV has no spans, so a rule can only name a column as its attribute, with as, buckets, map and other")
+	}
+	set, err := rules.Compile(program, 0, []rules.Rule{rule}, rules.KeyRule{})
+	return &column{
+		rule: rule, set: set, alphabet: program.Alphabet(),
+		cache: map[string]markov.Symbol{}, spellings: map[string]string{},
+	}, err
+}
+
+// miss returns the symbol of a cell that is not in the cache.
+func (c *column) miss(raw string, line int) (markov.Symbol, error) {
+	value := Normalize(raw)
+	if err := c.check(raw, value); err != nil {
+		return 0, errorAt(line, "the cell %s of column %q %v", excerpt(raw), c.rule.Attribute, err)
+	}
+	overflowed := c.alphabet.Overflowed()
+	c.forest.Reset()
+	c.set.AddSpan(&c.forest, &rules.Span{Attributes: []attribute.KeyValue{attribute.String(c.rule.Attribute, value)}})
+	sym := noSymbol
+	if given := c.forest.Symbols(); len(given) > 0 {
+		sym = given[0]
+	}
+	if len(c.cache) < maxCached && len(raw) <= MaxWordBytes && c.alphabet.Overflowed() == overflowed {
+		c.cache[raw] = sym
+		c.compareSpelling(value, line)
+	}
+	return sym, nil
+}
+
+func (c *column) check(raw, value string) error {
+	if !utf8.ValidString(raw) {
+		return errNotUTF8
+	}
+	if _, expected := c.rule.Map["invalid"]; len(c.rule.Bounds) > 0 && !expected {
+		if x, err := strconv.ParseFloat(value, 64); err != nil || math.IsNaN(x) {
+			return fmt.Errorf("is not a number like 1234.5, which buckets need; to allow such cells, map %q to a value or to nothing", "invalid")
+		}
+	}
+	return nil
+}
+
+// compareSpelling looks for two values that were probably meant to be one.
+func (c *column) compareSpelling(value string, line int) {
+	if c.rule.Map != nil || c.rule.Other != nil || c.rule.Bounds != nil || c.twinsLine != 0 {
+		return
+	}
+	outline := strings.TrimSuffix(strings.ToLower(norm.NFKC.String(value)), ".")
+	outline = strings.TrimSuffix(strings.Join(strings.Fields(outline), " "), ".0")
+	if first, ok := c.spellings[outline]; !ok {
+		c.spellings[outline] = value
+	} else if first != value {
+		c.twins, c.twinsLine = [2]string{value, first}, line
+	}
+}
+
+// Normalize returns text as the lines and CSV formats read it: with accents
+// composed, and plain spaces for those that do not break.
+func Normalize(text string) string {
+	return norm.NFC.String(strings.ReplaceAll(text, "\u00a0", " "))
+}

@@ -1,0 +1,135 @@
+package input
+
+import (
+	"encoding/csv"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+)
+
+var cases = Options{Format: CSV, Key: "case_id", Time: "at", Rules: attributes("step")}
+
+func TestTablesAsPeopleSaveThem(t *testing.T) {
+	const rows = "A,2,pay\nB,1,café au lait\nA,1,open\n"
+	const clean = "case_id,at,step\n" + rows
+	separated := func(by string) string { return strings.ReplaceAll(clean, ",", by) }
+	for name, c := range map[string]struct {
+		text  string
+		notes []string
+	}{
+		"clean":                {text: clean},
+		"semicolons":           {text: separated(";")},
+		"tabs":                 {text: separated("\t")},
+		"bars":                 {text: separated("|")},
+		"spaces around cells":  {text: separated(" , ")},
+		"spaces around quotes": {text: "\"case_id\" , \"at\" , \"step\"\n" + strings.Replace(rows, "pay", ` "pay" `, 1)},
+		"header as words":      {text: "Case ID,AT ,Step\n" + rows},
+		"trailing separators":  {text: strings.ReplaceAll(clean, "\n", ",\n")},
+		"the same, rows only":  {text: "case_id,at,step\n" + strings.ReplaceAll(rows, "\n", ",\n")},
+		"rows of separators":   {text: ",,\n" + clean + ",,\n,,\n"},
+		"decomposed accent":    {text: strings.Replace(clean, "é", "e\u0301", 1)},
+		"no-break space":       {text: strings.Replace(clean, "au ", "au\u00a0", 1)},
+		"awkward other column": {text: "case_id;\"note,\nlong\";at;step\nA;5\" disk;2;pay\nB;\"a;\n\"\"b\"\"\";1;café au lait\nA;1,5,6,7,8;1;open\n"},
+		"title":                {"\"Cases\" of May, by step\nExported:,today\n\n" + clean, []string{"f:4: took this line for the header"}},
+		"separator line":       {"sep=;\n" + separated(";"), []string{"f:2: took this line"}},
+		"joined files":         {strings.Replace(clean, "B,", "\ufeffcase_id,at,step\nB,", 1), []string{"f:3: left out a repeat of the header"}},
+		"rows without a key":   {clean + ",3,pay\n,4,pay\n", []string{"f:5: left out a row with an empty key (and 1 more)"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			expect(t, cases, c.text, []string{"step=open|step=pay", "step=café au lait"}, c.notes...)
+		})
+	}
+}
+
+func TestAmbiguousTables(t *testing.T) {
+	for text, want := range map[string]string{
+		"Report\ncase_id;when;step\nA;1;a\n":  `f:2: no column is named "at"; the columns are "case_id", "when", "step"`,
+		"case_id,at,step,step\nA,1,a,b\n":     `f:1: "step" could be column 3 or column 4`,
+		"case_id,at,step\n":                   "f:1: the file has a header and no rows",
+		"case_id,at,step\nA,1,a\nA,2\n":       "f:3: the row stops after cell 2",
+		"case_id,at,step\nA,1,a, b\n":         "f:2: the row has 4 cells",
+		"case_id,at,step,x\nA,1,a,\nA,2,a,b,": "f:3: the row has 5 cells",
+		"case_id,at,step\nA,1,\"a\nA,2,b\n":   "f:2: the quote that opens cell 3 is never closed",
+		"case_id,at,step\nA,1,\"a\nA,2,\"b\"": "f:2: text follows the closing quote of cell 3, on line 3",
+		"case_id,at,step\nA,1,a\nTotal,,\n":   "f:3: the time is empty",
+		"PK\x03\x04":                          "Excel workbook",
+	} {
+		refuse(t, cases, strings.NewReader(text), want)
+	}
+}
+
+func TestRowsAreSequencesWithoutAKey(t *testing.T) {
+	const text = "a,b,t\n1,x,3\n,y,1\n,,2\nNA,X,1\n"
+	opts := Options{Format: CSV, Rules: attributes("b", "a")}
+	notes := []string{"f:4: counted a sequence that has no symbol", `f:5: "X" and "x" in column "b" count as different symbols`}
+	expect(t, opts, text, []string{"b=x|a=1", "b=y", "", "b=X|a=NA"}, notes...)
+	opts.Time = "t"
+	expect(t, opts, text, []string{"b=y", "b=X|a=NA", "", "b=x|a=1"}, notes...)
+	opts.Whole = true
+	expect(t, opts, text, []string{"b=y|b=X|a=NA|b=x|a=1"}, notes[1])
+}
+
+func TestIdleEndsASequence(t *testing.T) {
+	opts := cases
+	opts.Idle, opts.TimeFormat = 10*time.Second, "s"
+	got := expect(t, opts, "case_id,at,step\nA,0,a\nA,10,\nA,20,b\nA,31,c\n", []string{"step=a|step=b", "step=c"})
+	if o := got.origins[0]; o.Start != 0 || o.End != 20e9 || o.Key != "A" {
+		t.Errorf("origin %+v", o)
+	}
+}
+
+func TestRulesOnColumns(t *testing.T) {
+	rule := rules.Rule{Source: rules.Attr, Attribute: "age", Key: "band", Bounds: []float64{17, 64}, Map: map[string]string{"upto-17": "minor"}}
+	opts := Options{Format: CSV, Whole: true, Rules: []rules.Rule{rule}}
+	expect(t, opts, "age\n17\n1.8e1\n90\n", []string{"band=minor|band=17-64|band=over-64"})
+	refuse(t, opts, strings.NewReader("id;age\n1;17,5\n"), `f:2: the cell "17,5" of column "age" is not a number`)
+	rule.Map["invalid"] = ""
+	expect(t, opts, "age\nn/a\n3\n", []string{"band=minor"})
+}
+
+func TestRowsAgreeWithEncodingCSV(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{"a", "bc", ",", ",", "\n", `"`, `""`, `"x,y"`, ";", "d e"}
+	compared := 0
+	for range 5000 {
+		var text strings.Builder
+		for range rng.IntN(12) {
+			text.WriteString(pieces[rng.IntN(len(pieces))])
+		}
+		reference := csv.NewReader(strings.NewReader(text.String()))
+		reference.FieldsPerRecord = -1
+		want, err := reference.ReadAll()
+		if err != nil {
+			continue
+		}
+		compared++
+		var got [][]string
+		for rows := newRowReader(strings.NewReader(text.String()), ','); ; {
+			if err := rows.next(); errors.Is(err, io.EOF) {
+				break
+			} else if err != nil {
+				t.Fatalf("%q: %v", text.String(), err)
+			}
+			if len(rows.text) > 0 {
+				got = append(got, nil)
+				for i := range rows.width() {
+					got[len(got)-1] = append(got[len(got)-1], string(rows.cell(i)))
+				}
+			}
+		}
+		if !slices.EqualFunc(got, want, func(got, want []string) bool {
+			return slices.EqualFunc(got, want, func(got, want string) bool { return got == strings.TrimSpace(want) })
+		}) {
+			t.Fatalf("%q: got %q, want %q", text.String(), got, want)
+		}
+	}
+	if compared < 1000 {
+		t.Errorf("only %d texts were valid", compared)
+	}
+}

@@ -1,0 +1,194 @@
+package input
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+	"github.com/otelmon/otelmon-go/otelmon/markov"
+)
+
+const blockEntries = 4096
+
+// groups holds the symbols of a CSV file until its end, in 16 bytes each, as a
+// linked list for each sequence. The entries lie in blocks, so that growing
+// copies nothing.
+type groups struct {
+	list    []group
+	byKey   map[string]int32
+	current int32 // the group of the previous row
+	blocks  []*[blockEntries]entry
+	entries int32
+	swaps   []swap
+}
+
+type group struct {
+	key         string
+	line        int
+	first, last int32 // -1 while the group has no entry
+}
+
+type entry struct {
+	at     int64
+	symbol markov.Symbol
+	next   int32
+}
+
+// swap is what to add to an entry's time if months turn out to come first.
+type swap struct {
+	entry int32
+	by    int64
+}
+
+func (g *groups) entry(i int32) *entry {
+	return &g.blocks[uint32(i)/blockEntries][uint32(i)%blockEntries]
+}
+
+func (g *groups) open(key string, line int) {
+	g.current = int32(len(g.list))
+	g.list = append(g.list, group{key: key, line: line, first: -1, last: -1})
+}
+
+// find makes the group of a key the current one.
+func (g *groups) find(cell []byte, line int) {
+	if len(g.list) > 0 && g.list[g.current].key == string(cell) {
+		return
+	}
+	var ok bool
+	if g.current, ok = g.byKey[string(cell)]; ok {
+		return
+	}
+	key := Normalize(string(cell))
+	if key != string(cell) {
+		if g.current, ok = g.byKey[key]; ok {
+			return
+		}
+	}
+	if g.byKey == nil {
+		g.byKey = map[string]int32{}
+	}
+	g.open(key, line)
+	g.byKey[key] = g.current
+}
+
+// add appends to the current group.
+func (g *groups) add(sym markov.Symbol, m moment) {
+	i, to := g.entries, &g.list[g.current]
+	if i%blockEntries == 0 {
+		g.blocks = append(g.blocks, new([blockEntries]entry))
+	}
+	g.entries++
+	*g.entry(i) = entry{at: m.at, symbol: sym, next: -1}
+	if to.last < 0 {
+		to.first = i
+	} else {
+		g.entry(to.last).next = i
+	}
+	to.last = i
+	if m.swap != 0 {
+		g.swaps = append(g.swaps, swap{i, m.swap})
+	}
+}
+
+// steps appends a group's entries to steps, by time and then in file order.
+func (g *groups) steps(of *group, steps []tree.Step) []tree.Step {
+	sorted := true
+	for i := of.first; i >= 0; {
+		e := g.entry(i)
+		sorted = sorted && (len(steps) == 0 || steps[len(steps)-1].At <= markov.Instant(e.at))
+		steps = append(steps, tree.Step{Symbol: e.symbol, At: markov.Instant(e.at)})
+		i = e.next
+	}
+	if !sorted {
+		slices.SortStableFunc(steps, func(a, b tree.Step) int { return cmp.Compare(a.At, b.At) })
+	}
+	return steps
+}
+
+// hold keeps the current row for the end of the file.
+func (t *table) hold() error {
+	line := t.rows.start
+	switch {
+	case t.keyIndex >= 0:
+		key := t.rows.cell(t.keyIndex)
+		if len(key) == 0 {
+			t.keyless.add(line)
+			return nil
+		}
+		t.groups.find(key, line)
+	case !t.opts.Whole || len(t.groups.list) == 0:
+		t.groups.open("", line)
+	}
+	var m moment
+	if t.timeIndex >= 0 {
+		var err error
+		if m, err = t.times.read(t.rows.cell(t.timeIndex), line); err != nil {
+			return err
+		}
+		if t.opts.NeedsClock && t.times.kind == plainNumber {
+			return errorAt(line, "the time %s has no unit, which a duration needs; add --time-format s, ms, us, ns or days, or ymd for dates like 20240131", excerpt(t.times.first))
+		}
+	}
+	if len(t.steps) == 0 {
+		t.groups.add(noSymbol, m) // the row still has a time
+	}
+	for _, step := range t.steps {
+		t.groups.add(step.Symbol, m)
+	}
+	if int(t.groups.entries) > t.maxHeld {
+		return t.tooLarge(line)
+	}
+	return nil
+}
+
+func (t *table) emitGroups() error {
+	g := &t.groups
+	if err := t.times.dates.settled(); err != nil {
+		return err
+	}
+	if t.times.dates.order == "mdy" {
+		for _, s := range g.swaps {
+			g.entry(s.entry).at += s.by
+		}
+	}
+	if t.keyIndex < 0 {
+		slices.SortFunc(g.list, func(a, b group) int {
+			return cmp.Or(cmp.Compare(g.entry(a.first).at, g.entry(b.first).at), cmp.Compare(a.line, b.line))
+		})
+	}
+	for i := range g.list {
+		of := &g.list[i]
+		if t.keyIndex >= 0 {
+			t.keys = append(t.keys, tree.NewKey(of.key))
+		}
+		t.origin.Line, t.origin.Key = of.line, of.key
+		t.steps = g.steps(of, t.steps[:0])
+		if err := t.emitGroup(t.steps); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// emitGroup passes on a key's steps, as a new sequence after each long pause.
+func (t *table) emitGroup(steps []tree.Step) error {
+	if t.times.kind == plainNumber {
+		for i := range steps {
+			steps[i].At = 0
+		}
+	}
+	for len(steps) > 0 {
+		n := len(steps)
+		if idle := markov.Instant(t.opts.Idle); idle > 0 {
+			for n = 1; n < len(steps) && steps[n].At-steps[n-1].At <= idle; {
+				n++
+			}
+		}
+		t.origin.Start, t.origin.End = steps[0].At, steps[n-1].At
+		if err := t.emitSteps(slices.DeleteFunc(steps[:n], func(s tree.Step) bool { return s.Symbol == noSymbol })); err != nil {
+			return err
+		}
+		steps = steps[n:]
+	}
+	return nil
+}

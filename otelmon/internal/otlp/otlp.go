@@ -1,0 +1,242 @@
+// Package otlp reads the Collector's pdata through a set of rules.
+//
+// A [Converter] adds each span and log record to the [Trace] that its caller
+// keeps for that trace id, so a trace may arrive in any number of batches, in
+// any order. Only the attributes that the rules name are converted, and nothing
+// of a batch is kept. When a trace is complete:
+//
+//	forest := converter.Finish(t)
+//	steps := sorter.Steps(forest) // or sorter.ByKey; a repeated span counts once
+package otlp
+
+import (
+	"slices"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/sdk/resource"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+	"github.com/otelmon/otelmon-go/otelmon/markov"
+)
+
+// remoteParent is set in a span's flags when its parent is known to be in
+// another process: SPAN_FLAGS_CONTEXT_HAS_IS_REMOTE and _IS_REMOTE.
+const remoteParent = 0x300
+
+// Trace gathers what has arrived of one trace. The zero value is empty.
+type Trace struct {
+	forest tree.Forest
+	end    markov.Instant
+
+	// Whether a rule for entry spans reads a log record depends on the record's
+	// span, which usually arrives later. With such a rule, records wait here.
+	records []rules.Event
+	entries []uint64
+}
+
+// Size returns the number of spans, events and symbols held, which measures memory.
+func (t *Trace) Size() int { return t.forest.Size() + len(t.records) }
+
+// End returns the latest time of a span's end or a log record.
+func (t *Trace) End() markov.Instant { return t.end }
+
+// Reset empties the trace and keeps its memory.
+func (t *Trace) Reset() {
+	t.forest.Reset()
+	clear(t.records)
+	t.end, t.records, t.entries = 0, t.records[:0], t.entries[:0]
+}
+
+// Lookup returns the Trace for one span or log record, or nil to leave that out.
+// The id is invalid for a log record that belongs to no trace; such a record
+// should get a Trace of its own.
+type Lookup func(trace.TraceID) *Trace
+
+// Converter is the working memory for reading batches. It is not safe for
+// concurrent use, but several may share a set of rules.
+type Converter struct {
+	set          *rules.Set
+	holdsRecords bool
+
+	span  rules.Span
+	attrs []attribute.KeyValue
+}
+
+// NewConverter returns a Converter for set, which was compiled from list.
+func NewConverter(set *rules.Set, list []rules.Rule) *Converter {
+	return &Converter{set: set, holdsRecords: slices.ContainsFunc(list, func(r rules.Rule) bool {
+		return r.EntryOnly && (r.Source == rules.Attr || r.Source == rules.EventName || r.Source == rules.EventFunc)
+	})}
+}
+
+// Traces adds the spans of a batch, with their events. It returns how many it
+// left out because they lack a trace id or a span id.
+func (c *Converter) Traces(batch ptrace.Traces, lookup Lookup) (invalid int) {
+	for _, rs := range batch.ResourceSpans().All() {
+		c.attrs = c.attrs[:0]
+		res := resource.NewSchemaless(c.attributes(rs.Resource().Attributes())...)
+		for _, scope := range rs.ScopeSpans().All() {
+			for _, span := range scope.Spans().All() {
+				if span.TraceID().IsEmpty() || span.SpanID().IsEmpty() {
+					invalid++
+				} else if t := lookup(trace.TraceID(span.TraceID())); t != nil {
+					c.addSpan(t, span, res)
+				}
+			}
+		}
+	}
+	return invalid
+}
+
+func (c *Converter) addSpan(t *Trace, from ptrace.Span, res *resource.Resource) {
+	c.attrs = c.attrs[:0]
+	kind := trace.SpanKind(from.Kind()) // the two enumerations agree
+	hasLocalParent := !from.ParentSpanID().IsEmpty() && from.Flags()&remoteParent != remoteParent
+	c.span = rules.Span{
+		TraceID:           trace.TraceID(from.TraceID()),
+		SpanID:            trace.SpanID(from.SpanID()),
+		ParentID:          trace.SpanID(from.ParentSpanID()),
+		Name:              from.Name(),
+		Kind:              kind,
+		Start:             from.StartTimestamp().AsTime(),
+		End:               from.EndTimestamp().AsTime(),
+		Failed:            from.Status().Code() == ptrace.StatusCodeError,
+		Entry:             rules.IsEntry(kind, hasLocalParent),
+		Attributes:        c.attributes(from.Attributes()),
+		Events:            c.events(from.Events()),
+		DroppedAttributes: int(from.DroppedAttributesCount()),
+		DroppedEvents:     int(from.DroppedEventsCount()),
+	}
+	if c.span.Entry {
+		c.span.Resource = res
+		if c.holdsRecords {
+			t.entries = append(t.entries, tree.NewID(c.span.TraceID, c.span.SpanID).Span)
+		}
+	}
+	c.set.AddSpan(&t.forest, &c.span)
+	t.end = max(t.end, markov.Instant(from.EndTimestamp()))
+}
+
+// events converts names even where no rule reads events, since a span's status
+// depends on whether it ends in an exception.
+func (c *Converter) events(from ptrace.SpanEventSlice) []sdktrace.Event {
+	events := c.span.Events[:0]
+	for _, e := range from.All() {
+		event := sdktrace.Event{Name: e.Name(), Time: e.Timestamp().AsTime(), DroppedAttributeCount: int(e.DroppedAttributesCount())}
+		if c.set.ReadsEvents() {
+			event.Attributes = c.attributes(e.Attributes())
+		}
+		events = append(events, event)
+	}
+	return events
+}
+
+// Logs adds the records of a batch as events of their spans. It does nothing if
+// no rule reads events. Records have no id, so a repeated one counts again.
+func (c *Converter) Logs(batch plog.Logs, lookup Lookup) {
+	if !c.set.ReadsEvents() {
+		return
+	}
+	for _, rl := range batch.ResourceLogs().All() {
+		for _, scope := range rl.ScopeLogs().All() {
+			for _, record := range scope.LogRecords().All() {
+				if t := lookup(trace.TraceID(record.TraceID())); t != nil {
+					c.addRecord(t, record)
+				}
+			}
+		}
+	}
+}
+
+func (c *Converter) addRecord(t *Trace, from plog.LogRecord) {
+	c.attrs = c.attrs[:0]
+	at := from.Timestamp()
+	if at == 0 {
+		at = from.ObservedTimestamp()
+	}
+	e := rules.Event{
+		TraceID:           trace.TraceID(from.TraceID()),
+		SpanID:            trace.SpanID(from.SpanID()),
+		Name:              eventName(from),
+		Time:              at.AsTime(),
+		Attributes:        c.attributes(from.Attributes()),
+		DroppedAttributes: int(from.DroppedAttributesCount()),
+	}
+	t.end = max(t.end, markov.Instant(at))
+	if c.holdsRecords {
+		e.Name, e.Attributes = strings.Clone(e.Name), slices.Clone(e.Attributes)
+		t.records = append(t.records, e)
+		return
+	}
+	c.set.AddEvent(&t.forest, tree.NewID(e.TraceID, e.SpanID), &e, false)
+}
+
+func eventName(record plog.LogRecord) string {
+	if record.EventName() == "" {
+		if v, ok := record.Attributes().Get(string(rules.EventNameKey)); ok {
+			return v.Str()
+		}
+	}
+	return record.EventName()
+}
+
+// Finish returns the spans and events of a complete trace. The forest is t's
+// own. It is empty if t got only log records that gave neither symbol nor key.
+func (c *Converter) Finish(t *Trace) *tree.Forest {
+	slices.Sort(t.entries)
+	for i := range t.records {
+		e := &t.records[i]
+		parent := tree.NewID(e.TraceID, e.SpanID)
+		_, entry := slices.BinarySearch(t.entries, parent.Span)
+		c.set.AddEvent(&t.forest, parent, e, entry || parent.Span == 0)
+	}
+	t.records = nil
+	return &t.forest
+}
+
+// attributes converts those that a rule reads, into the end of c.attrs.
+func (c *Converter) attributes(from pcommon.Map) []attribute.KeyValue {
+	first := len(c.attrs)
+	for key, v := range from.All() {
+		if c.set.Wants(key) {
+			c.attrs = append(c.attrs, attribute.KeyValue{Key: attribute.Key(key), Value: value(v)})
+		}
+	}
+	return slices.Clip(c.attrs[first:])
+}
+
+func value(v pcommon.Value) attribute.Value {
+	switch v.Type() {
+	case pcommon.ValueTypeStr:
+		return attribute.StringValue(v.Str())
+	case pcommon.ValueTypeInt:
+		return attribute.Int64Value(v.Int())
+	case pcommon.ValueTypeDouble:
+		return attribute.Float64Value(v.Double())
+	case pcommon.ValueTypeBool:
+		return attribute.BoolValue(v.Bool())
+	case pcommon.ValueTypeBytes:
+		return attribute.ByteSliceValue(v.Bytes().AsRaw())
+	case pcommon.ValueTypeSlice:
+		elements := make([]attribute.Value, 0, v.Slice().Len())
+		for _, e := range v.Slice().All() {
+			elements = append(elements, value(e))
+		}
+		return attribute.SliceValue(elements...)
+	case pcommon.ValueTypeMap:
+		members := make([]attribute.KeyValue, 0, v.Map().Len())
+		for key, m := range v.Map().All() {
+			members = append(members, attribute.KeyValue{Key: attribute.Key(key), Value: value(m)})
+		}
+		return attribute.MapValue(members...)
+	default:
+		return attribute.Value{}
+	}
+}
