@@ -154,7 +154,7 @@ func (a *Alphabet) add(text string) Symbol {
 	info := symbolInfo{text: text}
 	for _, g := range a.groupings {
 		if value, ok := strings.CutPrefix(text, g.key+"="); ok {
-			info.group = g.admit(value)
+			info.group = g.admit(value, Symbol(a.Len()))
 		}
 	}
 	// Readers never look past the length that they loaded, so the array can
@@ -258,24 +258,32 @@ type grouping struct {
 	key    string
 	pool   groupID
 	size   int
-	values []string // by id-pool; guarded by the alphabet's lock
+	groups []group // by id-pool; guarded by the alphabet's lock
 }
 
-func (g *grouping) admit(value string) groupID {
-	if value == Overflow || len(g.values) == g.size {
+// group is one value of $g.
+type group struct {
+	id     groupID
+	value  string
+	symbol Symbol
+}
+
+func (g *grouping) admit(value string, s Symbol) groupID {
+	if value == Overflow || len(g.groups) == g.size {
 		return g.pool
 	}
-	g.values = append(g.values, value)
-	return g.pool + groupID(len(g.values)-1)
+	id := g.pool + groupID(len(g.groups))
+	g.groups = append(g.groups, group{id, value, s})
+	return id
 }
-
-func (g *grouping) has(id groupID) bool { return id >= g.pool && int(id-g.pool) < g.size }
 
 func (a *Alphabet) groupOf(s Symbol) groupID { return (*a.symbols.Load())[s].group }
 
-// groupValues returns the values of a key's groups so far, by id-pool.
-func (a *Alphabet) groupValues(g *grouping) []string {
+func (g *grouping) has(id groupID) bool { return id >= g.pool && int(id-g.pool) < g.size }
+
+// groups returns a key's groups so far, the pool first.
+func (a *Alphabet) groups(g *grouping) []group {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return g.values
+	return g.groups
 }

@@ -3,6 +3,7 @@ package markov
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -23,6 +24,17 @@ const (
 	DefaultMaxValuesPerKey = 1000
 	DefaultMaxSymbolBytes  = 256
 	DefaultMaxGroups       = 100
+)
+
+// Limits on a whole program.
+const (
+	maxAlphabet     = 1_000_000
+	maxNamedSymbols = 10000
+	maxTerms        = 4096    // distinct ones
+	maxSlots        = 1 << 20 // distinct terms, with $g filled in
+	maxWindows      = 64      // distinct lengths
+	maxRanging      = 2       // ranges over $g inside one another
+	maxTransitions  = 8192    // distinct ones, for AssumeMarkov
 )
 
 // Config describes the sequences that a [Program] reads. The zero value is
@@ -52,6 +64,9 @@ type Config struct {
 func (c Config) withDefaults() (Config, error) {
 	if min(c.MaxSymbols, c.MaxValuesPerKey, c.MaxSymbolBytes, c.MaxGroups) < 0 {
 		return c, errors.New("the limits on symbols and groups must not be negative")
+	}
+	if c.MaxSymbols > maxAlphabet {
+		return c, fmt.Errorf("MaxSymbols is %d, and the limit is %d", c.MaxSymbols, maxAlphabet)
 	}
 	c.MaxSymbols = cmp.Or(c.MaxSymbols, DefaultMaxSymbols)
 	c.MaxValuesPerKey = cmp.Or(c.MaxValuesPerKey, DefaultMaxValuesPerKey)

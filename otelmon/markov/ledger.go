@@ -1,0 +1,168 @@
+package markov
+
+import (
+	"maps"
+	"slices"
+)
+
+// Ledger holds the counts of a program's monitors, in bounded memory, and
+// computes results from them. It is not safe for concurrent use, except that
+// any number of goroutines may call Results, Save and Clone together.
+type Ledger struct {
+	program   *Program
+	timelines []*timeline // by scope
+	totals    map[key]vector
+	restored  []*timeline // by monitor; nil or never changed again
+	extraLost []int64     // by monitor
+
+	seen    []bool // by class
+	samples map[sampleKey][]Symbol
+}
+
+// NewLedger returns a ledger with no counts.
+func (p *Program) NewLedger() *Ledger {
+	l := &Ledger{
+		program:   p,
+		totals:    map[key]vector{},
+		restored:  make([]*timeline, len(p.monitors)),
+		extraLost: make([]int64, len(p.monitors)),
+		seen:      make([]bool, len(p.symbols)),
+		samples:   map[sampleKey][]Symbol{},
+	}
+	for _, s := range p.scopes {
+		l.timelines = append(l.timelines, newTimeline(s))
+	}
+	return l
+}
+
+// Absorb moves a tally's changes to the ledger, and leaves it empty. Tallies
+// may come in any order, even a trial's end before its opening.
+func (l *Ledger) Absorb(t *Tally) {
+	l.mustShare(t.program)
+	if t.spill != nil {
+		l.Add(t.spill)
+		t.spill = nil
+	}
+	l.absorbCells(t)
+	l.see(t.seen)
+	clear(t.seen)
+	for _, s := range t.samples {
+		if l.samples[s.sampleKey] == nil {
+			l.samples[s.sampleKey] = s.trail
+		}
+	}
+	t.samples = nil
+}
+
+func (l *Ledger) mustShare(p *Program) {
+	if p != l.program {
+		panic("markov: counts of another Program")
+	}
+}
+
+func (l *Ledger) see(classes []bool) {
+	for class, seen := range classes {
+		l.seen[class] = l.seen[class] || seen
+	}
+}
+
+func (l *Ledger) absorbCells(t *Tally) {
+	if len(t.cells) == 0 {
+		return
+	}
+	for i := range t.cells {
+		if c := &t.cells[i]; c.change != (vector{}) {
+			l.absorbCell(c)
+		}
+	}
+	t.cells = t.cells[:0]
+	clear(t.index)
+}
+
+// absorbCell adds a change to the totals, and to each scope that needs it.
+func (l *Ledger) absorbCell(c *cell) {
+	p := l.program
+	switch kind := c.key.kind(); kind {
+	case kindTrials:
+		l.addTotal(c.key, c.change)
+		t := p.slots[c.key.a()]
+		for _, scope := range t.scopes {
+			if scope > 0 || t.allTime {
+				l.timelines[scope].record(c.key, c.tick, c.change)
+			}
+		}
+	case kindPair:
+		scope := c.key.scope()
+		if scope == 0 {
+			l.addTotal(c.key, c.change)
+		}
+		if scope > 0 || p.slots[c.key.a()].allTime {
+			l.timelines[scope].record(c.key, c.tick, c.change)
+		}
+	default:
+		chain := kind == kindRow || kind == kindTransition
+		if !chain {
+			l.addTotal(c.key, c.change)
+		}
+		for _, t := range l.timelines {
+			if t.scope.used && (t.scope.chain || !chain) {
+				t.record(c.key, c.tick, c.change)
+			}
+		}
+	}
+}
+
+func (l *Ledger) addTotal(k key, change vector) {
+	change.add(l.totals[k])
+	l.totals[k] = change
+}
+
+// Add adds the counts of another ledger of the same program, exactly.
+func (l *Ledger) Add(other *Ledger) {
+	l.mustShare(other.program)
+	if other == l {
+		other = l.Clone()
+	}
+	for i, t := range other.timelines {
+		l.timelines[i].merge(t)
+	}
+	for k, v := range other.totals {
+		l.addTotal(k, v)
+	}
+	for i, t := range other.restored {
+		l.extraLost[i] += other.extraLost[i]
+		if t != nil {
+			sum := t.clone()
+			if l.restored[i] != nil {
+				sum.merge(l.restored[i])
+			}
+			l.restored[i] = sum
+		}
+	}
+	l.see(other.seen)
+	for k, trail := range other.samples {
+		if l.samples[k] == nil {
+			l.samples[k] = trail
+		}
+	}
+}
+
+// AddLost adds n lost trials to each term of one monitor. They belong to no
+// time, and so never leave a window: add them to a clone.
+func (l *Ledger) AddLost(monitor int, n int64) { l.extraLost[monitor] += max(n, 0) }
+
+// Clone returns a copy, from which results can be computed outside a lock.
+func (l *Ledger) Clone() *Ledger {
+	c := &Ledger{
+		program:   l.program,
+		totals:    maps.Clone(l.totals),
+		restored:  slices.Clone(l.restored),
+		extraLost: slices.Clone(l.extraLost),
+		seen:      slices.Clone(l.seen),
+		samples:   maps.Clone(l.samples),
+	}
+	for _, t := range l.timelines {
+		c.timelines = append(c.timelines, t.clone())
+	}
+	return c
+}

@@ -1,0 +1,159 @@
+package markov
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/otelmon/otelmon-go/otelmon/markov/internal/bounds"
+)
+
+// view is the counts of one monitor in a range of cohorts.
+type view struct {
+	*Ledger
+	monitor     *monitor
+	live, saved *timeline
+	extra       int64 // lost trials from AddLost
+	from, to    int64 // the cohorts that start in [from, to)
+}
+
+func (l *Ledger) view(index int, now Instant) view {
+	m := l.program.monitors[index]
+	v := view{
+		Ledger: l, monitor: m, live: l.timelines[m.scope], saved: l.restored[index], extra: l.extraLost[index],
+		from: math.MinInt64, to: math.MaxInt64,
+	}
+	if s := &l.program.scopes[m.scope]; s.window > 0 {
+		// The window has the buckets that lie wholly after its start, and allows
+		// for clocks that run ahead by as much as its length.
+		length := int64(s.window) >> tickShift
+		v.from, v.to = s.bucket(tickOf(now)-length)+1, s.bucket(tickOf(now)+length)+1
+	}
+	return v
+}
+
+// sum adds up a key's counts, other than pair sums. Pending is negative where
+// a trial's end was absorbed before its opening, and counts as zero there.
+func (v view) sum(k key) vector {
+	var sum vector
+	for _, t := range [...]*timeline{v.live, v.saved} {
+		for _, e := range t.entries(k, v.from, v.to) {
+			e.counts[pending] = max(e.counts[pending], 0)
+			sum.add(e.counts)
+		}
+	}
+	return sum
+}
+
+// pairSums adds up the pairs of which both trials are in the view.
+func (v view) pairSums(a, b uint32) vector {
+	var sum vector
+	lags := int64(0)
+	if v.monitor.Window > 0 {
+		lags = windowBuckets
+	}
+	for lag := range lags + 1 {
+		for _, t := range [...]*timeline{v.live, v.saved} {
+			for _, e := range t.entries(pairKey(a, b, v.monitor.scope, lag), v.from+lag, v.to) {
+				sum.add(e.counts)
+			}
+		}
+	}
+	return sum
+}
+
+// requests returns what is pending or lost for every term.
+func (v view) requests() vector {
+	sum := v.sum(requestsKey)
+	sum[lost] += v.extra
+	return sum
+}
+
+func (v view) counts(slot uint32) Counts {
+	return newCounts(v.sum(trialsKey(slot)), v.requests(), v.pairSums(slot, slot))
+}
+
+func (v view) total(slot uint32) Counts {
+	requests := v.totals[requestsKey]
+	requests[lost] += v.extra
+	return newCounts(v.totals[trialsKey(slot)], requests, v.totals[pairKey(slot, slot, 0, 0)])
+}
+
+func newCounts(trials, requests, pairs vector) Counts {
+	return Counts{
+		Successes: trials[successes],
+		Failures:  trials[failures],
+		Pending:   max(trials[pending], 0) + max(requests[pending], 0),
+		Lost:      trials[lost] + requests[lost],
+		SumSS:     trials[successes] + pairs[sumSS],
+		SumSN:     trials[successes] + pairs[sumSN],
+		SumNN:     trials.settled() + pairs[sumNN],
+	}
+}
+
+// groups returns the values of a key that were seen in the view, sorted, with
+// the pool last. If ever is set, those that have left the window are there too.
+func (v view) groups(g *grouping, ever bool) []group {
+	var seen []group
+	for _, candidate := range v.program.alphabet.groups(g) {
+		k := groupKey(candidate.id)
+		if ever && v.totals[k][successes] > 0 || v.sum(k)[successes] > 0 {
+			seen = append(seen, candidate)
+		}
+	}
+	slices.SortFunc(seen, func(a, b group) int {
+		switch g.pool {
+		case a.id:
+			return 1
+		case b.id:
+			return -1
+		}
+		return strings.Compare(a.value, b.value)
+	})
+	return seen
+}
+
+// chainKeys returns the sorted keys of a kind, of the rows that the monitor
+// can read.
+func (v view) chainKeys(kind kind) []key {
+	var keys []key
+	for _, t := range [...]*timeline{v.live, v.saved} {
+		if t == nil {
+			continue
+		}
+		for k := range t.series {
+			if k.kind() == kind && v.program.readsRow(v.monitor, Symbol(k.a())) {
+				keys = append(keys, k)
+			}
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+func (p *Program) readsRow(m *monitor, from Symbol) bool {
+	if _, named := slices.BinarySearch(m.named, from); named || m.wanders {
+		return true
+	}
+	g := p.alphabet.groupOf(from)
+	return slices.ContainsFunc(m.terms, func(t *term) bool {
+		return t.fromStart && from == Start || t.grouping != nil && t.grouping.has(g)
+	})
+}
+
+func (v view) chain() bounds.Chain {
+	requests := v.requests()
+	chain := bounds.Chain{Rows: map[bounds.Symbol]bounds.Row{}, Open: requests[pending] + requests[lost]}
+	for _, k := range v.chainKeys(kindRow) {
+		sum := v.sum(k)
+		chain.Rows[k.a()] = bounds.Row{Open: sum[pending] + sum[lost]}
+	}
+	for _, k := range v.chainKeys(kindTransition) {
+		if n := v.sum(k)[successes]; n > 0 {
+			row := chain.Rows[k.a()]
+			row.Next = append(row.Next, bounds.Transition{To: k.b(), Count: n})
+			chain.Rows[k.a()] = row
+		}
+	}
+	return chain
+}
