@@ -3,14 +3,17 @@ package baseline
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // clumping estimates how much neighbouring units resemble each other, from the
 // rising list of the units that hit a sign. It compares the variance of the
 // hits in batches of 4, 8, 16, … units with the binomial one, and returns the
-// largest excess that is over three standard errors, or 0.
+// largest excess that passes a chi-squared test, or 0. The test is strict, as
+// clumping that is not there would slow down every alarm.
 func clumping(hits []int32, units int) float64 {
-	const fewestBatches = 8
+	const fewestBatches, significance = 8, 1e-4
 	excess := 0.0
 	for shift := 2; units>>shift >= fewestBatches; shift++ {
 		size, batches := float64(int(1)<<shift), units>>shift
@@ -28,8 +31,8 @@ func clumping(hits []int32, units int) float64 {
 			continue
 		}
 		ratio := (squares - sum*mean) / freedom / (mean * (1 - mean/size))
-		if ratio-1 > 3*math.Sqrt(2/freedom) {
-			excess = max(excess, ratio-1)
+		if ratio-1 > excess && (distuv.ChiSquared{K: freedom}).Survival(ratio*freedom) < significance {
+			excess = ratio - 1
 		}
 	}
 	return coarse(excess)

@@ -24,10 +24,28 @@ func normalRange(s sign, units int, miss float64) (low, high float64) {
 		if events <= 1 {
 			return 0
 		}
-		p := mathext.InvRegIncBeta(float64(events-1)/(1+s.Clumping), float64(units-events)/(1+s.Clumping)+1, miss)
+		p := betaQuantile(float64(events-1)/(1+s.Clumping), float64(units-events)/(1+s.Clumping)+1, miss)
 		return scaleOdds(p, 1/tolerance)
 	}
 	return atLeast(s.Hits), 1 - atLeast(units-s.Hits)
+}
+
+// betaQuantile rounds down. It bisects on the log odds, because
+// mathext.InvRegIncBeta is far off at the probabilities needed, such as 1e-14.
+func betaQuantile(a, b, probability float64) float64 {
+	logistic := func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
+	low, high := -32.0, 32.0
+	for high-low > 1.0/(1<<14) {
+		if middle := (low + high) / 2; mathext.RegIncBeta(a, b, logistic(middle)) <= probability {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+	if low == -32 {
+		return 0
+	}
+	return logistic(low)
 }
 
 func scaleOdds(p, factor float64) float64 { return p * factor / (1 - p + p*factor) }

@@ -19,6 +19,31 @@ const (
 	maxSigns = 16
 )
 
+// list refuses to grow past what Train writes, so that a file of empty elements
+// cannot take many times its size in memory.
+type list[T transition | sign | rank] []T
+
+func (l *list[T]) UnmarshalJSON(data []byte) error {
+	limit := 2 * maxTransitions
+	if _, ok := any(l).(*list[sign]); ok {
+		limit = maxSigns
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	if first, err := decoder.Token(); err != nil || first != nil && first != json.Delim('[') {
+		return errors.New("a member of its baseline must be a list")
+	}
+	for *l = nil; decoder.More(); {
+		if len(*l) == limit {
+			return fmt.Errorf("a list in its baseline is longer than the limit of %d", limit)
+		}
+		*l = append(*l, *new(T))
+		if err := decoder.Decode(&(*l)[len(*l)-1]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // MarshalJSON returns the automaton's JSON object with one more member,
 // "baseline", so that package pfsa can read it too.
 func (b *Baseline) MarshalJSON() ([]byte, error) {
@@ -158,5 +183,5 @@ func possible(signs []sign, units int) bool {
 			return false
 		}
 	}
-	return len(signs) <= maxSigns
+	return true
 }

@@ -18,8 +18,8 @@ type reference struct {
 	// Candidates bounds the number of signs of transitions that the units could
 	// have put forward. The intervals hold for all of those at once, so it does
 	// no harm that the signs were chosen by looking at the data.
-	Candidates  float64      `json:"candidates"`
-	Transitions []transition `json:"transitions"` // a pair precedes its triples
+	Candidates  float64          `json:"candidates"`
+	Transitions list[transition] `json:"transitions"` // a pair precedes its triples
 	// Novel asks whether a unit has a pair, or a triple, that is not listed. It
 	// is counted on the later half of the units, against the list as it then
 	// stood. The list only grows, so that overstates the rate of new units.
@@ -27,18 +27,18 @@ type reference struct {
 
 	// Held is the number of units behind Mean and Peak, which ask whether a
 	// unit's bits a step, or those of its most surprising step, reach a level.
-	Held int     `json:"held"`
-	Bits float64 `json:"bits"` // their mean bits a step
-	Mean []sign  `json:"mean"`
-	Peak []sign  `json:"peak"`
+	Held int        `json:"held"`
+	Bits float64    `json:"bits"` // their mean bits a step
+	Mean list[sign] `json:"mean"`
+	Peak list[sign] `json:"peak"`
 }
 
 // A transition's signs ask whether a unit took it, on at least a given share of
 // its visits to the context.
 type transition struct {
-	Path  path   `json:"path"`
-	Count int64  `json:"count"`
-	Signs []sign `json:"signs,omitempty"`
+	Path  path       `json:"path"`
+	Count int64      `json:"count"`
+	Signs list[sign] `json:"signs,omitempty"`
 }
 
 type sign struct {

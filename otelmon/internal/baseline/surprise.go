@@ -83,9 +83,9 @@ func typicalBits(a *pfsa.Automaton, c *pfsa.Corpus) float64 {
 
 // calibration holds the upper quantiles of the scores of normal units.
 type calibration struct {
-	Scale float64 `json:"scale"` // the bits of a typical unit
-	Units int     `json:"units"`
-	Top   []rank  `json:"top"` // by rising rank and falling score
+	Scale float64    `json:"scale"` // the bits of a typical unit
+	Units int        `json:"units"`
+	Top   list[rank] `json:"top"` // by rising rank and falling score
 }
 
 // rank is the score of the unit with the given rank, 1 being the highest.

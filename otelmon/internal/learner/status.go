@@ -150,7 +150,9 @@ func (w *worker) listExamples(s *snapshot) {
 		s.Recent = append(s.Recent, open.sequence(alphabet))
 	}
 	for n := w.sequences - 1; n >= max(0, w.sequences-recentKept); n-- {
-		s.Recent = append(s.Recent, w.recent[n%recentKept].sequence(alphabet))
+		if e := &w.recent[n%recentKept]; e.count > 0 {
+			s.Recent = append(s.Recent, e.sequence(alphabet))
+		}
 	}
 }
 

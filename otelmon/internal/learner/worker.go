@@ -78,13 +78,14 @@ func (w *worker) run(ctx context.Context) {
 }
 
 // survive runs f, and reports whether it did so without a panic. After one, the
-// sequence in hand is skipped, and the judge, which may be half updated, is
-// replaced at the next round.
+// sequence in hand is skipped, and what may be half updated or could panic again
+// is started afresh: the judge, the chain and the examples.
 func (w *worker) survive(f func()) (ok bool) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			w.fail(fmt.Errorf("the learner recovered from a panic: %v", cause))
-			w.judge = nil
+			w.judge, w.recent, w.surprising, w.floor = nil, [recentKept]example{}, nil, 0
+			clear(w.chain.counts)
 			w.cut()
 		}
 	}()

@@ -1,0 +1,198 @@
+package baseline
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/otelmon/otelmon-go/pfsa"
+)
+
+// takenAsExact returns b as if its reference had no sampling error.
+func takenAsExact(b *Baseline) *Baseline {
+	const times = 1 << 14
+	other := *b
+	r := &other.Reference
+	r.Transitions, r.Mean, r.Peak = slices.Clone(r.Transitions), slices.Clone(r.Mean), slices.Clone(r.Peak)
+	for i := range r.Transitions {
+		r.Transitions[i].Signs = slices.Clone(r.Transitions[i].Signs)
+	}
+	r.Units, r.Held = r.Units*times, r.Held*times
+	for _, signs := range r.allSigns() {
+		for i := range signs {
+			signs[i].Hits *= times
+		}
+	}
+	return &other
+}
+
+// Each run has a reference of its own, so the rate covers its sampling error.
+// The same runs with that error ignored show that a breach would be seen.
+func TestFiguresOfFalseDrift(t *testing.T) {
+	units := sized(10_000, 100_000, 100_000)
+	alarms, naiveAlarms, all := 0, 0, 0
+	for _, c := range []struct {
+		traffic
+		reference, runs int
+	}{
+		{shopTraffic, 50, sized(2, 6, 200)},
+		{shopTraffic, 250, sized(2, 6, 200)},
+		{shopTraffic, 20_000, sized(1, 2, 100)},
+		{longTailTraffic, 1000, sized(1, 2, 100)},
+		{visitorTraffic, 250, sized(1, 1, 50)},
+		{burstTraffic, 500, sized(2, 4, 200)},
+		{burstTraffic, 5000, sized(1, 4, 100)},
+		{parityTraffic, 160, sized(1, 1, 50)},
+		{stickyTraffic, 1600, sized(1, 1, 50)},
+		{xorTraffic, 1600, sized(1, 1, 30)},
+	} {
+		n, naive := 0, 0
+		for seed := range c.runs {
+			b, next := c.train(t, seed, c.reference)
+			if c.until(judgeOf(t, b, Rates{}), next, units, drifts) > 0 {
+				n++
+			}
+			if c.until(judgeOf(t, takenAsExact(b), Rates{}), next, units/10, drifts) > 0 {
+				naive++
+			}
+		}
+		t.Logf("%s, reference of %d: false drift in %d of %d runs of %d; with the reference taken as exact, in %d within %d",
+			c.name, c.reference, n, c.runs, units, naive, units/10)
+		if tooMany(n, c.runs, DefaultFalseDrift) {
+			t.Errorf("%s: that is above the promised rate", c.name)
+		}
+		alarms, naiveAlarms, all = alarms+n, naiveAlarms+naive, all+c.runs
+	}
+	if tooMany(alarms, all, DefaultFalseDrift) {
+		t.Errorf("false drift in %d of all %d runs", alarms, all)
+	}
+	if !tooMany(naiveAlarms, all, DefaultFalseDrift) {
+		t.Errorf("the simulation is too weak: it passes a reference taken as exact, with %d alarms in %d runs", naiveAlarms, all)
+	}
+}
+
+func TestChangeWithinToleranceIsNormal(t *testing.T) {
+	b, _ := shopTraffic.train(t, 1, sized(10_000, 50_000, 50_000))
+	slight := usualShop
+	slight.buy = scaleOdds(slight.buy, 1.15)
+	if at := shopTraffic.until(judgeOf(t, b, Rates{}), slight.start(random(2)), sized(20_000, 300_000, 1e7), drifts); at > 0 {
+		t.Errorf("drift came on at sequence %d", at)
+	}
+}
+
+// oneIn replaces one sequence in n.
+func oneIn(n int, next source, odd ...pfsa.Symbol) source {
+	r := random(n)
+	return func(to []pfsa.Symbol) []pfsa.Symbol {
+		if r.IntN(n) == 0 {
+			return append(to, odd...)
+		}
+		return next(to)
+	}
+}
+
+// A fault is found soon, also after a long normal stretch; it is named; drift
+// stays on while it lasts; and drift clears when it is over.
+func TestFiguresOfFaults(t *testing.T) {
+	with := func(change func(*shop)) source {
+		s := usualShop
+		change(&s)
+		return s.start(random(7))
+	}
+	for _, c := range []struct {
+		traffic
+		fault     string
+		reference int
+		source    source
+		within    int
+		names     string
+	}{
+		{shopTraffic, "half the payments fail", 5000, with(func(s *shop) { s.fail = 0.5 }), 200, "pay → fail"},
+		{shopTraffic, "half the payments fail", 500, with(func(s *shop) { s.fail = 0.5 }), 600, "pay → fail"},
+		{shopTraffic, "nobody buys (less surprising)", 5000, with(func(s *shop) { s.buy = 0 }), 120, "item → cart"},
+		{shopTraffic, "purchases fall from 40% to 25%", 20_000, with(func(s *shop) { s.buy = 0.25 }), 3000, "item → cart"},
+		{shopTraffic, "retries double", 20_000, with(func(s *shop) { s.retry = 0.4 }), 3000, "pay → retry"},
+		{shopTraffic, "1% take a new path", 20_000, oneIn(100, usualShop.start(random(7)), home, fail), 3000, "home → fail"},
+		{burstTraffic, "nobody buys", 20_000, bursts(shop{health: 0.1})(random(7)), 4000, "item → cart"},
+		{visitorTraffic, "tastes narrow", 2000, visitors(0.4)(random(7)), 300, "search → search"},
+		{parityTraffic, "it becomes a fair coin", 1600, coin.start(random(7)), 50, "home → search"},
+		{xorTraffic, "it becomes a fair coin", 1600, coin.start(random(7)), 50, ""},
+	} {
+		b, normal := c.train(t, 3, c.reference)
+		stretch := sized(2000, 30_000, 1_000_000)
+		fresh := c.until(judgeOf(t, b, Rates{}), c.source, c.within, drifts)
+		j := judgeOf(t, b, Rates{})
+		if at := c.until(j, normal, stretch, drifts); at > 0 {
+			t.Fatalf("%s: false drift at %d", c.name, at)
+		}
+		late := c.until(j, c.source, c.within, drifts)
+		if fresh == 0 || late == 0 {
+			t.Errorf("%s, %s: drift after %d and %d, want 1 to %d", c.name, c.fault, fresh, late, c.within)
+			continue
+		}
+		if at := c.until(j, c.source, sized(2000, 10_000, 100_000), settles); at > 0 {
+			t.Errorf("%s, %s: drift went off %d into the fault", c.name, c.fault, at)
+		}
+		changes := j.Drift().Changes
+		top := changes[:min(3, len(changes))]
+		if c.names != "" && !slices.ContainsFunc(top, func(change Change) bool { return change.String() == c.names }) {
+			t.Errorf("%s, %s: %q is not among the first changes of %v", c.name, c.fault, c.names, changes)
+		}
+		cleared := c.until(j, normal, max(2*quietUnits, 2*quietGaps*c.within), settles)
+		if cleared == 0 || c.until(j, normal, 2000, drifts) > 0 || j.Drift().Alarms != 1 {
+			t.Errorf("%s, %s: drift did not clear for good: %+v", c.name, c.fault, j.Drift())
+		}
+		t.Logf("%s, reference of %d, %s: drift after %d, or after %d following %d normal; clears after %d",
+			c.name, c.reference, c.fault, fresh, late, stretch, cleared)
+	}
+}
+
+// Two groups share some steps and then swap their outcomes' odds, so that no
+// pair of symbols changes its frequency.
+func TestDriftBehindSharedSteps(t *testing.T) {
+	loans := func(shared []string, grant float64, n int) (sequences [][]string) {
+		r := random(n)
+		for i := range n {
+			group, p, outcome := "A", grant, "deny"
+			if i%2 == 1 {
+				group, p = "B", 1-grant
+			}
+			if r.Float64() < p {
+				outcome = "grant"
+			}
+			sequences = append(sequences, slices.Concat([]string{group}, shared, []string{outcome}))
+		}
+		return sequences
+	}
+	one, two := []string{"review"}, []string{"check", "review"}
+
+	j := judgeOf(t, trainOn(t, false, loans(one, 0.5, 4000)), Rates{})
+	if firstDrift(j, loans(one, 0.9, 500)) == 0 {
+		t.Fatal("no drift behind one shared step")
+	}
+	if changes := j.Drift().Changes; len(changes) == 0 || len(changes[0].From) != 2 || changes[0].From[1] != "review" {
+		t.Errorf("the changes %v do not begin with a group and its review", changes)
+	}
+
+	j = judgeOf(t, trainOn(t, false, loans(two, 0.9, 4000)), Rates{})
+	if firstDrift(j, loans(two, 0.5, 500)) == 0 {
+		t.Fatal("no drift behind two shared steps")
+	}
+	countAnomalies(j, loans(two, 0.5, 300))
+	if d := j.Drift(); d.BitsNow < d.BitsBefore+0.1 {
+		t.Errorf("surprise went from %.2f to %.2f bits a step, want a rise", d.BitsBefore, d.BitsNow)
+	}
+}
+
+func TestChangesNameNewSymbols(t *testing.T) {
+	j := judgeOf(t, trainOn(t, false, slices.Repeat([][]string{{"a", "b"}}, 500)), Rates{})
+	if firstDrift(j, slices.Repeat([][]string{{"a", "END"}}, 50)) == 0 {
+		t.Fatal("no drift")
+	}
+	var got []string
+	for _, c := range j.Drift().Changes {
+		got = append(got, describe(c))
+	}
+	if want := []string{`a → "END": 0.00 to 1.00`, "a → b: 1.00 to 0.00"}; !slices.Equal(got, want) {
+		t.Errorf("changes %q, want %q", got, want)
+	}
+}
