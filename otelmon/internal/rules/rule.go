@@ -114,6 +114,9 @@ func (r *Rule) keys() (keys []string, fixed bool) {
 	return []string{r.key()}, true
 }
 
+// SameKey reports whether two rules give symbols of one key.
+func (r *Rule) SameKey(other *Rule) bool { return r.key() == other.key() }
+
 func (r *Rule) keyedByName() bool { return r.Source == Result && r.Key == "" }
 
 func (r *Rule) key() string {

@@ -1,0 +1,120 @@
+package engine
+
+import (
+	"context"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/baggage"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+)
+
+// Serving yields the engines whose middleware is around ctx, each once.
+func Serving(ctx context.Context, yield func(*Engine)) {
+	for c := callIn(ctx); c != nil; c = c.outer {
+		if c.engine.callIn(ctx) == c {
+			yield(c.engine)
+		}
+	}
+}
+
+// Follows reports whether this engine processes the span in ctx, with no
+// middleware of its own around it.
+func (e *Engine) Follows(ctx context.Context, span trace.Span) bool {
+	provider := e.provider.Load()
+	if provider == nil || e.callIn(ctx) != nil {
+		return false
+	}
+	if _, recorded := span.(sdktrace.ReadOnlySpan); recorded && span.TracerProvider() == *provider {
+		return true
+	}
+	own := span.SpanContext()
+	_, ok := e.lookup(tree.NewID(own.TraceID(), own.SpanID()))
+	return ok
+}
+
+// Emit adds an event to the entry span of the request in ctx. Outside a request
+// it joins its key's sequence or the stream.
+func (e *Engine) Emit(ctx context.Context, name string, attrs []attribute.KeyValue) {
+	if e.closed.Load() || !e.rules.ReadsEvents() {
+		return
+	}
+	current := trace.SpanContextFromContext(ctx)
+	event := rules.Event{TraceID: current.TraceID(), SpanID: current.SpanID(), Name: name, Time: e.timestamp(ctx), Attributes: attrs}
+	e.addEvent(ctx, &event, true)
+}
+
+// Log adds a log record to the span that it names, or else as Emit does.
+func (e *Engine) Log(ctx context.Context, event *rules.Event) {
+	if e.closed.Load() {
+		return
+	}
+	if event.Time.IsZero() {
+		event.Time = e.timestamp(ctx)
+	}
+	e.addEvent(ctx, event, false)
+}
+
+func (e *Engine) addEvent(ctx context.Context, event *rules.Event, toEntry bool) {
+	if e.cfg.Key.ReadsBaggage() {
+		event.Baggage = baggage.FromContext(ctx)
+	}
+	id := tree.NewID(event.TraceID, event.SpanID)
+	var m member
+	inSpan := false
+	if event.SpanID.IsValid() && e.sawSpan() {
+		m, inSpan = e.lookup(id)
+	}
+	call := e.callIn(ctx)
+	if call != nil && (!inSpan || event.SpanID == call.span) {
+		m, inSpan = member{handle: call.handle}, false
+	}
+	parent := id
+	if toEntry || !inSpan {
+		parent.Span = tree.Entry.Span
+	}
+
+	f := e.getScratch()
+	defer e.putScratch(f)
+	e.rules.AddEvent(f, parent, event, m.request != nil && (parent.Span == tree.Entry.Span || m.role == entry))
+	if f.Len() == 0 || e.add(m.handle, f, 0) {
+		return
+	}
+
+	span := trace.SpanFromContext(ctx)
+	_, recorded := span.(sdktrace.ReadOnlySpan)
+	recorded = recorded && e.sawSpan()
+	switch late := call != nil || recorded; {
+	case call != nil && call.request == nil, !e.keyed && recorded && span.IsRecording():
+		e.missAll(id.Trace, f) // its request was shed
+	case e.keyed || late:
+		if r := e.redeem(e.Hold(), f); r != nil {
+			r.trace, r.late, r.unsampled = event.TraceID, late, !late && event.SpanID.IsValid()
+			e.finish(r)
+		}
+	default:
+		e.Drop(DropNoRequest, 1)
+	}
+}
+
+// Record counts a whole sequence, with the attributes as its events in order.
+// In a stream they are consecutive symbols.
+func (e *Engine) Record(attrs []attribute.KeyValue) {
+	if e.closed.Load() {
+		return
+	}
+	f := e.getScratch()
+	defer e.putScratch(f)
+	event := rules.Event{Time: e.timestamp(context.Background())}
+	for i := range attrs {
+		event.Attributes = attrs[i : i+1]
+		e.rules.AddEvent(f, tree.ID{}, &event, true)
+	}
+	if r := e.redeem(e.Hold(), f); r != nil {
+		r.whole = true
+		e.finish(r)
+	}
+}

@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
+	"github.com/otelmon/otelmon-go/otelmon/markov"
+)
+
+// Report is the state of an engine at one time.
+type Report struct {
+	Time    time.Time
+	Results []markov.Result
+	Dropped Drops
+	// Warnings are about limits. Each result has those about its expression.
+	Warnings []string
+	// Learner is nil if nothing is learned.
+	Learner *learner.Status
+}
+
+// view is a copy of the counts, from which results are computed outside all locks.
+type view struct {
+	now      markov.Instant
+	ledgers  [classes]*markov.Ledger
+	untraced int64
+}
+
+// view copies the counts. e.mu is held.
+func (e *Engine) view(now markov.Instant) *view {
+	v := &view{now: now, untraced: e.untraced}
+	for c, l := range e.ledgers {
+		v.ledgers[c] = l.Clone()
+	}
+	return v
+}
+
+// current returns the counts, up to date. They may be shared.
+func (e *Engine) current() *view {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.final != nil {
+		return e.final
+	}
+	now := e.clock()
+	e.tick(now, false)
+	return e.view(now)
+}
+
+// Report brings the counts up to date and computes every monitor's result.
+func (e *Engine) Report() *Report {
+	v := e.current()
+	r := &Report{Time: time.Unix(0, int64(v.now)), Results: e.results(v), Dropped: e.dropped()}
+	for i := range r.Results {
+		result := &r.Results[i]
+		result.Warnings = append(result.Warnings, e.rules.Warnings(e.monitors[result.Monitor])...)
+	}
+	if e.learner != nil {
+		r.Learner = new(e.learner.Status())
+		r.Dropped[DropLearner] += r.Learner.Shed
+		if r.Learner.Errors > 0 {
+			r.Warnings = append(r.Warnings, "learning failed: "+r.Learner.LastError)
+		}
+	}
+	for why, n := range r.Dropped {
+		if n > 0 && advice[why] != "" {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("dropped %d (%s): %s", n, Reason(why), advice[why]))
+		}
+	}
+	return r
+}
+
+// results keeps sampling from biasing a monitor. The middleware sees unsampled
+// requests, but without the symbols that only spans give. A monitor that names
+// such symbols therefore counts the sampled requests alone, which are a fair
+// sample. In a keyed sequence the two kinds mix, and the monitor loses trials.
+func (e *Engine) results(v *view) []markov.Result {
+	needsSpans := make([]bool, len(e.cfg.Monitors))
+	for m := range needsSpans {
+		needsSpans[m] = v.untraced > 0 && e.sawSpan() && !e.rules.Unaided(e.program.Named(m))
+	}
+	all := v.ledgers[traced].Clone()
+	all.Add(v.ledgers[untraced])
+	if !slices.Contains(needsSpans, true) {
+		return all.Results(v.now)
+	}
+
+	warning := "it names symbols that only spans have given so far, so it counts sampled requests alone"
+	sampled := v.ledgers[traced]
+	if e.keyed {
+		warning = "it names symbols that only spans have given so far, and unsampled requests leave holes in its sequences: record all spans, or use Emit"
+		sampled = all.Clone()
+		for m := range needsSpans {
+			sampled.AddLost(m, v.untraced) //ADDDOUBT
+		}
+	}
+	needs := func(r markov.Result) bool { return needsSpans[e.monitors[r.Monitor]] }
+	results := slices.DeleteFunc(all.Results(v.now), needs)
+	for _, r := range sampled.Results(v.now) {
+		if needs(r) {
+			r.Warnings = append(r.Warnings, warning)
+			results = append(results, r)
+		}
+	}
+	slices.SortStableFunc(results, func(a, b markov.Result) int { return e.monitors[a.Monitor] - e.monitors[b.Monitor] })
+	return results
+}

@@ -1,0 +1,267 @@
+package engine
+
+import (
+	"math/rand/v2"
+	"sync"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+	"github.com/otelmon/otelmon-go/otelmon/markov"
+)
+
+const (
+	// requestCost is what a request counts towards Limits.Held before it has any
+	// symbol. It takes about as much memory as that many spans.
+	requestCost = 8
+	// A request that grew larger than maxPooled is left to the garbage collector.
+	maxPooled = 1024
+)
+
+// request is an entry span with its descendants, while they come in. Requests
+// are reused, so others refer to one by a handle. Whoever claims a request owns
+// it from then on, and must finish or shed it.
+type request struct {
+	mu         sync.Mutex
+	generation uint64
+	requestState
+	forest tree.Forest
+	// spans lists the request's members of the shards' span tables.
+	spans []tree.ID
+	// halves is set if a middleware has seen the request, and kept for reuse.
+	halves *halves
+}
+
+type requestState struct {
+	claimed bool
+	// open counts the spans that have not ended, and the middleware.
+	open int
+	cost int64
+
+	// served says that a middleware has seen the request.
+	served bool
+	// entryID and trace name the entry span, if one is recorded.
+	entryID  tree.ID
+	trace    trace.TraceID
+	isServer bool
+	// entryRead says that rules have read the entry span, so no middleware can join.
+	entryRead bool
+	// unsampled says that the request has a trace which nobody records.
+	unsampled bool
+	// late says that these spans belong to a request that has finished.
+	late bool
+	// whole says that the request is a sequence, whatever keys it has.
+	whole bool
+	// pinned says that the trace's keyed sequence is waiting for the request.
+	pinned bool
+
+	// Under home.mu.
+	home         *shard
+	prev, next   *request
+	began, ended markov.Instant
+	serial       uint64 // orders the requests in all inboxes
+}
+
+// handle refers to a request until that is claimed.
+type handle struct {
+	request    *request
+	generation uint64
+}
+
+// lock returns the request, locked, or nil if it has been claimed.
+func (h handle) lock() *request {
+	r := h.request
+	if r == nil {
+		return nil
+	}
+	r.mu.Lock()
+	if r.generation != h.generation {
+		r.mu.Unlock()
+		return nil
+	}
+	return r
+}
+
+func (r *request) handle() handle { return handle{r, r.generation} }
+
+// claim ends all handles. r.mu is held.
+func (r *request) claim() {
+	r.claimed = true
+	r.generation++
+}
+
+func (e *Engine) newRequest() *request {
+	r := e.pool.Get().(*request)
+	r.open = 1
+	return r
+}
+
+// launch puts a new request without a span in flight. If there is no room, it
+// returns the zero handle.
+func (e *Engine) launch(r *request, now markov.Instant) handle {
+	h := r.handle()
+	s := &e.shards[rand.N(len(e.shards))]
+	s.mu.Lock()
+	admitted := s.admit(r, now)
+	s.mu.Unlock()
+	if !admitted {
+		e.recycle(r)
+		return handle{}
+	}
+	return h
+}
+
+// recycle ends the life of a claimed request, or of one that was never admitted.
+func (e *Engine) recycle(r *request) {
+	if r.home != nil {
+		r.home.held.Add(-r.cost)
+	}
+	if r.forest.Size()+len(r.spans) > maxPooled {
+		// A context may hold a handle for long.
+		r.forest, r.spans, r.halves = tree.Forest{}, nil, nil
+		return
+	}
+	if r.served {
+		r.halves.reset()
+	}
+	r.requestState = requestState{}
+	r.forest.Reset()
+	r.spans = r.spans[:0]
+	e.pool.Put(r)
+}
+
+// settle unlocks r after a change that added grown items to it. It finishes the
+// request if nothing of it is open, and sheds it if it has passed a limit.
+func (e *Engine) settle(r *request, grown int) {
+	why := reasons
+	if r.open > 0 {
+		r.cost += int64(grown)
+		if held := r.home.held.Add(int64(grown)); r.cost-requestCost > int64(e.cfg.Limits.Length) {
+			why = DropLength
+		} else if held > e.budget {
+			why = DropMemory
+		} else {
+			r.mu.Unlock()
+			return
+		}
+	}
+	r.claim()
+	r.mu.Unlock()
+	if why == reasons {
+		e.finish(r)
+	} else {
+		e.shed(r, why)
+	}
+}
+
+// add puts f in the request of h, and closes that many of its open parts. If the
+// request is gone, it reports false.
+func (e *Engine) add(h handle, f *tree.Forest, closed int) bool {
+	r := h.lock()
+	if r == nil {
+		return false
+	}
+	r.forest.Append(f)
+	r.open -= closed
+	e.settle(r, f.Size())
+	return true
+}
+
+// finish counts a claimed request, or passes it on to its key.
+func (e *Engine) finish(r *request) {
+	if r.served {
+		r.halves.addEntry(e.rules, r)
+	} else if r.forest.Len() > 1 && r.entryID != (tree.ID{}) {
+		r.forest.Adopt(r.entryID)
+	}
+	if r.forest.Size() > e.cfg.Limits.Length {
+		e.shed(r, DropLength)
+		return
+	}
+	if e.cfg.Stream || e.keyed && !r.whole {
+		e.post(r)
+		return
+	}
+
+	s := e.leave(r)
+	t := s.tallies[traced]
+	t.Finish(r.began)
+	switch {
+	case r.late:
+		e.doubt(t, r.forest.Symbols(), r.began)
+	case r.isUntraced():
+		s.untraced++
+		s.feeder.whole(s.tallies[untraced], s.batch, r)
+	default:
+		s.feeder.whole(t, s.batch, r)
+	}
+	s.mu.Unlock()
+	e.recycle(r)
+}
+
+func (r *request) isUntraced() bool { return len(r.spans) == 0 && (r.served || r.unsampled) }
+
+// post leaves a claimed request in its shard's inbox. It stays in flight.
+func (e *Engine) post(r *request) {
+	cost := int64(requestCost + r.forest.Size())
+	held := r.home.held.Add(cost - r.cost)
+	r.cost, r.ended, r.serial = cost, e.clock(), e.serial.Add(1)
+
+	s := e.leave(r)
+	if r.isUntraced() {
+		s.untraced++
+	}
+	s.inbox = append(s.inbox, message{request: r})
+	waiting := len(s.inbox)
+	s.mu.Unlock()
+	if waiting%256 == 0 && (waiting >= 4096 || held > e.budget/2) {
+		e.hurry()
+	}
+}
+
+// shed gives up a claimed request. It stands as a lost trial of every term, and
+// as one more for each that its symbols could have opened.
+func (e *Engine) shed(r *request, why Reason) {
+	e.Drop(why, 1)
+	s := e.leave(r)
+	t := s.tallies[traced]
+	t.Finish(r.began)
+	s.lose(r.began)
+	miss(t, r.forest.Symbols(), r.began)
+	if r.pinned {
+		s.inbox = append(s.inbox, message{trace: r.trace, pins: -1})
+	}
+	s.mu.Unlock()
+	e.recycle(r)
+}
+
+// leave takes a claimed request out of the shards, and returns its home, locked.
+func (e *Engine) leave(r *request) *shard {
+	home := r.home
+	for _, id := range r.spans {
+		if s := e.shardOf(id.Trace); s != home {
+			s.mu.Lock()
+			delete(s.spans, slot(id))
+			s.mu.Unlock()
+		}
+	}
+	home.mu.Lock()
+	for _, id := range r.spans {
+		if e.shardOf(id.Trace) == home {
+			delete(home.spans, slot(id))
+		}
+	}
+	home.unlink(r)
+	return home
+}
+
+// getScratch returns a forest for rules to read one span or event into, outside
+// all locks.
+func (e *Engine) getScratch() *tree.Forest { return e.scratch.Get().(*tree.Forest) }
+
+func (e *Engine) putScratch(f *tree.Forest) {
+	if f.Size() <= maxPooled {
+		f.Reset()
+		e.scratch.Put(f)
+	}
+}

@@ -1,0 +1,181 @@
+package engine
+
+import (
+	"math"
+	"sync"
+	"sync/atomic"
+
+	"go.opentelemetry.io/otel/baggage"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+	"github.com/otelmon/otelmon-go/otelmon/markov"
+)
+
+const forever = markov.Instant(math.MaxInt64)
+
+// A class keeps apart the requests that had no recorded span, since they lack
+// the symbols that only spans give.
+type class int
+
+const (
+	traced class = iota
+	untraced
+	classes
+)
+
+// buffers is what the request path writes and a tick takes away.
+type buffers struct {
+	tallies  [classes]*markov.Tally
+	untraced int64
+	batch    *learner.Batch // nil if nothing is learned
+	inbox    []message
+}
+
+func (e *Engine) newBuffers() buffers {
+	b := buffers{tallies: [classes]*markov.Tally{e.program.NewTally(), e.program.NewTally()}}
+	if e.learner != nil {
+		b.batch = new(learner.Batch)
+	}
+	return b
+}
+
+// shard holds a share of the unfinished requests and of their spans.
+type shard struct {
+	mu sync.Mutex
+	buffers
+	feeder feeder
+	// spans has every span of an unfinished request, ended ones too.
+	spans map[uint64]member
+	// The unfinished requests, oldest first.
+	head, tail *request
+	// held is the sum of request.cost over the requests at home here, and of
+	// what keyed sequences have taken over from them.
+	held atomic.Int64
+
+	engine *Engine
+	_      [64]byte // keeps neighbours off this cache line
+}
+
+// member is a span's place in a request.
+type member struct {
+	handle
+	role    role
+	baggage baggage.Baggage
+}
+
+type role uint8
+
+const (
+	descendant role = iota
+	entry
+	underEntry // a child of the middleware's entry, whatever parent it names
+)
+
+// slot returns the key of a span in shard.spans.
+func slot(id tree.ID) uint64 { return id.Trace*0x9e3779b97f4a7c15 ^ id.Span }
+
+func (e *Engine) shardOf(trace uint64) *shard {
+	return &e.shards[(trace*0x9e3779b97f4a7c15>>32)&uint64(len(e.shards)-1)]
+}
+
+func (e *Engine) lookup(id tree.ID) (member, bool) {
+	s := e.shardOf(id.Trace)
+	s.mu.Lock()
+	m, ok := s.spans[slot(id)]
+	s.mu.Unlock()
+	return m, ok
+}
+
+func (s *shard) init(e *Engine) {
+	s.engine, s.buffers, s.feeder = e, e.newBuffers(), e.newFeeder()
+	s.spans = map[uint64]member{}
+}
+
+// admit puts a new request in flight, if there is room. s.mu is held.
+func (s *shard) admit(r *request, now markov.Instant) bool {
+	if s.engine.closed.Load() {
+		return false
+	}
+	if s.held.Load()+requestCost > s.engine.budget {
+		s.engine.Drop(DropMemory, 1)
+		s.lose(now)
+		return false
+	}
+	s.held.Add(requestCost)
+	r.home, r.began, r.cost = s, now, requestCost
+	r.prev, r.next = s.tail, nil
+	if s.tail == nil {
+		s.head = r
+	} else {
+		s.tail.next = r
+	}
+	s.tail = r
+	s.tallies[traced].Begin(now)
+	s.pin(r)
+	return true
+}
+
+// unlink takes r out of the list of requests. s.mu is held.
+func (s *shard) unlink(r *request) {
+	if r.prev == nil {
+		s.head = r.next
+	} else {
+		r.prev.next = r.next
+	}
+	if r.next == nil {
+		s.tail = r.prev
+	} else {
+		r.next.prev = r.prev
+	}
+	r.prev, r.next = nil, nil
+}
+
+// lose accounts for a request that is not counted. Where it would have been part
+// of a longer sequence, that one may have ended wrongly without it. s.mu is held.
+func (s *shard) lose(at markov.Instant) {
+	s.tallies[traced].Lose(at)
+	if s.engine.keyed && !s.engine.closed.Load() {
+		s.tallies[traced].Lose(at) //DOUBTALL
+	}
+}
+
+// swap exchanges the shard's buffers for empty ones, and returns when its oldest
+// unfinished request began.
+func (s *shard) swap(b *buffers) markov.Instant {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.buffers, *b = *b, s.buffers
+	if s.head == nil {
+		return forever
+	}
+	return s.head.began
+}
+
+// giveUp sheds the requests that began before a time.
+func (s *shard) giveUp(before markov.Instant, why Reason) {
+	for {
+		r := s.claimOldest(before)
+		if r == nil {
+			return
+		}
+		s.engine.shed(r, why)
+	}
+}
+
+func (s *shard) claimOldest(before markov.Instant) *request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for r := s.head; r != nil && r.began < before; r = r.next {
+		r.mu.Lock()
+		claimed := !r.claimed
+		if claimed {
+			r.claim()
+		}
+		r.mu.Unlock()
+		if claimed {
+			return r
+		}
+	}
+	return nil
+}

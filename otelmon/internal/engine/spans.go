@@ -1,0 +1,236 @@
+package engine
+
+import (
+	"context"
+
+	"go.opentelemetry.io/otel/baggage"
+	"go.opentelemetry.io/otel/codes"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+)
+
+// starting is a span on its way into a request.
+type starting struct {
+	id       tree.ID
+	trace    trace.TraceID
+	isServer bool // or a consumer
+	baggage  baggage.Baggage
+}
+
+// StartSpan gives a span its request. isEntry, if not nil, decides for a span
+// with a local parent whether it begins a request of its own.
+func (e *Engine) StartSpan(ctx context.Context, span sdktrace.ReadWriteSpan, isEntry func(sdktrace.ReadOnlySpan) bool) {
+	if e.closed.Load() {
+		return
+	}
+	if !e.sawSpan() {
+		e.provider.Store(new(span.TracerProvider()))
+	}
+	own, parent, kind := span.SpanContext(), span.Parent(), span.SpanKind()
+	st := starting{trace: own.TraceID(), isServer: rules.IsEntry(kind, true)}
+	st.id = tree.NewID(st.trace, own.SpanID())
+	if e.cfg.Key.ReadsBaggage() {
+		st.baggage = baggage.FromContext(ctx)
+	}
+	local := parent.IsValid() && !parent.IsRemote()
+
+	var call *Call
+	if e.sawServed.Load() {
+		call = e.callIn(ctx)
+	}
+	if call != nil && call.isDirectChild(ctx, parent) && st.isServer && e.join(call.handle, &st, entry) {
+		return
+	}
+	begins := rules.IsEntry(kind, local)
+	if local && isEntry != nil {
+		begins = e.ask(isEntry, span, begins)
+	}
+
+	switch {
+	case call != nil && call.isDirectChild(ctx, parent) && !st.isServer && (!local || !begins):
+		if !e.join(call.handle, &st, underEntry) {
+			e.begin(&st, true)
+		}
+	case begins:
+		e.begin(&st, false)
+	default:
+		if m, ok := e.lookup(tree.NewID(st.trace, parent.SpanID())); !ok || !e.join(m.handle, &st, descendant) {
+			e.startOrphan(ctx, span, &st, call)
+		}
+	}
+}
+
+// ask calls the user's function, with a fallback for its panic.
+func (e *Engine) ask(isEntry func(sdktrace.ReadOnlySpan) bool, span sdktrace.ReadOnlySpan, fallback bool) (answer bool) {
+	defer func() {
+		if recover() != nil {
+			e.Drop(DropPanic, 1)
+			answer = fallback
+		}
+	}()
+	return isEntry(span)
+}
+
+// startOrphan places a span whose local parent is in no unfinished request.
+func (e *Engine) startOrphan(ctx context.Context, span sdktrace.ReadWriteSpan, st *starting, call *Call) {
+	parent := trace.SpanFromContext(ctx)
+	_, recorded := parent.(sdktrace.ReadOnlySpan)
+	switch {
+	case !recorded || parent.TracerProvider() != span.TracerProvider():
+		// The parent never came here.
+		if call == nil {
+			e.begin(st, false)
+		} else if !e.join(call.handle, st, underEntry) {
+			e.begin(st, true)
+		}
+	case !parent.IsRecording():
+		e.begin(st, true)
+	default:
+		// The parent's request was shed, and EndSpan accounts for this span.
+	}
+}
+
+// begin starts a request with the span at its top.
+func (e *Engine) begin(st *starting, late bool) {
+	r := e.newRequest()
+	r.trace, r.late = st.trace, late
+	r.spans = append(r.spans, st.id)
+	m := member{handle: r.handle(), baggage: st.baggage}
+	if !late {
+		r.entryID, r.isServer, m.role = st.id, st.isServer, entry
+	}
+	now := e.clock()
+
+	s := e.shardOf(st.id.Trace)
+	s.mu.Lock()
+	admitted := s.admit(r, now)
+	if admitted {
+		s.spans[slot(st.id)] = m
+	}
+	s.mu.Unlock()
+	if !admitted {
+		e.recycle(r)
+	}
+}
+
+// join adds the span to a request. It fails if that has finished, or if it has
+// an entry span and this would be another.
+func (e *Engine) join(h handle, st *starting, as role) bool {
+	s := e.shardOf(st.id.Trace)
+	s.mu.Lock()
+	r := h.lock()
+	if r == nil {
+		s.mu.Unlock()
+		return false
+	}
+	if as == entry {
+		if r.entryID != (tree.ID{}) {
+			r.mu.Unlock()
+			s.mu.Unlock()
+			return false
+		}
+		r.entryID, r.isServer = st.id, true
+	}
+	if !r.pinned && (as == entry || !r.trace.IsValid()) {
+		r.trace = st.trace
+	}
+	r.open++
+	r.spans = append(r.spans, st.id)
+	s.spans[slot(st.id)] = member{h, as, st.baggage}
+	s.pin(r)
+	s.mu.Unlock()
+	e.settle(r, 1)
+	return true
+}
+
+// pin tells the sequence of r's trace to wait for r. s.mu is held.
+func (s *shard) pin(r *request) {
+	if s.engine.cfg.Key.Trace && !r.pinned && r.trace.IsValid() {
+		r.pinned = true
+		s.inbox = append(s.inbox, message{trace: r.trace, pins: 1})
+	}
+}
+
+// EndSpan reads a span's symbols into its request, and counts the request if
+// this was the last of it.
+func (e *Engine) EndSpan(ended sdktrace.ReadOnlySpan) {
+	if e.closed.Load() {
+		return
+	}
+	var span rules.Span
+	describe(&span, ended)
+	id := tree.NewID(span.TraceID, span.SpanID)
+	m, _ := e.lookup(id)
+	span.Baggage = m.baggage
+	if m.role == entry {
+		span.Entry, span.Resource = true, ended.Resource()
+	} else if m.role == underEntry {
+		span.ParentID = entrySpanID
+	}
+
+	r := m.lock()
+	if r == nil {
+		e.endStray(&span)
+		return
+	}
+	var served *rules.Served
+	if r.served {
+		served = &notEntry
+	}
+	switch {
+	case r.served && span.Entry:
+		r.halves.span = span
+		r.open--
+		e.settle(r, 0)
+	case r.open == 1:
+		r.claim()
+		r.mu.Unlock()
+		e.rules.AddServed(&r.forest, &span, served)
+		e.finish(r)
+	default:
+		r.entryRead = r.entryRead || span.Entry
+		r.mu.Unlock()
+		f := e.getScratch()
+		e.rules.AddServed(f, &span, served)
+		if !e.add(m.handle, f, 1) {
+			e.missAll(id.Trace, f)
+		}
+		e.putScratch(f)
+	}
+}
+
+var notEntry rules.Served
+
+// describe copies what rules read. It shares the span's slices.
+func describe(to *rules.Span, from sdktrace.ReadOnlySpan) {
+	own := from.SpanContext()
+	to.TraceID, to.SpanID, to.ParentID = own.TraceID(), own.SpanID(), from.Parent().SpanID()
+	to.Name, to.Kind = from.Name(), from.SpanKind()
+	to.Start, to.End = from.StartTime(), from.EndTime()
+	to.Failed = from.Status().Code == codes.Error
+	to.Attributes, to.Events, to.Links = from.Attributes(), from.Events(), from.Links()
+	to.DroppedAttributes, to.DroppedEvents = from.DroppedAttributes(), from.DroppedEvents()
+}
+
+// endStray accounts for a span whose request was shed.
+func (e *Engine) endStray(span *rules.Span) {
+	f := e.getScratch()
+	e.rules.AddSpan(f, span)
+	e.missAll(tree.NewID(span.TraceID, span.SpanID).Trace, f)
+	e.putScratch(f)
+}
+
+func (e *Engine) missAll(trace uint64, f *tree.Forest) {
+	if len(f.Symbols()) == 0 {
+		return
+	}
+	e.Drop(DropLate, 1)
+	now := e.clock()
+	s := e.shardOf(trace)
+	s.mu.Lock()
+	miss(s.tallies[traced], f.Symbols(), now)
+	s.mu.Unlock()
+}

@@ -1,0 +1,70 @@
+package series
+
+// Metric is an index into [Metrics].
+type Metric int
+
+// The metrics.
+const (
+	Estimate Metric = iota
+	Lower
+	Upper
+	Threshold
+	Verdict
+	Warnings
+	Trials
+	Pending
+	Dropped
+	ModelStates
+	ModelEntropyRate
+	ModelGain
+	ModelAge
+	ModelSurprise
+	ModelScored
+	ModelAnomalies
+	ModelDrift
+	metrics
+)
+
+// Kind is the instrument of a metric.
+type Kind int
+
+// The kinds. A Counter is cumulative and an integer.
+const (
+	FloatGauge Kind = iota
+	IntGauge
+	Counter
+)
+
+// Description describes a metric.
+type Description struct {
+	Name string
+	Kind Kind
+	// Unit is empty or in braces where Prometheus must not add it to the name.
+	Unit string
+	Help string
+}
+
+// Scope is the name of the instrumentation scope.
+const Scope = "github.com/otelmon/otelmon-go/otelmon"
+
+// Metrics describes every metric.
+var Metrics = [metrics]Description{
+	Estimate:  {"otelmon.estimate", FloatGauge, "", "Estimate of a monitor's expression."},
+	Lower:     {"otelmon.lower", FloatGauge, "", "Lower end of a monitor's interval."},
+	Upper:     {"otelmon.upper", FloatGauge, "", "Upper end of a monitor's interval."},
+	Threshold: {"otelmon.threshold", FloatGauge, "", "The number that a monitor's interval is compared with."},
+	Verdict:   {"otelmon.verdict", IntGauge, "", "1 if a comparison holds, 0 if it is undecided, -1 if it is violated."},
+	Warnings:  {"otelmon.warnings", IntGauge, "{warning}", "Reasons why a monitor may not mean what its author thinks."},
+	Trials:    {"otelmon.trials", Counter, "{trial}", "Trials of a term in this process, by outcome."},
+	Pending:   {"otelmon.pending", IntGauge, "{trial}", "Open trials of a term, with the requests in flight."},
+	Dropped:   {"otelmon.dropped", Counter, "{item}", "What was left out, by reason."},
+
+	ModelStates:      {"otelmon.model.states", IntGauge, "{state}", "States of the learned automaton."},
+	ModelEntropyRate: {"otelmon.model.entropy_rate", FloatGauge, "{bit}", "Entropy rate of the learned automaton, in bits a step."},
+	ModelGain:        {"otelmon.model.gain", FloatGauge, "{bit}", "Bits a step that the automaton saves over a first-order chain."},
+	ModelAge:         {"otelmon.model.age", FloatGauge, "s", "Time since the automaton was learned."},
+	ModelSurprise:    {"otelmon.model.surprise", FloatGauge, "{bit}", "Mean surprise of recent traffic, in bits a step."},
+	ModelScored:      {"otelmon.model.scored", Counter, "{sequence}", "Sequences that got a surprise score."},
+	ModelAnomalies:   {"otelmon.model.anomalies", Counter, "{sequence}", "Sequences that were called anomalous."},
+	ModelDrift:       {"otelmon.model.drift", IntGauge, "", "1 while traffic differs from the reference, else 0."},
+}

@@ -1,0 +1,130 @@
+// Package series turns an engine's report into metric points, so that the
+// library and the Collector connector export the same metrics.
+package series
+
+import (
+	"math"
+	"slices"
+
+	"go.opentelemetry.io/otel/attribute"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
+	"github.com/otelmon/otelmon-go/otelmon/markov"
+)
+
+// Point is one value of a metric. It is finite.
+type Point struct {
+	Metric     Metric
+	Value      float64
+	Attributes []attribute.KeyValue
+}
+
+// Points returns the points of a report. A value that does not exist or is
+// infinite has no point, since NaN silences alerts and some exporters fail on
+// infinity.
+//
+// No metric gets more series than the engine's limit. A result is exported whole
+// or not at all, those without a group first, and the rest are counted as dropped.
+func Points(e *engine.Engine, r *engine.Report) []Point {
+	var all points
+	var used [metrics]int
+	limit := e.Config().Limits.Series
+
+	results := slices.Clone(r.Results)
+	slices.SortStableFunc(results, func(a, b markov.Result) int { return min(len(a.Group), 1) - min(len(b.Group), 1) })
+	left := 0
+	for i := range results {
+		summary, trials := summaryOf(&results[i]), trialsOf(&results[i])
+		for _, part := range []points{summary, trials} {
+			if part.fit(&used, limit) {
+				all = append(all, part...)
+			} else {
+				left += len(part)
+			}
+		}
+	}
+	e.Drop(engine.DropSeries, left)
+
+	dropped := r.Dropped
+	dropped[engine.DropSeries] += int64(left)
+	for why, n := range dropped {
+		all.add(Dropped, float64(n), attribute.String("reason", engine.Reason(why).String()))
+	}
+	if r.Learner != nil {
+		all.addModel(r.Learner)
+	}
+	return all
+}
+
+type points []Point
+
+func (p *points) add(m Metric, value float64, attrs ...attribute.KeyValue) {
+	if !math.IsNaN(value) && !math.IsInf(value, 0) {
+		*p = append(*p, Point{m, value, attrs})
+	}
+}
+
+// fit adds the points to used, if no metric then passes the limit.
+func (p points) fit(used *[metrics]int, limit int) bool {
+	after := *used
+	for _, point := range p {
+		if after[point.Metric]++; after[point.Metric] > limit {
+			return false
+		}
+	}
+	*used = after
+	return true
+}
+
+func identity(r *markov.Result, more ...attribute.KeyValue) []attribute.KeyValue {
+	attrs := append(make([]attribute.KeyValue, 0, 2+len(more)), attribute.String("monitor", r.Monitor))
+	if r.Group != "" {
+		attrs = append(attrs, attribute.String("group", r.Group))
+	}
+	return append(attrs, more...)
+}
+
+func summaryOf(r *markov.Result) (p points) {
+	id := identity(r)
+	p.add(Estimate, r.Estimate, id...)
+	p.add(Lower, r.Lower, id...)
+	p.add(Upper, r.Upper, id...)
+	if r.Compares {
+		p.add(Threshold, r.Threshold, id...)
+		p.add(Verdict, float64(r.Verdict), id...)
+	}
+	p.add(Warnings, float64(len(r.Warnings)), id...)
+	return p
+}
+
+func trialsOf(r *markov.Result) (p points) {
+	for _, t := range r.Terms {
+		term := attribute.String("term", t.Term)
+		p.add(Trials, float64(t.Total.Successes), identity(r, term, attribute.String("outcome", "success"))...)
+		p.add(Trials, float64(t.Total.Failures), identity(r, term, attribute.String("outcome", "failure"))...)
+		p.add(Trials, float64(t.Total.Lost), identity(r, term, attribute.String("outcome", "lost"))...)
+		p.add(Pending, float64(t.Total.Pending), identity(r, term)...)
+	}
+	return p
+}
+
+func (p *points) addModel(s *learner.Status) {
+	p.add(ModelScored, float64(s.Scored))
+	p.add(ModelAnomalies, float64(s.Anomalies))
+	if s.Automaton == nil {
+		return
+	}
+	p.add(ModelStates, float64(s.States))
+	p.add(ModelEntropyRate, s.EntropyRate)
+	p.add(ModelGain, s.Gain)
+	p.add(ModelAge, s.ModelAge.Seconds())
+	p.add(ModelSurprise, s.Surprise)
+	switch {
+	case s.Drift.On:
+		p.add(ModelDrift, 1)
+	case s.Stage != baseline.Warming:
+		p.add(ModelDrift, 0)
+	}
+}

@@ -1,0 +1,76 @@
+package otelmon
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/series"
+)
+
+// exporter is an observer's part in a MeterProvider.
+type exporter struct {
+	// observer is nil once the final values have been collected. A callback
+	// cannot unregister itself, so it lets go of the observer instead.
+	observer    atomic.Pointer[Observer]
+	finished    atomic.Bool
+	instruments [len(series.Metrics)]metric.Observable
+}
+
+func export(o *Observer, provider metric.MeterProvider) (*exporter, error) {
+	if provider == nil {
+		provider = otel.GetMeterProvider()
+	}
+	meter := provider.Meter(series.Scope)
+	x := new(exporter)
+	x.observer.Store(o)
+
+	var errs [len(series.Metrics)]error
+	for i, m := range series.Metrics {
+		unit, help := metric.WithUnit(m.Unit), metric.WithDescription(m.Help)
+		switch m.Kind {
+		case series.FloatGauge:
+			x.instruments[i], errs[i] = meter.Float64ObservableGauge(m.Name, unit, help)
+		case series.IntGauge:
+			x.instruments[i], errs[i] = meter.Int64ObservableGauge(m.Name, unit, help)
+		case series.Counter:
+			x.instruments[i], errs[i] = meter.Int64ObservableCounter(m.Name, unit, help)
+		}
+	}
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, err
+	}
+	// The callback of an instrument's options would be ignored for a second observer.
+	_, err := meter.RegisterCallback(x.observe, x.instruments[:]...)
+	return x, err
+}
+
+// finish makes the next collection the last.
+func (x *exporter) finish() { x.finished.Store(true) }
+
+// observe never fails, since the SDK would then drop the host's metrics too.
+func (x *exporter) observe(_ context.Context, to metric.Observer) error {
+	o := x.observer.Load()
+	if o == nil {
+		return nil
+	}
+	if x.finished.Load() {
+		x.observer.Store(nil)
+	}
+	o.contain("collecting metrics", func() {
+		report := o.engine.Report()
+		o.warnings.log(report)
+		for _, p := range series.Points(o.engine, report) {
+			attrs := metric.WithAttributes(p.Attributes...)
+			if series.Metrics[p.Metric].Kind == series.FloatGauge {
+				to.ObserveFloat64(x.instruments[p.Metric].(metric.Float64Observable), p.Value, attrs)
+			} else {
+				to.ObserveInt64(x.instruments[p.Metric].(metric.Int64Observable), int64(p.Value), attrs)
+			}
+		}
+	})
+	return nil
+}

@@ -1,0 +1,117 @@
+package otelmon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+)
+
+// Observer watches a service's telemetry for a set of monitors. Its methods are
+// safe for concurrent use. It has goroutines, which run until [Observer.Shutdown].
+type Observer struct {
+	engine   *engine.Engine
+	isEntry  func(sdktrace.ReadOnlySpan) bool
+	exporter *exporter
+	verdicts *verdicts // nil without OnVerdict
+	warnings warningLog
+	state    stateConfig
+
+	jobs     jobs
+	shutdown sync.Once
+	closed   chan struct{}
+	closeErr error
+}
+
+// New returns a running observer. The error for a bad expression points at the
+// place, and says what was expected.
+func New(opts ...Option) (*Observer, error) {
+	o, err := start(opts)
+	if err != nil {
+		return nil, fmt.Errorf("otelmon: %w", err)
+	}
+	return o, nil
+}
+
+func start(opts []Option) (*Observer, error) {
+	var c config
+	for _, opt := range opts {
+		opt(&c)
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	c.addImpliedRules()
+	saved, err := c.state.load()
+	if err != nil {
+		return nil, err
+	}
+	c.engine.Learner = c.learning.resolve(saved, c.engine.Stream)
+
+	e, err := engine.New(c.engine)
+	if err != nil {
+		return nil, err
+	}
+	o := &Observer{engine: e, isEntry: c.isEntry, state: c.state, closed: make(chan struct{})}
+	if err = o.restore(saved); err == nil {
+		o.exporter, err = export(o, c.meters)
+	}
+	if err != nil {
+		return nil, errors.Join(err, e.Close(context.Background()))
+	}
+	if c.onVerdict != nil {
+		o.verdicts = &verdicts{notify: c.onVerdict}
+		o.jobs.every(verdictInterval, o.checkVerdicts)
+	}
+	if o.state.path != "" {
+		o.jobs.every(o.state.interval, o.autosave)
+	}
+	running.add(e)
+	return o, nil
+}
+
+// ForceFlush brings the counts up to date and makes any calls of [OnVerdict]. It
+// ends no request or sequence, and exports nothing: the MeterProvider does that.
+func (o *Observer) ForceFlush(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if o.verdicts == nil {
+		o.engine.Tick()
+	} else {
+		o.checkVerdicts()
+	}
+	return nil
+}
+
+// Shutdown stops the observer and saves its state if [WithStateFile] asks for
+// that. Trials that are open are lost, and later telemetry is ignored. It returns
+// when all goroutines have ended, or ctx is done. A TracerProvider calls it for
+// its span processors, and calling it again is harmless.
+//
+// The next collection of metrics gets the final values, and later ones nothing,
+// so shut down the MeterProvider after the observer. Snapshot goes on working.
+func (o *Observer) Shutdown(ctx context.Context) error {
+	o.shutdown.Do(func() {
+		running.remove(o.engine)
+		go func() {
+			defer close(o.closed)
+			o.closeErr = o.engine.Close(context.Background())
+			o.exporter.finish()
+			o.jobs.stop()
+			if o.state.path != "" {
+				o.closeErr = errors.Join(o.closeErr, o.saveFile())
+			}
+		}()
+	})
+	select {
+	case <-o.closed:
+		return o.closeErr
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,81 @@
+package otelmon
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/markov"
+)
+
+// Symbol writes key=value as an expression needs it, with quotes where they
+// matter, or a bare word if key is "". Use it to put any text in an expression.
+func Symbol(key, value string) string {
+	if key == "" {
+		return markov.Quote(value)
+	}
+	return markov.Quote(key) + "=" + markov.Quote(value)
+}
+
+// Conversion holds if at least this share of the sequences that show the symbol
+// from later show to. Each counts once, however often it shows from; with
+// [WithKey], that is once a visitor. Write the symbols as in an expression: see
+// [Symbol].
+func Conversion(name, from, to string, share float64, opts ...MonitorOption) Option {
+	return WithMonitor(name, fmt.Sprintf("P(.* %s | first %s) >= %s", to, from, number(share)), opts...)
+}
+
+// LatencyObjective has a result for each route, which holds if at least this
+// share of its requests take no longer than limit. It adds [Route] if no rule
+// gives the key route, and a rule with a key such as latency_250ms and the values
+// met and missed.
+func LatencyObjective(name string, limit time.Duration, share float64, opts ...MonitorOption) Option {
+	if limit <= 0 {
+		return func(c *config) { c.fail(errors.New("LatencyObjective: the limit must be positive")) }
+	}
+	latency := rules.Rule{Source: rules.Duration, EntryOnly: true, Bounds: []float64{float64(limit)}}
+	labels := latency.Labels()
+	latency.Key = "latency_" + strings.TrimPrefix(labels[0], "upto-")
+	latency.Map = map[string]string{labels[0]: "met", labels[1]: "missed"}
+	// The trial ends at this request's own symbol, also in a sequence of many requests.
+	expr := fmt.Sprintf("P([^%s]* %s | route=$g) >= %s", Symbol(latency.Key, "missed"), Symbol(latency.Key, "met"), number(share))
+	return ready(name, expr, opts, rules.Rule{Source: rules.Route}, latency)
+}
+
+// RetrySuccess holds if at least this share of retries succeed. A retry is an
+// attempt that follows a failed one in its sequence, so a failure after which the
+// caller gives up does not count against it. key is that of a rule such as
+// Result("Charge").As("pay"), whose values are ok and error.
+func RetrySuccess(name, key string, share float64, opts ...MonitorOption) Option {
+	ok, failed := Symbol(key, "ok"), Symbol(key, "error")
+	return WithMonitor(name, fmt.Sprintf("P([^%[2]s]* %[1]s | %[2]s) / P(.* [%[1]s %[2]s] | %[2]s) >= %[3]s", ok, failed, number(share)), opts...)
+}
+
+func number(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
+
+// ready declares a monitor with the rules that it needs.
+func ready(name, expr string, opts []MonitorOption, needs ...rules.Rule) Option {
+	return func(c *config) {
+		WithMonitor(name, expr, opts...)(c)
+		c.implied = append(c.implied, needs)
+	}
+}
+
+// addImpliedRules adds the rules that ready-made monitors need and no rule gives,
+// each before the next one that its monitor needs, so that their order holds.
+func (c *config) addImpliedRules() {
+	for _, needs := range c.implied {
+		before := len(c.engine.Rules)
+		for _, need := range slices.Backward(needs) {
+			if at := slices.IndexFunc(c.engine.Rules, func(r rules.Rule) bool { return r.SameKey(&need) }); at >= 0 {
+				before = at
+			} else {
+				c.engine.Rules = slices.Insert(c.engine.Rules, before, need)
+			}
+		}
+	}
+}
