@@ -120,6 +120,7 @@ func (c *compiler) connect(m *monitor) error {
 	if m.AssumeMarkov {
 		c.countRows(m)
 	} else if !c.stream {
+		problem.Method = bounds.Anytime // so that saved counts outlive a change of method
 		for _, pair := range bounds.Partners(problem) {
 			m.pairs = append(m.pairs, partner(x.instances[pair[0]].term, x.instances[pair[1]].term))
 		}
