@@ -22,6 +22,10 @@ const (
 	// DefaultFalseDrift is the chance that drift is ever reported while traffic
 	// stays as it was in training, however long that is.
 	DefaultFalseDrift = 0.01
+	// DefaultTolerance is the factor by which the odds of a transition may differ
+	// from those in training and still be normal. Without one, a busy service
+	// would be told of every change that is real but too small to matter.
+	DefaultTolerance = 1.2
 	// BlockLength is the number of symbols of a stream that count as a sequence.
 	BlockLength = 64
 )

@@ -125,7 +125,7 @@ func (c comparison) deviance() float64 {
 	return 2 * (fit(c.before, c.ofBefore) + fit(c.now, c.ofNow) - fit(c.before+c.now, c.ofBefore+c.ofNow))
 }
 
-func (c comparison) beyondTolerance() bool {
+func (c comparison) beyond(tolerance float64) bool {
 	was, is := c.before*(c.ofNow-c.now), c.now*(c.ofBefore-c.before)
 	return max(was, is) > tolerance*min(was, is)
 }
@@ -172,7 +172,7 @@ func (d *detector) changes(text func(pfsa.Symbol) string) (changes []Change) {
 	all := d.compare()
 	for p, c := range all {
 		deviance := c.deviance()
-		if deviance >= notable && c.beyondTolerance() && (p.order() == 0 || deviance > all[p.pair()].deviance()+notable) {
+		if deviance >= notable && c.beyond(d.transitions.tolerance) && (p.order() == 0 || deviance > all[p.pair()].deviance()+notable) {
 			list = append(list, ranked{c, coarse(deviance)})
 		}
 	}

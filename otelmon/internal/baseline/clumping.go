@@ -38,7 +38,22 @@ func clumping(hits []int32, units int) float64 {
 	return coarse(excess)
 }
 
-// shareClumping gives each sign at least the median clumping of the signs that
+// burstiness returns the clumping that the likeness of direct neighbours
+// explains: 2ρ/(1−ρ), for their correlation ρ. A mix of traffic that varies
+// slowly has much clumping, but next to none of this.
+func burstiness(hits []int32, units int) float64 {
+	changes := 1.0
+	for i := 1; i < len(hits); i++ {
+		if hits[i] != hits[i-1]+1 {
+			changes++
+		}
+	}
+	// Independent units would begin a run of hits n·p·(1−p) times.
+	expected := float64(len(hits)) * (1 - float64(len(hits))/float64(units))
+	return coarse(max(0, 2*(expected/changes-1)))
+}
+
+// shareClumping gives each sign at least the median burstiness of the signs that
 // have enough hits and misses to show theirs. Bursts are mostly a trait of the
 // traffic as a whole, and a rare sign cannot reveal them.
 func (r *reference) shareClumping() {
@@ -47,7 +62,7 @@ func (r *reference) shareClumping() {
 	for _, t := range r.Transitions {
 		for _, s := range t.Signs {
 			if min(s.Hits, r.Units-s.Hits) >= enough {
-				shown = append(shown, s.Clumping)
+				shown = append(shown, min(s.Clumping, s.burstiness))
 			}
 		}
 	}

@@ -6,11 +6,6 @@ import (
 	"gonum.org/v1/gonum/mathext"
 )
 
-// tolerance is the factor by which the odds of a sign may differ from those in
-// training and still be normal. Without it, a busy service would be told of
-// every change that is real but too small to matter.
-const tolerance = 1.2
-
 // bets are the factors by which the odds of a sign are suspected to have left
 // its normal range. The small find slight changes, the large find gross ones fast.
 var bets = [...]float64{1.5, 4, 16, 256}
@@ -19,7 +14,7 @@ var bets = [...]float64{1.5, 4, 16, 256}
 // (Clopper–Pearson) interval that misses on each side with probability at most
 // miss, widened by the tolerance. One of the units may have put the sign
 // forward, so one is left out, a hit for the lower end and a miss for the upper.
-func normalRange(s sign, units int, miss float64) (low, high float64) {
+func normalRange(s sign, units int, miss, tolerance float64) (low, high float64) {
 	atLeast := func(events int) float64 {
 		if events <= 1 {
 			return 0
@@ -93,11 +88,11 @@ type limits struct{ more, fewer stakes }
 // makes these add up to at most the budget over all t, as Σ 1/(u ln²u) ≤ 1/ln 100.
 // It rises by about 2.5 for ten times the traffic, and the delay with it.
 type bank struct {
-	tests  []test
-	due    []int64 // by test: the first unit at which misses could raise an alarm
-	next   int64   // the least of them
-	budget float64
-	shared map[limitsKey]*limits
+	tests             []test
+	due               []int64 // by test: the first unit at which misses could raise an alarm
+	next              int64   // the least of them
+	budget, tolerance float64
+	shared            map[limitsKey]*limits
 
 	now       int64 // the current unit, from 1
 	restarted int64 // all sums were zero after this unit
@@ -111,8 +106,8 @@ type limitsKey struct {
 	onlyMore       bool
 }
 
-func newBank(budget float64) *bank {
-	return &bank{budget: budget, shared: map[limitsKey]*limits{}}
+func newBank(budget, tolerance float64) *bank {
+	return &bank{budget: budget, tolerance: tolerance, shared: map[limitsKey]*limits{}}
 }
 
 // add appends a test of a sign that was counted on so many units.
@@ -120,7 +115,7 @@ func (b *bank) add(s sign, units int, miss float64, onlyMore bool) {
 	key := limitsKey{s.Hits, units, s.Clumping, miss, onlyMore}
 	l := b.shared[key]
 	if l == nil {
-		low, high := normalRange(s, units, miss)
+		low, high := normalRange(s, units, miss, b.tolerance)
 		if onlyMore {
 			low = 0
 		}

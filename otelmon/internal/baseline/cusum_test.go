@@ -8,10 +8,11 @@ import (
 )
 
 func TestNormalRangeIsExact(t *testing.T) {
+	const tolerance = 1.5
 	for _, c := range [][2]int{{0, 10}, {1, 250}, {2, 250}, {125, 250}, {250, 250}, {30, 50_000}, {25_000, 50_000}} {
 		for _, miss := range []float64{0.01, 1e-8, 1e-14} {
 			hits, units := c[0], c[1]
-			low, high := normalRange(sign{Hits: hits}, units, miss)
+			low, high := normalRange(sign{Hits: hits}, units, miss, tolerance)
 			// P(X ≤ k) of the other units, by summing the binomial's terms.
 			atMost := func(k int, p float64) (sum float64) {
 				for i := range k + 1 {
@@ -33,7 +34,7 @@ func TestNormalRangeIsExact(t *testing.T) {
 func TestBankEqualsPlainCUSUM(t *testing.T) {
 	r, alarms := random(1), 0
 	rates := []float64{0.002, 0.05, 0.5, 0.99}
-	b := newBank(0.01)
+	b := newBank(0.01, DefaultTolerance)
 	for _, p := range rates {
 		b.add(sign{Hits: int(p * 5000)}, 5000, 1e-4, false)
 	}
@@ -78,7 +79,7 @@ func TestBankHoldsItsBudgetAtTheEdge(t *testing.T) {
 	count := func(allowed, actual float64) (alarms int) {
 		correlation := actual / (actual + 2)
 		for seed := range runs {
-			r, b, hit := random(seed), newBank(budget), false
+			r, b, hit := random(seed), newBank(budget, 1), false
 			b.tests, b.due = []test{{limits: &limits{more: newStakes(p, allowed)}}}, []int64{0}
 			for range 20_000 {
 				b.begin()
@@ -108,7 +109,7 @@ func TestBankHoldsItsBudgetAtTheEdge(t *testing.T) {
 
 func TestThresholdsSumToTheBudget(t *testing.T) {
 	const budget, units = 0.01, 1_000_000
-	b, sum := newBank(budget), 0.0
+	b, sum := newBank(budget, 1), 0.0
 	b.add(sign{Hits: 5}, 10, 0.01, false)
 	for range units {
 		b.begin()
@@ -135,6 +136,9 @@ func TestClumping(t *testing.T) {
 		}
 		if got := clumping(hits, units); got < 0.8*want || got > 2*want {
 			t.Errorf("clumping %v, want about %v", got, want)
+		}
+		if got := burstiness(hits, units); math.Abs(got-want) > 0.05+want/10 {
+			t.Errorf("burstiness %v, want about %v", got, want)
 		}
 	}
 }

@@ -58,11 +58,10 @@ func TestFiguresOfHDFS(t *testing.T) {
 	for _, rate := range []float64{0.0005, DefaultAnomalyRate, 0.002, 0.005, 0.01} {
 		j := judgeOf(t, b, Rates{Anomaly: rate})
 		wrong := countAnomalies(j, normal)
-		alarms := j.Drift().Alarms
 		found := countAnomalies(j, abnormal)
 		f1 := 2 * float64(found) / float64(found+wrong+len(abnormal))
-		t.Logf("rate %.4f: %d of %d normal and %d of %d abnormal are anomalous, F1 %.3f; drift alarms on normal: %d",
-			rate, wrong, len(normal), found, len(abnormal), f1, alarms)
+		t.Logf("rate %.4f: %d of %d normal and %d of %d abnormal are anomalous, F1 %.3f",
+			rate, wrong, len(normal), found, len(abnormal), f1)
 		if rate == DefaultAnomalyRate && f1 < 0.93 {
 			t.Errorf("F1 is %.3f with the default rate, want at least 0.93", f1)
 		}

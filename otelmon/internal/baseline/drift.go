@@ -31,11 +31,11 @@ type detector struct {
 // newDetector spends the chance of a false alarm. Half of it covers the
 // reference: that the true rate of some sign lies outside its normal range.
 // The other half covers the tests, given that none does.
-func newDetector(b *Baseline, falseAlarm float64) *detector {
+func newDetector(b *Baseline, falseAlarm, tolerance float64) *detector {
 	r := &b.Reference
 	d := &detector{
 		ref: r, counter: newCounter(b.Stream(), len(b.Alphabet)),
-		transitions: newBank(falseAlarm * 3 / 8), surprises: newBank(falseAlarm / 8),
+		transitions: newBank(falseAlarm*3/8, tolerance), surprises: newBank(falseAlarm/8, tolerance),
 		surpriseUnits: surpriseUnits{stream: b.Stream()},
 	}
 	for _, t := range r.Transitions {

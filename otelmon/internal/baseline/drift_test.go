@@ -41,6 +41,7 @@ func TestFiguresOfFalseDrift(t *testing.T) {
 		{visitorTraffic, 250, sized(1, 1, 50)},
 		{burstTraffic, 500, sized(2, 4, 200)},
 		{burstTraffic, 5000, sized(1, 4, 100)},
+		{dailyTraffic, day, sized(1, 2, 50)},
 		{parityTraffic, 160, sized(1, 1, 50)},
 		{stickyTraffic, 1600, sized(1, 1, 50)},
 		{xorTraffic, 1600, sized(1, 1, 30)},
@@ -77,6 +78,12 @@ func TestChangeWithinToleranceIsNormal(t *testing.T) {
 	if at := shopTraffic.until(judgeOf(t, b, Rates{}), slight.start(random(2)), sized(20_000, 300_000, 1e7), drifts); at > 0 {
 		t.Errorf("drift came on at sequence %d", at)
 	}
+	slight.buy = scaleOdds(usualShop.buy, 2)
+	for tolerance, want := range map[float64]bool{DefaultTolerance: true, 2: false} {
+		if at := shopTraffic.until(judgeOf(t, b, Rates{Tolerance: tolerance}), slight.start(random(2)), 20_000, drifts); at > 0 != want {
+			t.Errorf("twice the odds with the tolerance %v: drift at sequence %d", tolerance, at)
+		}
+	}
 }
 
 // oneIn replaces one sequence in n.
@@ -112,6 +119,7 @@ func TestFiguresOfFaults(t *testing.T) {
 		{shopTraffic, "purchases fall from 40% to 25%", 20_000, with(func(s *shop) { s.buy = 0.25 }), 3000, "item → cart"},
 		{shopTraffic, "retries double", 20_000, with(func(s *shop) { s.retry = 0.4 }), 3000, "pay → retry"},
 		{shopTraffic, "1% take a new path", 20_000, oneIn(100, usualShop.start(random(7)), home, fail), 3000, "home → fail"},
+		{dailyTraffic, "1% take a new path", day, oneIn(100, daily(random(7)), home, fail), 5000, "home → fail"},
 		{burstTraffic, "nobody buys", 20_000, bursts(shop{health: 0.1})(random(7)), 4000, "item → cart"},
 		{visitorTraffic, "tastes narrow", 2000, visitors(0.4)(random(7)), 300, "search → search"},
 		{parityTraffic, "it becomes a fair coin", 1600, coin.start(random(7)), 50, "home → search"},

@@ -20,15 +20,22 @@ type Rates struct {
 	Anomaly float64
 	// Drift is the chance of ever reporting it; 0 means [DefaultFalseDrift].
 	Drift float64
+	// Tolerance is the factor by which odds may change and still be normal; 0
+	// means [DefaultTolerance].
+	Tolerance float64
 }
 
-// Check returns an error unless both rates are at least 0 and below 1.
+// Check returns an error unless both rates are at least 0 and below 1, and the
+// tolerance is 0 or from 1 to 1,000.
 func (r Rates) Check() error {
 	if !(r.Anomaly >= 0 && r.Anomaly < 1) {
 		return fmt.Errorf("the anomaly rate must be between 0 and 1, not %v", r.Anomaly)
 	}
 	if !(r.Drift >= 0 && r.Drift < 1) {
 		return fmt.Errorf("the chance of false drift must be between 0 and 1, not %v", r.Drift)
+	}
+	if r.Tolerance != 0 && !(r.Tolerance >= 1 && r.Tolerance <= 1000) {
+		return fmt.Errorf("the tolerance of drift is a factor from 1 to 1000, not %v", r.Tolerance)
 	}
 	return nil
 }
@@ -73,7 +80,7 @@ func (b *Baseline) NewJudge(rates Rates) (*Judge, error) {
 	}
 	j := &Judge{
 		baseline: b, meter: newMeter(b.automaton, b.Alphabet),
-		detector: newDetector(b, cmp.Or(rates.Drift, DefaultFalseDrift)),
+		detector: newDetector(b, cmp.Or(rates.Drift, DefaultFalseDrift), cmp.Or(rates.Tolerance, DefaultTolerance)),
 		texts:    slices.Clip(b.Alphabet), symbols: make(map[string]pfsa.Symbol, len(b.Alphabet)),
 	}
 	j.threshold, j.rate = b.Calibration.threshold(cmp.Or(rates.Anomaly, DefaultAnomalyRate))

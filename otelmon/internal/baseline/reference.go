@@ -47,6 +47,8 @@ type sign struct {
 	// Clumping is by how much the variance of the hits exceeds that of
 	// independent units, as a share of it.
 	Clumping float64 `json:"clumping,omitempty"`
+
+	burstiness float64 // only needed in training
 }
 
 // An observation is a value that a unit had. Units with none are left out.
@@ -178,7 +180,7 @@ func signsOf(observations []observation, levels []float32, units int) []sign {
 				hits = append(hits, o.unit)
 			}
 		}
-		signs[i] = sign{Level: level, Hits: len(hits), Clumping: clumping(hits, units)}
+		signs[i] = sign{Level: level, Hits: len(hits), Clumping: clumping(hits, units), burstiness: burstiness(hits, units)}
 	}
 	return signs
 }

@@ -1,6 +1,7 @@
 package baseline
 
 import (
+	"math"
 	"math/rand/v2"
 	"strconv"
 	"testing"
@@ -106,6 +107,19 @@ func bursts(s shop) func(*rand.Rand) source {
 	}
 }
 
+// day is the number of sequences in one cycle of daily.
+const day = 20_000
+
+// daily is the shop with purchases that swing between 25% and 55%.
+func daily(r *rand.Rand) source {
+	s, n := usualShop, 0.0
+	return func(to []pfsa.Symbol) []pfsa.Symbol {
+		n++
+		s.buy = usualShop.buy + 0.15*math.Sin(2*math.Pi*n/day)
+		return s.start(r)(to)
+	}
+}
+
 // A machine emits a binary stream. A state has P(0) and the next states.
 type machine []struct {
 	zero float64
@@ -138,6 +152,7 @@ var (
 	longTailTraffic = traffic{name: "a long tail of symbols", start: longTail}
 	visitorTraffic  = traffic{name: "long, correlated visits", start: visitors(0)}
 	burstTraffic    = traffic{name: "the shop in bursts", start: bursts(usualShop)}
+	dailyTraffic    = traffic{name: "the shop with a daily cycle", start: daily}
 	parityTraffic   = traffic{name: "a parity stream", stream: true, start: parity.start}
 	stickyTraffic   = traffic{name: "a stream with long runs", stream: true, start: sticky.start}
 	xorTraffic      = traffic{name: "an XOR stream in short cuts", stream: true, cuts: true, start: xor.start}

@@ -111,7 +111,7 @@ func TestJudgeIsBoundedAndDoesNotAllocate(t *testing.T) {
 
 func TestBadRates(t *testing.T) {
 	b := trainOn(t, false, [][]string{{"a"}})
-	for _, rates := range []Rates{{Anomaly: -0.1}, {Anomaly: 1}, {Anomaly: math.NaN()}, {Drift: 2}} {
+	for _, rates := range []Rates{{Anomaly: -0.1}, {Anomaly: 1}, {Anomaly: math.NaN()}, {Drift: 2}, {Tolerance: 0.2}} {
 		if _, err := b.NewJudge(rates); err == nil {
 			t.Errorf("%+v was accepted", rates)
 		}

@@ -48,7 +48,7 @@ func (w *worker) resume(model *baseline.Baseline) error {
 // alarm, so the k-th gets 1/(k(k+1)) of the chance, and a frozen one the rest.
 func (w *worker) adopt(model *baseline.Baseline) error {
 	k := float64(w.references + 1)
-	rates := baseline.Rates{Anomaly: w.config.AnomalyRate, Drift: baseline.DefaultFalseDrift / k}
+	rates := baseline.Rates{Anomaly: w.config.AnomalyRate, Tolerance: w.config.Tolerance, Drift: baseline.DefaultFalseDrift / k}
 	if model.Stage != baseline.Frozen {
 		rates.Drift /= k + 1
 	}

@@ -47,6 +47,9 @@ type Config struct {
 	CPUShare float64
 	// AnomalyRate is the share of normal sequences that are called anomalous.
 	AnomalyRate float64
+	// Tolerance is the factor by which the odds of a transition may change
+	// without being drift: 1 to 1,000.
+	Tolerance float64
 	// Warmup is how long after the first sequence drift is not judged. The first
 	// half of it is forgotten, and the second is the first reference. A negative
 	// value means none: the first model is a reference.
@@ -74,7 +77,7 @@ func (c Config) Check() error {
 	case c.Model != nil && !c.Model.Stream() && c.Stream:
 		return errors.New("the model is of sequences, but the traffic is an endless stream")
 	}
-	return baseline.Rates{Anomaly: c.AnomalyRate}.Check()
+	return baseline.Rates{Anomaly: c.AnomalyRate, Tolerance: c.Tolerance}.Check()
 }
 
 func (c Config) withDefaults() Config {

@@ -57,9 +57,9 @@ func shown(symbols []markov.Symbol, step int) (part []markov.Symbol, offset int)
 }
 
 func (e *example) set(from *example) {
-	symbols := append(e.symbols[:0], from.symbols...)
-	*e = *from
-	e.symbols = symbols
+	memory := e.symbols[:0]
+	*e, memory = *from, append(memory, from.symbols...)
+	e.symbols = memory
 }
 
 func (o *observed) note(symbols []markov.Symbol, trace [16]byte, score baseline.Score, scored bool, now time.Time) {
