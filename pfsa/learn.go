@@ -1,9 +1,13 @@
 package pfsa
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/otelmon/otelmon-go/pfsa/internal/genesess"
 )
 
 // ErrNoData is the error of [Learn] for a corpus with no sequence, or for a
@@ -46,65 +50,65 @@ func Learn(ctx context.Context, c *Corpus, options ...Option) (*Automaton, error
 	if c.Sequences() == 0 || c.stream && c.Len() == 0 {
 		return nil, ErrNoData
 	}
-	if set.pause != nil {
-		set.pause()
+	tape, alphabet := c.tape()
+	arcs, err := genesess.Learn(tape, set.epsilon, func() error {
+		if set.pause != nil && ctx.Err() == nil {
+			set.pause()
+		}
+		return ctx.Err()
+	})
+	if errors.Is(err, genesess.ErrTooLarge) {
+		return nil, fmt.Errorf("pfsa: with epsilon %v, %w: choose a larger one, or none", set.epsilon, err)
 	}
-	if err := ctx.Err(); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	for order := 3; ; order-- {
-		if a, err := learnContexts(c, order); order == 0 || err == nil && a.States() <= 1024 {
-			return a, err
-		}
-	}
+	return New(c.stream, alphabet, normalized(arcs))
 }
 
-// learnContexts makes a state of each string of the given length.
-func learnContexts(c *Corpus, order int) (*Automaton, error) {
-	var history [3]Symbol
-	states, index := map[[3]Symbol]int{}, map[[2]int]int{}
-	var arcs []Arc
-	var visits []int64
-	state := func() int {
-		if _, ok := states[history]; !ok {
-			states[history] = len(states)
-			visits = append(visits, 0)
-		}
-		return states[history]
-	}
-	shift := func(s Symbol) {
-		history = [3]Symbol{s + 1, history[0], history[1]}
-		clear(history[order:])
-		if s == End {
-			clear(history[:])
+// tape numbers the symbols in use from 1, the most frequent first, and leaves
+// out the rarest if there are too many. Symbol i+1 of the tape is alphabet[i].
+func (c *Corpus) tape() (t genesess.Tape, alphabet []string) {
+	counts := make([]int, len(c.texts))
+	var used []Symbol
+	for _, s := range c.symbols {
+		if counts[s]++; counts[s] == 1 {
+			used = append(used, s)
 		}
 	}
-	step := func(s Symbol) {
-		from := state()
-		shift(s)
-		key := [2]int{from, int(s)}
-		if _, ok := index[key]; !ok {
-			index[key] = len(arcs)
-			arcs = append(arcs, Arc{From: from, Symbol: s, To: state()})
-		}
-		arcs[index[key]].Count++
-		visits[from]++
+	rank := make([]int, len(c.texts))
+	for i, s := range used {
+		rank[s] = i
 	}
-	if c.stream {
-		for _, s := range c.symbols[max(0, c.Len()-order):] {
-			shift(s)
-		}
+	slices.SortFunc(used, func(a, b Symbol) int { return cmp.Or(counts[b]-counts[a], rank[a]-rank[b]) })
+	number := make([]uint16, len(c.texts))
+	for i, s := range used[:min(len(used), genesess.MaxWidth-1)] {
+		number[s], alphabet = uint16(i+1), append(alphabet, c.texts[s])
 	}
+	symbols := make([]uint16, 0, c.Len()+c.Sequences())
 	for i := range c.Sequences() {
 		for _, s := range c.Sequence(i) {
-			step(s)
+			if number[s] != 0 {
+				symbols = append(symbols, number[s])
+			}
 		}
-		if !c.stream {
-			step(End)
+		symbols = append(symbols, genesess.Stop)
+	}
+	return genesess.Tape{Symbols: symbols, Width: len(alphabet) + 1, Stream: c.stream}, alphabet
+}
+
+// normalized turns counts into probabilities. An arc with no count weighs as 1.
+func normalized(counted []genesess.Arc) []Arc {
+	visits := map[int]int{}
+	for _, arc := range counted {
+		visits[arc.From] += max(arc.Count, 1)
+	}
+	arcs := make([]Arc, len(counted))
+	for i, arc := range counted {
+		arcs[i] = Arc{
+			From: arc.From, Symbol: Symbol(arc.Symbol) - 1, To: arc.To, // Stop becomes End
+			Probability: float64(max(arc.Count, 1)) / float64(visits[arc.From]), Count: int64(arc.Count),
 		}
 	}
-	for i := range arcs {
-		arcs[i].Probability = float64(arcs[i].Count) / float64(visits[arcs[i].From])
-	}
-	return New(c.stream, c.texts, arcs)
+	return arcs
 }

@@ -1,0 +1,98 @@
+package genesess
+
+import "math/rand/v2"
+
+const (
+	// The heap holds about heapSize strings of up to heapDepth symbols.
+	heapDepth, heapSize = 16, 8192
+	// heapWidth is the widest tape of which the heap sees enough to vouch for a graph.
+	heapWidth = 17
+	// vertexCount strings are grown from, each in turn.
+	vertexCount = 9
+
+	// The search goes on for leastSearch, and then until a graph fits the heap. It
+	// gives up after mostSearch, or after searchPerSymbol on a short tape.
+	leastSearch, mostSearch, searchPerSymbol = 3e6, 200e6, 2000
+	// candidateBudget is for the repair of one candidate.
+	candidateBudget = 6e6
+
+	// A soft graph trains for softSpells spells of softSpell symbols.
+	softSpells, softSpell = 8, 80_000
+)
+
+// testSamples are the sizes at which growth tests, each in turn.
+var testSamples = [...]int{400, 100, 4000}
+
+// streamSearch chooses among candidate graphs for a stream, where no string is
+// known to synchronize.
+type streamSearch struct {
+	choice
+	tape              Tape
+	heap              *heap
+	fitted            bool // the best graph so far explains the heap
+	early, affordable func() bool
+}
+
+func (l *learner) searchStream(t Tape) *graph {
+	s := &streamSearch{
+		choice: choice{learner: l}, tape: t,
+		early: l.allow(leastSearch), affordable: l.allow(min(mostSearch, searchPerSymbol*len(t.Symbols))),
+	}
+	s.heap = l.newHeap(t, heapSize, upTo(heapDepth, max(30, len(t.Symbols)/500)))
+	single := newGraph(t.Width, 1)
+	l.recount(single, t, nil)
+	s.consider(single)
+	if s.unfinished() {
+		s.candidates(single)
+	}
+	if !s.fitted || t.Width > heapWidth {
+		s.offer(l.repair(single.compact(0), t, repairBudget))
+		s.offer(l.repair(s.best.compact(0), t, repairBudget))
+	}
+	return s.best
+}
+
+func (s *streamSearch) unfinished() bool { return (!s.fitted || s.early()) && s.affordable() }
+
+func (s *streamSearch) consider(g *graph) {
+	if s.offer(g) {
+		s.fitted = s.fits(g, s.heap)
+	}
+}
+
+// candidates grows from one vertex after another. After every few that fail, it
+// trains soft edges, from the best graph and from scratch by turns.
+func (s *streamSearch) candidates(single *graph) {
+	futures, random := s.newFutures(s.tape), rand.New(rand.NewPCG(1, 1))
+	for i, vertex := range s.vertices(s.heap, vertexCount) {
+		if !s.unfinished() {
+			return
+		}
+		round, turn := i/len(testSamples), i%len(testSamples)
+		g := s.grow(s.tape, futures, s.heap.after(vertex), testSamples[turn])
+		s.consider(s.repair(g, s.tape, candidateBudget))
+		if turn == len(testSamples)-1 {
+			s.trainSoft([]*graph{s.best, single}[round%2], random)
+		}
+	}
+	for s.trainSoft(single, random) {
+	}
+}
+
+// trainSoft reports whether there was need and room to train.
+func (s *streamSearch) trainSoft(from *graph, random *rand.Rand) bool {
+	if s.tape.Width > softWidth || len(s.tape.Symbols) < 2*softBatch {
+		return false
+	}
+	soft := s.soften(from, s.tape, random)
+	for range softSpells {
+		if s.fitted || !s.affordable() {
+			return false
+		}
+		g := soft.train(softSpell)
+		if s.recount(g, s.tape, nil); s.cost(g) < s.least {
+			s.consider(s.repair(g, s.tape, candidateBudget))
+		}
+	}
+	return true
+}
