@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"sync"
 
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
@@ -20,6 +21,9 @@ type Observer struct {
 	verdicts *verdicts // nil without OnVerdict
 	warnings warningLog
 	state    stateConfig
+
+	pageOnce sync.Once
+	page     http.Handler
 
 	jobs     jobs
 	shutdown sync.Once

@@ -164,7 +164,7 @@ func (k *keyedSequences) closeIdle(watermark markov.Instant) {
 			return
 		}
 		if k.pins[s.trace] > 0 {
-			s.last = watermark
+			s.last = watermark - 1
 			k.byUse.MoveToBack(s.use)
 			continue
 		}

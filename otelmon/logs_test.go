@@ -1,0 +1,68 @@
+package otelmon_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/log"
+	sdklog "go.opentelemetry.io/otel/sdk/log"
+
+	"github.com/otelmon/otelmon-go/otelmon"
+)
+
+func (r *rig) logger(from log.Severity) log.Logger {
+	return sdklog.NewLoggerProvider(sdklog.WithProcessor(r.LogProcessor(from))).Logger("test")
+}
+
+func logEvent(ctx context.Context, logger log.Logger, name string, attrs ...attribute.KeyValue) {
+	var record log.Record
+	record.SetEventName(name)
+	record.SetBody(attribute.StringValue("body"))
+	record.AddAttributes(attrs...)
+	logger.Emit(ctx, record)
+}
+
+func TestRecordJoinsTheSpanItWasLoggedIn(t *testing.T) {
+	expr := exactly("root slow inner quick named")
+	r := newRig(t, names, list(expr))
+	logger := r.logger(log.SeverityInfo)
+	r.span(background, "root", func(root context.Context) {
+		r.span(root, "slow", func(slow context.Context) {
+			r.span(root, "quick", nil)
+			logEvent(slow, logger, "inner")
+		})
+		logEvent(root, logger, "")
+		logEvent(root, logger, "", str("event.name", "named"))
+	})
+	logEvent(background, logger, "outside")
+	r.want(expr, once)
+	r.wantDropped("no_request", 1)
+}
+
+func TestRecordJoinsTheMiddlewareOrItsKey(t *testing.T) {
+	expr := exactly("inside outside")
+	r := newRig(t, events, list(expr), byVisitor)
+	logger := r.logger(log.SeverityInfo)
+	ctx, request := r.StartRequest(background, "visit", nil)
+	logEvent(ctx, logger, "inside", visitor(1))
+	request.End(false)
+	logEvent(background, logger, "outside", visitor(1))
+	r.Advance(time.Hour)
+	r.want(expr, once)
+}
+
+func TestLogProcessorLeavesTheLevelFilterAlone(t *testing.T) {
+	r := newRig(t, list(otelmon.EventName()), nil)
+	for _, c := range []struct {
+		from, level log.Severity
+		want        bool
+	}{
+		{log.SeverityUndefined, log.SeverityError, false}, {log.SeverityInfo, log.SeverityDebug, false}, {log.SeverityInfo, log.SeverityInfo, true},
+	} {
+		if got := r.logger(c.from).Enabled(background, log.EnabledParameters{Severity: c.level}); got != c.want {
+			t.Errorf("from %v, %v is enabled: %v", c.from, c.level, got)
+		}
+	}
+}
