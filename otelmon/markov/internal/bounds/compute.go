@@ -1,49 +1,60 @@
 package bounds
 
-import (
-	"errors"
-	"math"
-)
+import "math"
 
 // Check reports whether the method can serve the expression. It reads no counts.
 func Check(p *Problem) error {
-	if p.Method != Anytime || p.AssumeMarkov {
-		return errors.New("only the anytime method on directly measured terms is available")
-	}
-	return nil
+	_, err := newModel(p)
+	return err
 }
 
 // Partners lists the pairs of terms for which Compute reads Problem.Pairs. It
 // reads no counts, and lists no grouped term.
 func Partners(p *Problem) [][2]int {
-	if len(p.Terms) != 2 || p.Terms[0].Grouped || p.Terms[1].Grouped || p.Stream || p.AssumeMarkov {
+	if p.Method != Anytime || p.Stream || p.AssumeMarkov {
 		return nil
 	}
-	return [][2]int{{0, 1}}
+	m, err := newModel(p)
+	if err != nil {
+		return nil
+	}
+	var pairs [][2]int
+	for _, b := range m.blocks() {
+		for i, x := range b {
+			for _, y := range b[i+1:] {
+				pairs = append(pairs, [2]int{m.leaves[x.leaf].term, m.leaves[y.leaf].term})
+			}
+		}
+	}
+	return pairs
 }
 
-// Compute returns the estimate and interval of a problem that passed [Check].
+// Compute returns the estimate and interval. A problem that does not pass
+// [Check] has no estimate and an infinite interval.
 func Compute(p *Problem) Result {
-	box, point := make([]span, len(p.Terms)), make([]span, len(p.Terms))
-	k := float64(len(p.Terms))
-	for i, t := range p.Terms {
-		c := t.Counts
-		s, n, open := float64(c.Successes), float64(c.Successes+c.Failures), float64(c.Open)
-		box[i], point[i] = span{0, 1}, span{0, 1}
-		if n == 0 {
-			continue
-		}
-		size := (n + open) / max(1, float64(c.SumNN)/n)
-		radius := math.Sqrt((size+1)*math.Log((size+1)*math.Pow(k*(k+1)/p.Delta, 2))) / (2 * size)
-		box[i] = span{max(0, s/(n+open)-radius), min(1, (s+open)/(n+open)+radius)}
-		point[i] = span{s / n, s / n}
+	m, err := newModel(p)
+	if err != nil {
+		return Result{Estimate: math.NaN(), Lower: everything.lo, Upper: everything.hi}
 	}
-	whole, at := p.Expr.over(box), p.Expr.over(point)
-	r := Result{Estimate: math.NaN(), Lower: whole.lo, Upper: whole.hi}
-	if at.lo == at.hi {
-		r.Estimate = at.lo
+	observed := m.observed()
+	estimate, interval := observed[m.root], everything
+	switch p.Method {
+	case Anytime:
+		interval = m.anytime()
+	case Hoeffding:
+		estimate, interval = m.hoeffding()
+	case Bayes:
+		estimate, interval = m.bayes()
+	case Credible:
+		estimate, interval = m.credible()
 	}
-	return r
+	if math.IsNaN(estimate) || math.IsInf(estimate, 0) {
+		estimate = math.NaN()
+	} else {
+		interval = interval.hull(point(estimate))
+	}
+	// Adding zero turns -0 into 0.
+	return Result{Estimate: estimate + 0, Lower: interval.lo + 0, Upper: interval.hi + 0, Worst: m.worst(observed)}
 }
 
 // MoreTrials estimates by what factor the traffic must grow before the
@@ -55,28 +66,13 @@ func MoreTrials(r Result, threshold float64) float64 {
 		reach = r.Estimate - r.Lower
 	}
 	ratio := reach / math.Abs(threshold-r.Estimate)
-	if math.IsInf(ratio, 0) {
+	if math.IsInf(ratio*ratio, 0) {
 		return math.NaN()
 	}
 	return max(1, ratio*ratio)
 }
 
-func (e *Expr) over(box []span) span {
-	switch e.Op {
-	case Number:
-		return span{e.Value, e.Value}
-	case Prob:
-		return box[e.Term]
-	}
-	if len(e.Args) == 0 {
-		return everything
-	}
-	x := e.Args[0].over(box)
-	if e.Op == Neg || e.Op == Abs {
-		return apply(e.Op, x, x)
-	}
-	for _, arg := range e.Args[1:] {
-		x = apply(e.Op, x, arg.over(box))
-	}
-	return x
+// String returns the name that users know the method by.
+func (m Method) String() string {
+	return [...]string{"anytime", "hoeffding", "bayes", "credible"}[m]
 }
