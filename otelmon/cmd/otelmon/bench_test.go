@@ -59,16 +59,17 @@ func decodeOnly(path string) error {
 		}
 	}
 	if strings.Contains(path, ".jsonl") {
-		lines := bufio.NewScanner(r)
-		for lines.Buffer(nil, 1<<30); lines.Scan() && err == nil; {
-			_, err = new(ptrace.JSONUnmarshaler).UnmarshalTraces(lines.Bytes())
+		for lines := bufio.NewReaderSize(r, 64<<10); err == nil; {
+			var line []byte
+			if line, err = lines.ReadBytes('\n'); len(line) > 0 {
+				_, err = new(ptrace.JSONUnmarshaler).UnmarshalTraces(line)
+			}
 		}
-		return errors.Join(err, lines.Err())
-	}
-	rows := csv.NewReader(r)
-	rows.ReuseRecord, rows.Comma = true, separatorOf(path)
-	for err == nil {
-		_, err = rows.Read()
+	} else {
+		rows := csv.NewReader(r)
+		for rows.ReuseRecord, rows.Comma = true, separatorOf(path); err == nil; {
+			_, err = rows.Read()
+		}
 	}
 	if errors.Is(err, io.EOF) {
 		return nil

@@ -23,6 +23,7 @@ type counter struct {
 	origin             *input.Origin
 	now                markov.Instant // the latest time so far
 	symbols, sequences int64
+	began, longest     int64 // the symbols before this sequence, and the most in one
 
 	every, nextReport int64 // 0 for no reports along the way
 	report            func(look) error
@@ -50,7 +51,7 @@ func (c *counter) at(t markov.Instant) markov.Instant {
 }
 
 func (c *counter) Begin(origin *input.Origin) {
-	c.origin = origin
+	c.origin, c.began = origin, c.symbols
 	c.sequence.Start(c.tally, c.at(origin.Start))
 	c.sequences++
 }
@@ -73,6 +74,7 @@ func (c *counter) Steps(steps []tree.Step) error {
 }
 
 func (c *counter) End() error {
+	c.longest = max(c.longest, c.symbols-c.began)
 	c.sequence.End(c.tally, c.at(c.origin.End)) // which cuts a stream
 	return nil
 }

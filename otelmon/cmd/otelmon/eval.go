@@ -3,11 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/config"
+	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
@@ -140,6 +142,9 @@ func (e *evalCommand) run(cmd *cobra.Command, files []string) error {
 	if err := report(last); err != nil {
 		return err
 	}
+	if counter.longest == 1 && slices.ContainsFunc(specs, hasCondition) {
+		e.con.warn("each sequence has one symbol at most, so only its end can follow a condition; put a sequence on one line, or group rows with --key")
+	}
 	return e.conclude(last.results)
 }
 
@@ -158,4 +163,8 @@ func (e *evalCommand) conclude(results []markov.Result) (err error) {
 		}
 	}
 	return err
+}
+
+func hasCondition(spec markov.Spec) bool {
+	return hasTerm(spec, func(t *syntax.Term) bool { return t.Condition[len(t.Condition)-1].Kind != syntax.Start })
 }

@@ -126,6 +126,14 @@ func TestWrongExpressionShows(t *testing.T) {
 	contains(t, got.stderr, "warning: P(chekout | search): ", "checkout")
 }
 
+func TestForgottenKeyShows(t *testing.T) {
+	data := file(t, "a.csv", "id,step\n1,search\n1,buy\n")
+	contains(t, succeed(t, "eval", "--symbol", "step", "-e", "P(step=buy | step=search)", data).stderr, "group rows with --key")
+	if got := succeed(t, "eval", "--symbol", "step", "-e", "P(step=buy)", data); got.stderr != "" {
+		t.Errorf("a share of rows got %q", got.stderr)
+	}
+}
+
 const orders = `{"resourceSpans":[{"resource":{"attributes":[{"key":"zone","value":{"stringValue":"eu"}}]},"scopeSpans":[{"spans":[
 {"traceId":"00000000000000000000000000000001","spanId":"0000000000000003","parentSpanId":"0000000000000001","name":"ship","startTimeUnixNano":"30"},
 {"traceId":"00000000000000000000000000000001","spanId":"0000000000000002","parentSpanId":"0000000000000001","name":"pay","startTimeUnixNano":"20",
@@ -149,6 +157,7 @@ func TestSymbolsOfSpans(t *testing.T) {
 	}
 	got := succeed(t, "eval", "--symbol", "status", "-e", "P(.* status=ok | status=error)", data)
 	contains(t, got.stderr, "spans of several names")
+	contains(t, succeed(t, "symbols", "--symbol", "zon", data).stderr, `has the attribute "zon"`)
 }
 
 func TestConfig(t *testing.T) {

@@ -99,7 +99,7 @@ func (f *inputFlags) open(con *console, files []string, cfg *config.Config, spec
 	if opts.Program, err = markov.Compile(described, specs...); err != nil {
 		return nil, err
 	}
-	opts.Monitors, opts.Note = len(specs), con.warn
+	opts.Monitors, opts.Several, opts.Note = len(specs), len(files) > 1, con.warn
 	opts.NeedsClock = opts.Idle > 0 || slices.ContainsFunc(specs, needsClock)
 	if opts.NeedsClock && opts.Format != input.OTLP && opts.Time == "" {
 		return nil, errors.New("within, a window and an idle time need times: CSV with --time COLUMN, or OTLP")
@@ -108,7 +108,13 @@ func (f *inputFlags) open(con *console, files []string, cfg *config.Config, spec
 	if err != nil {
 		return nil, err
 	}
-	return &source{con: con, files: files, reader: reader, program: opts.Program, stream: described.Stream, clocked: opts.NeedsClock}, nil
+	src := &source{con: con, files: files, reader: reader, program: opts.Program, stream: described.Stream, clocked: opts.NeedsClock}
+	for _, name := range f.symbols {
+		if opts.Format == input.OTLP && spanRules(name)[0].Source == rules.Attr {
+			src.attributes = append(src.attributes, name)
+		}
+	}
+	return src, nil
 }
 
 func (f *inputFlags) options(files []string, cfg *config.Config) (opts input.Options, err error) {
@@ -191,6 +197,10 @@ func spanRules(name string) []rules.Rule {
 }
 
 func needsClock(spec markov.Spec) bool {
-	parsed, err := syntax.Parse(spec.Expr)
-	return spec.Window > 0 || err == nil && slices.ContainsFunc(parsed.Terms(), func(t *syntax.Term) bool { return t.Within > 0 })
+	return spec.Window > 0 || hasTerm(spec, func(t *syntax.Term) bool { return t.Within > 0 })
+}
+
+func hasTerm(spec markov.Spec, match func(*syntax.Term) bool) bool {
+	parsed, err := syntax.Parse(input.Normalize(spec.Expr))
+	return err == nil && slices.ContainsFunc(parsed.Terms(), match)
 }

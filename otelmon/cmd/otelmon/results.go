@@ -30,6 +30,10 @@ type termJSON struct {
 	Lost      int64  `json:"lost"`
 }
 
+func newTermJSON(t *markov.TermResult) termJSON {
+	return termJSON{t.Term, t.Successes + t.Failures, t.Successes, t.Pending, t.Lost}
+}
+
 func writeResultsJSON(out *bufio.Writer, l look) error {
 	for _, r := range l.results {
 		object := resultJSON{
@@ -38,7 +42,7 @@ func writeResultsJSON(out *bufio.Writer, l look) error {
 			Verdict: verdict(&r), Worst: r.Worst, Terms: []termJSON{},
 		}
 		for _, t := range r.Terms {
-			object.Terms = append(object.Terms, termJSON{t.Term, t.Successes + t.Failures, t.Successes, t.Pending, t.Lost})
+			object.Terms = append(object.Terms, newTermJSON(&t))
 		}
 		if l.final {
 			object.Warnings = r.Warnings
@@ -70,20 +74,39 @@ func (t *resultTable) write(l look) (err error) {
 	}
 	for _, r := range l.results {
 		err = t.rows.row(whole(l.symbols), decimal(r.Estimate), decimal(r.Lower), decimal(r.Upper), verdict(&r), title(&r))
+		if l.final {
+			for _, remark := range remarks(&r) {
+				err = t.rows.row("", "", "", "", "", "  "+remark)
+			}
+		}
 	}
 	if l.final {
 		t.writeTerms(l.results)
-		t.writeRemarks(l)
+		t.writeFooter(l)
 	}
 	return err
 }
 
 func title(r *markov.Result) string {
-	name := strings.Join(strings.Split(r.Monitor, "\n"), " ")
+	name := strings.ReplaceAll(strings.TrimSpace(r.Monitor), "\n", " ")
 	if r.Group != "" {
-		name += " for " + markov.Quote(r.Group)
+		return markov.Quote(r.Group) + ": " + name
 	}
 	return name
+}
+
+func remarks(r *markov.Result) (list []string) {
+	if len(r.Worst) > 0 {
+		var groups []string
+		for _, g := range r.Worst {
+			groups = append(groups, markov.Quote(g))
+		}
+		list = append(list, "attained by "+strings.Join(groups, " and "))
+	}
+	if r.Compares && r.Verdict == markov.Undecided && r.MoreTrials > 1 && r.MoreTrials < 1000 {
+		list = append(list, fmt.Sprintf("a verdict needs about %.1f times as much data", r.MoreTrials))
+	}
+	return list
 }
 
 func (t *resultTable) writeTerms(results []markov.Result) {
@@ -93,7 +116,7 @@ func (t *resultTable) writeTerms(results []markov.Result) {
 	shown := map[termJSON]bool{}
 	for _, r := range results {
 		for _, term := range r.Terms {
-			row := termJSON{term.Term, term.Successes + term.Failures, term.Successes, term.Pending, term.Lost}
+			row := newTermJSON(&term)
 			if !shown[row] {
 				shown[row] = true
 				_ = terms.row(whole(row.Successes), whole(row.Trials), whole(row.Pending), whole(row.Lost), row.Term)
@@ -102,7 +125,7 @@ func (t *resultTable) writeTerms(results []markov.Result) {
 	}
 }
 
-func (t *resultTable) writeRemarks(l look) {
+func (t *resultTable) writeFooter(l look) {
 	var kinds []string
 	seen := map[string]bool{}
 	for _, r := range l.results {
@@ -111,16 +134,4 @@ func (t *resultTable) writeRemarks(l look) {
 		}
 	}
 	fmt.Fprintf(t.out, "\nSequences: %d. Intervals: %s.\n", l.sequences, strings.Join(kinds, ", "))
-	for _, r := range l.results {
-		if len(r.Worst) > 0 {
-			var groups []string
-			for _, g := range r.Worst {
-				groups = append(groups, markov.Quote(g))
-			}
-			fmt.Fprintln(t.out, printable(title(&r)+": the extremes are at "+strings.Join(groups, " and ")+"."))
-		}
-		if r.Compares && r.Verdict == markov.Undecided && r.MoreTrials > 1 && r.MoreTrials < 1000 {
-			fmt.Fprintf(t.out, "%s: a verdict needs about %.3g times as much data.\n", printable(title(&r)), r.MoreTrials)
-		}
-	}
 }

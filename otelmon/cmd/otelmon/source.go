@@ -19,7 +19,9 @@ type source struct {
 	reader  *input.Reader
 	program *markov.Program
 	stream  bool
-	clocked bool // something depends on how far apart times are
+	// attributes are the --symbol flags that name an attribute of OTLP.
+	attributes []string
+	clocked    bool // something depends on how far apart times are
 }
 
 // read passes the sequences of all files to sink.
@@ -38,10 +40,26 @@ func (s *source) read(sink input.Sink) error {
 			return err
 		}
 	}
-	if n := s.program.Alphabet().Overflowed(); n > 0 {
+	s.reviewAlphabet()
+	return nil
+}
+
+// reviewAlphabet warns of symbols that were merged, and of attributes that gave
+// none. A monitor warns of the symbols that it names.
+func (s *source) reviewAlphabet() {
+	alphabet := s.program.Alphabet()
+	if n := alphabet.Overflowed(); n > 0 {
 		s.con.warn(fmt.Sprintf("values that were too many or too long for the alphabet (%d) were read as %s", n, markov.Overflow))
 	}
-	return nil
+	for _, name := range s.attributes {
+		found := false
+		for i := 0; i < alphabet.Len() && !found; i++ {
+			found = strings.HasPrefix(alphabet.Text(markov.Symbol(i)), name+"=")
+		}
+		if !found {
+			s.con.warn(fmt.Sprintf("no span, event, log record or entry span's resource has the attribute %q", name))
+		}
+	}
 }
 
 func (s *source) readFile(name string, sink input.Sink) error {

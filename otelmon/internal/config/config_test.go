@@ -1,6 +1,8 @@
 package config
 
 import (
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -8,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/otelmon/otelmon-go/internal/testenv"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
@@ -96,6 +99,18 @@ func TestEveryField(t *testing.T) {
 				t.Errorf("no configuration sets %s.%s", values.Type().Elem(), field.Name)
 			}
 		}
+	}
+}
+
+func TestExampleInTheManual(t *testing.T) {
+	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "command.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, example, _ := strings.Cut(string(page), "```yaml\n")
+	example, _, _ = strings.Cut(example, "```")
+	if _, got := compile(t, example); len(got.Specs) == 0 || len(got.Rules) == 0 {
+		t.Errorf("the example gives %+v", got)
 	}
 }
 

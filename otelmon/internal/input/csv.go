@@ -25,6 +25,7 @@ type table struct {
 	origin              Origin
 	steps               []tree.Step
 
+	odd                    oddRows
 	keyless, repeats, bare occurrences
 }
 
@@ -110,7 +111,8 @@ func (t *table) readHeader(top []byte) (err error) {
 
 func (t *table) readRow() error {
 	row := t.rows
-	if first := row.cell(0); len(first) == 0 && row.blankFrom(1) {
+	first := row.cell(0)
+	if len(first) == 0 && row.blankFrom(1) {
 		return nil
 	}
 	if row.width() != t.firstWidth || row.width() > len(t.header.names) {
@@ -122,6 +124,7 @@ func (t *table) readRow() error {
 		t.repeats.add(row.start)
 		return nil
 	}
+	t.odd.see(row, first)
 	if err := t.readSymbols(); err != nil {
 		return err
 	}
@@ -188,8 +191,14 @@ func (t *table) finish() error {
 	if t.firstWidth == 0 {
 		return errorAt(t.header.line, "the file has a header and no rows")
 	}
+	if t.odd.endsInTotals() {
+		return errorAt(t.odd.lastLine, "the last row looks like totals; delete it or, if it is data, move it up")
+	}
 	if err := t.emitGroups(); err != nil {
 		return err
+	}
+	if t.odd.hasUnits() {
+		t.note(t.odd.unitsLine, "read this row as data, though it has text above numbers, as a row of units would")
 	}
 	t.noteAll(t.keyless, "left out a row with an empty key")
 	t.noteAll(t.repeats, "left out a repeat of the header")

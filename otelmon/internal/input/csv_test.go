@@ -3,6 +3,7 @@ package input
 import (
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"slices"
@@ -75,6 +76,27 @@ func TestRowsAreSequencesWithoutAKey(t *testing.T) {
 	expect(t, opts, text, []string{"b=y|b=X|a=NA|b=x|a=1"}, notes[1])
 }
 
+func TestTotalsAndUnits(t *testing.T) {
+	opts := Options{Format: CSV, Rules: attributes("kind")}
+	refuse(t, opts, strings.NewReader("kind,kg\na,1\nb,2\nTotal:,3\n\n"), "f:4: the last row looks like totals")
+	expect(t, opts, "kind,kg\ntotal,1\npartial,2\ntotal,3\n", []string{"kind=total", "kind=partial", "kind=total"})
+	opts.Rules = attributes("weight")
+	expect(t, opts, "kind,weight\n,kg\na,1\n", []string{"weight=kg", "weight=1"}, "f:2: read this row as data")
+	expect(t, opts, "kind,weight\nb,NA\na,1\n", []string{"weight=NA", "weight=1"})
+}
+
+func TestManyInterleavedKeys(t *testing.T) {
+	const keys = 3000
+	var text strings.Builder
+	text.WriteString("case_id,at,step\n")
+	for _, row := range []string{"é%d,2,b\n", "e\u0301%d,1,a\n"} {
+		for i := range keys {
+			fmt.Fprintf(&text, row, i)
+		}
+	}
+	expect(t, cases, text.String(), slices.Repeat([]string{"step=a|step=b"}, keys))
+}
+
 func TestIdleEndsASequence(t *testing.T) {
 	opts := cases
 	opts.Idle, opts.TimeFormat = 10*time.Second, "s"
@@ -95,7 +117,7 @@ func TestRulesOnColumns(t *testing.T) {
 
 func TestRowsAgreeWithEncodingCSV(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	pieces := []string{"a", "bc", ",", ",", "\n", `"`, `""`, `"x,y"`, ";", "d e"}
+	pieces := []string{"a", "bc", ",", ",", "\n", `"`, `""`, `"x,y"`, ";", "d e", "é¬-+,,,long"}
 	compared := 0
 	for range 5000 {
 		var text strings.Builder

@@ -35,7 +35,7 @@ var wholeLayouts = []struct {
 	{"20060102150405", localDate},
 }
 
-var errNoDate = errors.New("is not a date that can be read; write it like 2024-01-31 13:45:00, with an offset such as +01:00 if it has a zone")
+var errNoDate = errors.New("is neither a plain number nor a date that can be read; write a date like 2024-01-31 13:45:00, with an offset such as +01:00 if it has a zone")
 
 // dateReader reads the dates of one column, and learns from them whether the
 // day or the month comes first. A column has few distinct days, so each is

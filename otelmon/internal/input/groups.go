@@ -2,7 +2,9 @@ package input
 
 import (
 	"cmp"
+	"hash/maphash"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
@@ -15,7 +17,7 @@ const blockEntries = 4096
 // copies nothing.
 type groups struct {
 	list    []group
-	byKey   map[string]int32
+	slots   []slot
 	current int32 // the group of the previous row
 	blocks  []*[blockEntries]entry
 	entries int32
@@ -26,6 +28,13 @@ type group struct {
 	key         string
 	line        int
 	first, last int32 // -1 while the group has no entry
+}
+
+// slot is a place in the hash table of keys. Unlike a map, the table grows
+// without reading a key, and hashes a new key once.
+type slot struct {
+	hash  uint32
+	group int32 // its index plus one; 0 in a free slot
 }
 
 type entry struct {
@@ -54,21 +63,47 @@ func (g *groups) find(cell []byte, line int) {
 	if len(g.list) > 0 && g.list[g.current].key == string(cell) {
 		return
 	}
-	var ok bool
-	if g.current, ok = g.byKey[string(cell)]; ok {
-		return
+	if 2*len(g.list) >= len(g.slots) {
+		g.grow()
 	}
-	key := Normalize(string(cell))
-	if key != string(cell) {
-		if g.current, ok = g.byKey[key]; ok {
-			return
+	s, hash := g.slot(cell)
+	if s.group == 0 && slices.ContainsFunc(cell, func(c byte) bool { return c >= utf8.RuneSelf }) {
+		cell = []byte(Normalize(string(cell)))
+		s, hash = g.slot(cell)
+	}
+	if s.group == 0 {
+		g.open(string(cell), line)
+		*s = slot{hash, g.current + 1}
+	}
+	g.current = s.group - 1
+}
+
+var keySeed = maphash.MakeSeed()
+
+// slot returns the slot that has a key, or the free one for it.
+func (g *groups) slot(key []byte) (*slot, uint32) {
+	hash := uint32(maphash.Bytes(keySeed, key))
+	for i := int(hash >> 1); ; i++ {
+		if s := &g.slots[i&(len(g.slots)-1)]; s.group == 0 || s.hash == hash && g.list[s.group-1].key == string(key) {
+			return s, hash
 		}
 	}
-	if g.byKey == nil {
-		g.byKey = map[string]int32{}
+}
+
+func (g *groups) grow() {
+	old := g.slots
+	g.slots = make([]slot, max(1024, 2*len(old)))
+	for _, s := range old {
+		if s.group == 0 {
+			continue
+		}
+		i := int(s.hash >> 1)
+		for g.slots[i&(len(g.slots)-1)].group != 0 {
+			i++
+		}
+		g.slots[i&(len(g.slots)-1)] = s
 	}
-	g.open(key, line)
-	g.byKey[key] = g.current
+	g.list = slices.Grow(g.list, len(g.slots)/2-len(g.list))
 }
 
 // add appends to the current group.
@@ -158,7 +193,7 @@ func (t *table) emitGroups() error {
 	}
 	for i := range g.list {
 		of := &g.list[i]
-		if t.keyIndex >= 0 {
+		if t.keyIndex >= 0 && t.opts.Several {
 			t.keys = append(t.keys, tree.NewKey(of.key))
 		}
 		t.origin.Line, t.origin.Key = of.line, of.key

@@ -51,6 +51,9 @@ type Options struct {
 	TimeFormat string
 	NeedsClock bool
 
+	// Several says that there will be more than one file, so that keys which
+	// files share are worth a note.
+	Several bool
 	// Note gets a message about what was left out of a file, or looks wrong in it.
 	Note func(string)
 }

@@ -219,6 +219,7 @@ func TestLimitsStopEndlessInput(t *testing.T) {
 func TestSequencesEndWithTheirFile(t *testing.T) {
 	for _, format := range []Format{CSV, OTLP} {
 		sample := samples[format]
+		sample.opts.Several = true
 		r, got := newTestReader(t, sample.opts)
 		for _, name := range []string{"one", "two"} {
 			if err := r.Read(name, strings.NewReader(sample.text), got); err != nil {

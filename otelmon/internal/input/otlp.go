@@ -179,7 +179,8 @@ func (c *capture) explain(text []byte, err error) error {
 	}
 	cause, near, context := parts[1], []byte(parts[2]), []byte(parts[3])
 	at := bytes.Index(c.document, context) + bytes.Index(context, near) + len(near)/2
-	return errorAt(c.lineOf(c.document, at), "not valid OTLP: %s, near %q", cause, bytes.Join(bytes.Fields(context), []byte{' '}))
+	around := bytes.Fields(c.document[max(0, at-30):max(0, min(at+10, len(c.document)))])
+	return errorAt(c.lineOf(c.document, at), "not valid OTLP: %s, near: %s", cause, bytes.Join(around, []byte{' '}))
 }
 
 func (c *capture) lineOf(text []byte, offset int) int {

@@ -3,8 +3,10 @@ package input
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
+	"math/bits"
 )
 
 // rowReader splits RFC 4180 text into cells. It stands in for encoding/csv
@@ -36,7 +38,11 @@ func (r *rowReader) cell(i int) []byte {
 	if i > 0 {
 		from = r.ends[i-1] + 1
 	}
-	return bytes.TrimSpace(r.text[from:r.ends[i]])
+	cell := r.text[from:r.ends[i]]
+	if len(cell) == 0 || int8(cell[0]) > ' ' && int8(cell[len(cell)-1]) > ' ' { // visible ASCII
+		return cell
+	}
+	return bytes.TrimSpace(cell)
 }
 
 // blankFrom reports whether cell i and all after it are empty.
@@ -59,15 +65,28 @@ func (r *rowReader) next() error {
 	if bytes.IndexByte(line, '"') >= 0 {
 		return r.splitQuoted(line)
 	}
-	ends, separator := r.ends[:0], r.separator
-	for i, c := range line {
-		if c == separator {
-			ends = append(ends, i)
+	r.text, r.ends = line, append(indexAll(r.ends[:0], line, r.separator), len(line))
+	return nil
+}
+
+// indexAll appends the places of c in b. It compares eight bytes at a time, since
+// cells are too short for bytes.IndexByte to pay.
+func indexAll(places []int, b []byte, c byte) []int {
+	const ones, low7 = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	i := 0
+	for ; i+8 <= len(b); i += 8 {
+		x := binary.LittleEndian.Uint64(b[i:]) ^ ones*uint64(c)
+		// zeros has the top bit of each byte of x that is zero.
+		for zeros := ^(x&low7 + low7 | x | low7); zeros != 0; zeros &= zeros - 1 {
+			places = append(places, i+bits.TrailingZeros64(zeros)/8)
 		}
 	}
-	ends = append(ends, len(line))
-	r.text, r.ends = line, ends
-	return nil
+	for ; i < len(b); i++ {
+		if b[i] == c {
+			places = append(places, i)
+		}
+	}
+	return places
 }
 
 func (r *rowReader) nextLine() ([]byte, error) {

@@ -84,10 +84,10 @@ func TestAmbiguousTimes(t *testing.T) {
 		timesFile("1706708700", "1706708700000"):           "is Unix milliseconds, but \"1706708700\" on line 2 is Unix seconds",
 		timesFile("1.70671E+18"):                           "lost its last digits",
 		timesFile("1,234"):                                 "decimal comma or a thousands separator",
-		timesFile("2024-01-31 10:00 CST"):                  "not a date that can be read",
-		timesFile("2024-02-30"):                            "not a date that can be read",
-		timesFile("2024-01-31 25:00"):                      "not a date that can be read",
-		timesFile("10:00:00"):                              "not a date that can be read",
+		timesFile("2024-01-31 10:00 CST"):                  "nor a date that can be read",
+		timesFile("2024-02-30"):                            "nor a date that can be read",
+		timesFile("2024-01-31 25:00"):                      "nor a date that can be read",
+		timesFile("10:00:00"):                              "nor a date that can be read",
 		timesFile("0001-01-01"):                            "outside the years",
 	} {
 		refuse(t, cases, strings.NewReader(text), want)

@@ -24,7 +24,7 @@ func (c *capture) emitTraces() error {
 		parts  []part
 	)
 	for _, t := range c.traces {
-		if t.id.IsValid() && c.opts.Key == "" {
+		if t.id.IsValid() && c.opts.Key == "" && c.opts.Several {
 			c.keys = append(c.keys, tree.TraceKey(t.id))
 		}
 		if forest := c.converter.Finish(&t.Trace); forest.Len() > 0 {
