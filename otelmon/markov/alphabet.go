@@ -79,6 +79,7 @@ func newAlphabet(limits Config, named []string, groupings []*grouping) *Alphabet
 	a.named = a.Len()
 	a.words = a.newKey("")
 	for _, g := range groupings {
+		a.longest = max(a.longest, len(g.key)+1)
 		a.keys.put(g.key, a.newKey(g.key+"="))
 	}
 	return a

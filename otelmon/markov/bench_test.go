@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,22 +16,33 @@ import (
 
 const twoCoins = "P(heads | coin1) - P(heads | coin2)"
 
-// withIdle returns expr and n-1 two-term monitors of other symbols.
+// withIdle returns expr and n-1 monitors of other symbols, of every kind.
 func withIdle(expr string, n int) []Spec {
+	kinds := []Spec{
+		{Expr: "P(ok# | a#) / P(ok# | b#) >= 0.8"},
+		{Expr: "P(.{0,5} ok# within 5s | first a# b#)", Window: time.Hour},
+		{Expr: "min(P(ok# | group#=$g)) > 0.5"},
+		{Expr: "P(b# ok# | a#)", AssumeMarkov: true},
+	}
 	specs := exprs(expr)
 	for i := 1; i < n; i++ {
-		specs = append(specs, Spec{Expr: fmt.Sprintf("P(ok%d | a%d) / P(ok%d | b%d) >= 0.8", i, i, i, i)})
+		spec := kinds[i%len(kinds)]
+		spec.Expr = strings.ReplaceAll(spec.Expr, "#", strconv.Itoa(i))
+		specs = append(specs, spec)
 	}
 	return specs
 }
 
 // tosses returns random pairs of a coin and a side, too many for a branch
 // predictor to learn.
-func (r *rig) tosses() *[1 << 16]Symbol {
+func (r *rig) tosses(coins ...string) *[1 << 16]Symbol {
 	rng := rand.New(rand.NewPCG(1, 2))
+	if coins == nil {
+		coins = []string{"coin1", "coin2"}
+	}
 	var symbols [1 << 16]Symbol
 	for i := range symbols {
-		symbols[i] = r.alphabet.Intern([][]string{{"coin1", "coin2"}, {"heads", "tails"}}[i%2][rng.IntN(2)])
+		symbols[i] = r.alphabet.Intern([][]string{coins, {"heads", "tails"}}[i%2][rng.IntN(2)])
 	}
 	return &symbols
 }
@@ -79,18 +92,10 @@ func BenchmarkSymbol(b *testing.B) {
 
 // BenchmarkRequest measures Begin, Start, two symbols, End and Finish.
 func BenchmarkRequest(b *testing.B) {
-	run := func(name string, specs []Spec, words ...string) {
+	run := func(name string, specs []Spec, coins ...string) {
 		b.Run(name, func(b *testing.B) {
 			r := newRig(b, Config{}, specs...)
-			s, symbols := r.NewSequence(), r.tosses()
-			for i, word := range words {
-				old := r.alphabet.Intern(fmt.Sprint("coin", i+1))
-				for j, sym := range symbols {
-					if sym == old {
-						symbols[j] = r.alphabet.Intern(word)
-					}
-				}
-			}
+			s, symbols := r.NewSequence(), r.tosses(coins...)
 			b.ReportAllocs()
 			b.ResetTimer()
 			for i := range b.N {
@@ -140,9 +145,9 @@ func BenchmarkFile(b *testing.B) {
 func BenchmarkResults(b *testing.B) {
 	for _, window := range []time.Duration{0, time.Hour} {
 		b.Run(fmt.Sprint("window=", window), func(b *testing.B) {
-			specs := withIdle("P(ok0 | a0) / P(ok0 | b0) >= 0.8", 100)
+			specs := make([]Spec, 100)
 			for i := range specs {
-				specs[i].Window = window
+				specs[i] = Spec{Expr: fmt.Sprintf("P(ok%[1]d | a%[1]d) / P(ok%[1]d | b%[1]d) >= 0.8", i), Window: window}
 			}
 			r := newRig(b, Config{}, specs...)
 			rng := rand.New(rand.NewPCG(5, 6))

@@ -42,26 +42,22 @@ func (s *Sequence) runs(slot uint32, scope int) []run {
 	return s.past[from:to]
 }
 
-// remember pairs a trial that has just settled with the earlier ones of its
-// term and its partners, and adds it to them.
-func (s *Sequence) remember(t *Tally, tr *trial, success bool) {
-	now := run{n: 1}
-	if success {
-		now.s = 1
-	}
-	tick := tickOf(tr.opened)
-	for _, scope := range tr.term.scopes {
-		now.owner, now.bucket = ownerOf(tr.slot, scope), s.program.scopes[scope].bucket(tick)
+// remember pairs a trial that has just given x, 1 or 0, with the earlier ones of
+// its term and its partners, and adds it to them.
+func (s *Sequence) remember(t *Tally, term *term, slot uint32, tick int64, x int32) {
+	now := run{s: x, n: 1}
+	for _, scope := range term.scopes {
+		now.owner, now.bucket = ownerOf(slot, scope), s.program.scopes[scope].bucket(tick)
 		if len(s.past) == 0 {
 			s.past = append(s.past, now)
 			continue
 		}
-		for _, partner := range tr.term.partners {
+		for _, partner := range term.partners {
 			t.pair(now, s.runs(partner, scope), tick)
 		}
 		from, to := s.find(now.owner)
 		if scope == 0 && from < to && s.past[from].n == maxCluster {
-			end, _ := s.find(ownerOf(tr.slot+1, 0))
+			end, _ := s.find(ownerOf(slot+1, 0))
 			s.past, to = slices.Delete(s.past, from, end), from
 		}
 		t.pair(now, s.past[from:to], tick)

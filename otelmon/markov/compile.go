@@ -44,6 +44,7 @@ func Compile(config Config, specs ...Spec) (*Program, error) {
 			return nil, nameError(specs[i], err)
 		}
 	}
+	c.findDirect()
 	return c.Program, nil
 }
 

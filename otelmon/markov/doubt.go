@@ -82,13 +82,20 @@ func (s *Sequence) nearlyMet(t *Tally, term *term) {
 func (s *Sequence) review(t *Tally) {
 	p := s.program
 	for _, term := range p.symbols[Start].opens {
-		if t.checked[term.index]&checkedOutcome == 0 {
-			s.checkOutcome(t, term)
-		}
+		s.checkOutcome(t, term)
 	}
 	for i := range s.past {
-		if term := p.slots[s.past[i].owner>>8]; t.checked[term.index]&checkedOutcome == 0 {
-			s.checkOutcome(t, term)
+		s.checkOutcome(t, p.slots[s.past[i].owner>>8])
+	}
+	if p.stream { // it keeps no past
+		for _, sym := range s.trail {
+			use := &p.symbols[p.classOf(sym)]
+			if use.direct.results != nil {
+				s.checkOutcome(t, p.terms[use.direct.term])
+			}
+			for _, term := range use.opens {
+				s.checkOutcome(t, term)
+			}
 		}
 	}
 	if s.doubt != nil && t.checked[s.doubt.index]&checkedCondition == 0 {
@@ -97,6 +104,12 @@ func (s *Sequence) review(t *Tally) {
 }
 
 func (s *Sequence) checkOutcome(t *Tally, term *term) {
+	if t.checked[term.index]&checkedOutcome == 0 {
+		s.seekWitness(t, term)
+	}
+}
+
+func (s *Sequence) seekWitness(t *Tally, term *term) {
 	for i := range term.witnesses {
 		if w := &term.witnesses[i]; w.mask&^s.mask == 0 && w.in(s.trail) {
 			s.takeSample(t, term, checkedOutcome)

@@ -57,7 +57,7 @@ func (v view) result(bare group) Result {
 			r.MoreTrials = bounds.MoreTrials(interval, r.Threshold)
 		}
 	}
-	r.Warnings = v.countWarnings(instances, r.Terms)
+	r.Warnings = v.countWarnings(r.Terms)
 	return r
 }
 

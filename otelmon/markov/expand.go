@@ -1,6 +1,8 @@
 package markov
 
 import (
+	"slices"
+
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 	"github.com/otelmon/otelmon-go/otelmon/markov/internal/bounds"
 )
@@ -11,6 +13,7 @@ type expansion struct {
 	monitor   *monitor
 	groupsOf  func(*grouping) []group // what min and max range over
 	ranges    map[string][]group
+	strangers []syntax.Expr
 	instances []instance // as in Problem.Terms
 	byText    map[string]int
 	byGroup   map[instanceKey]int
@@ -32,7 +35,7 @@ type instanceKey struct {
 // expression has its whole range for them.
 var noGroup = group{symbol: unknown}
 
-func (in instance) counted() bool { return in.group != noGroup }
+func (in instance) counted() bool { return in.term.grouping == nil || in.group.id != 0 }
 func (in instance) slot() uint32  { return in.term.slotOf(in.group.id) }
 
 func newExpansion(p *Program, m *monitor, groupsOf func(*grouping) []group) *expansion {
@@ -95,12 +98,24 @@ func (x *expansion) call(c *syntax.Call, outer group) *bounds.Expr {
 			continue
 		}
 		for _, g := range x.rangeOf(c.GroupKeys[i]) {
+			if g == noGroup {
+				g = x.stranger(arg)
+			}
 			filled := x.expr(arg, g)
 			filled.Group = g.value
 			e.Args = append(e.Args, filled)
 		}
 	}
 	return e
+}
+
+// stranger returns an unknown group for an argument of min or max. Each has its
+// own, as the best and the worst of the unknown groups need not be the same.
+func (x *expansion) stranger(arg syntax.Expr) group {
+	if !slices.Contains(x.strangers, arg) {
+		x.strangers = append(x.strangers, arg)
+	}
+	return group{symbol: unknown - 1 - Symbol(slices.Index(x.strangers, arg))}
 }
 
 func (x *expansion) rangeOf(key string) []group {
@@ -127,7 +142,7 @@ func (x *expansion) instance(t *term, g group) int {
 		in.text = t.tree.ForGroup(g.value).String()
 	}
 	i, ok := x.byText[in.text]
-	if !ok {
+	if !ok || !in.counted() {
 		i = len(x.instances)
 		x.byText[in.text], x.instances = i, append(x.instances, in)
 	} else if t.grouping == nil {

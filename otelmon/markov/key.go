@@ -34,8 +34,8 @@ const idMask = 1<<22 - 1
 const (
 	unnamed Symbol = idMask - iota // any symbol that no expression names
 	pooled                         // the values of $g past the limit
-	unknown                        // a value of $g of which nothing is known
 	nothing                        // before the first symbol, or in a gap
+	unknown                        // this and the numbers below it: values of $g of which nothing is known
 )
 
 const requestsKey = key(kindRequests) << 60
@@ -78,9 +78,10 @@ const (
 )
 
 func (v *vector) add(w vector) {
-	for i := range v {
-		v[i] += w[i]
-	}
+	v[0] += w[0]
+	v[1] += w[1]
+	v[2] += w[2]
+	v[3] += w[3]
 }
 
 func (v vector) settled() int64 { return v[successes] + v[failures] }

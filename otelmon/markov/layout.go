@@ -72,7 +72,7 @@ func (c *compiler) layOutMatcher(m *matcher) {
 			}
 		}
 		if int(row[outcome.Other]) != state {
-			wake = ^uint64(0)
+			wake = everySymbol
 		}
 		m.wakes = append(m.wakes, wake)
 
@@ -156,4 +156,32 @@ func (c *compiler) countRows(m *monitor) {
 		}
 	}
 	c.wholeRows = c.wholeRows || m.wanders
+}
+
+// findDirect sets apart each symbol's direct term, and marks the symbols that
+// need more, once all that must be counted is known.
+func (c *compiler) findDirect() {
+	for class := range c.symbols {
+		use := &c.symbols[class]
+		i := slices.IndexFunc(use.opens, func(t *term) bool {
+			return len(t.condition) == 1 && t.outcome.oneStep && !t.first && !t.fromStart && t.within == 0
+		})
+		if i >= 0 {
+			t := use.opens[i]
+			k := trialsKey(t.slot)
+			use.opens = slices.Delete(use.opens, i, i+1)
+			use.direct = direct{key: k, place: k.place(), term: int32(t.index), remembered: t.remembered}
+			for _, column := range t.outcome.columns {
+				use.direct.results = append(use.direct.results, resultOf(t.outcome.next[column]))
+			}
+		}
+		use.busy = len(use.opens) > 0 || use.row || c.wholeRows
+	}
+	for _, t := range c.terms {
+		for _, s := range t.condition[:len(t.condition)-1] {
+			if s != pooled {
+				c.symbols[s].busy = true
+			}
+		}
+	}
 }

@@ -44,6 +44,12 @@ func (l *Ledger) Absorb(t *Tally) {
 		t.spill = nil
 	}
 	l.absorbCells(t)
+	for i := range t.front {
+		l.absorbCell(&t.front[i])
+	}
+	for _, timeline := range l.timelines {
+		timeline.tidy()
+	}
 	l.see(t.seen)
 	clear(t.seen)
 	for _, s := range t.samples {
@@ -71,16 +77,17 @@ func (l *Ledger) absorbCells(t *Tally) {
 		return
 	}
 	for i := range t.cells {
-		if c := &t.cells[i]; c.change != (vector{}) {
-			l.absorbCell(c)
-		}
+		l.absorbCell(&t.cells[i])
 	}
 	t.cells = t.cells[:0]
 	clear(t.index)
 }
 
-// absorbCell adds a change to the totals, and to each scope that needs it.
+// absorbCell moves a change to the totals, and to each scope that needs it.
 func (l *Ledger) absorbCell(c *cell) {
+	if c.change == (vector{}) {
+		return
+	}
 	p := l.program
 	switch kind := c.key.kind(); kind {
 	case kindTrials:
@@ -110,6 +117,7 @@ func (l *Ledger) absorbCell(c *cell) {
 			}
 		}
 	}
+	c.change = vector{}
 }
 
 func (l *Ledger) addTotal(k key, change vector) {

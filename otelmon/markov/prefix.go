@@ -84,9 +84,11 @@ func (v view) mostlySettled(keys []key) bool {
 	inFlight := v.sum(requestsKey)[pending]
 	for _, k := range keys {
 		sum := v.sum(k)
-		if sum != (vector{}) && 3*(v.awaited(sum)+sum[lost]+inFlight) > sum.settled() {
+		if sum != (vector{}) && tooOpen(sum.settled(), v.awaited(sum)+sum[lost]+inFlight) {
 			return false
 		}
 	}
 	return true
 }
+
+func tooOpen(settled, open int64) bool { return 3*open > settled }

@@ -40,9 +40,21 @@ type Program struct {
 
 // symbolUse is what must be done at one symbol.
 type symbolUse struct {
-	bit   uint64  // stands for the symbol in masks, which may be shared
-	opens []*term // the terms whose condition it finishes
-	row   bool    // whether the transitions from it are counted
+	bit    uint64 // stands for the symbol in masks, which may be shared
+	direct direct
+	opens  []*term // the other terms whose condition it finishes
+	row    bool    // whether the transitions from it are counted
+	busy   bool    // whether it has such terms, a row or a place inside a condition
+}
+
+// direct is a term such as P(b | a), whose trial opens at each a and settles
+// at the next symbol, and so needs no state. A symbol has one at most.
+type direct struct {
+	results    []uint8 // successes or failures by the next class; nil if there is no term
+	key        key
+	term       int32
+	place      uint8 // of the key
+	remembered bool
 }
 
 // keyUse is what must be done at any value of a key that is used with $g.
@@ -158,6 +170,8 @@ func (p *Program) Timed(monitor int) bool {
 }
 
 func (p *Program) classOf(s Symbol) int { return min(int(s), len(p.symbols)-1) }
+
+func (p *Program) isGroup(s Symbol) bool { return len(p.groupings) > 0 && p.alphabet.groupOf(s) != 0 }
 
 func (p *Program) groupingOf(key string) *grouping {
 	key = validText(key)

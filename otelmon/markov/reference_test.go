@@ -252,11 +252,11 @@ var refWindows = []time.Duration{0, 0, 45 * time.Second, 2 * time.Minute}
 
 func TestCountsAgreeWithReference(t *testing.T) {
 	var checked int64
-	for seed := range uint64(rounds(150)) {
+	for seed := range uint64(rounds(500)) {
 		rng := rand.New(rand.NewPCG(seed, 1))
 		stream := seed%3 == 0
 		terms, specs := map[string]refTerm{}, []Spec{}
-		for i := range 8 {
+		for i := range 1 + rng.IntN(8) {
 			term := randomTerm(rng, stream)
 			for j := range 1 + rng.IntN(2) { // often in two monitors
 				name := fmt.Sprint(i, j)

@@ -190,6 +190,7 @@ func (p *Program) rebuild(m *monitor, records []record) *timeline {
 		}
 		t.add(k, r.Bucket, counts)
 	}
+	t.tidy()
 	return t
 }
 

@@ -1,10 +1,6 @@
 package markov
 
-import (
-	"math"
-
-	"github.com/otelmon/otelmon-go/otelmon/markov/internal/outcome"
-)
+import "math"
 
 // Sequence follows one sequence of symbols, and writes what becomes of its
 // trials to a [Tally], which may be another at each call. After End, Cut or
@@ -12,11 +8,14 @@ import (
 //
 // It is not safe for concurrent use. Times within a sequence must not decrease.
 type Sequence struct {
-	program *Program
-	open    []trial
-	wake    uint64  // the bits of the symbols that may move an open trial
-	due     Instant // no open trial reaches its age before this
-	past    []run   // settled trials; see cluster.go
+	program  *Program
+	heed     uint64 // the bits of the symbols that need more than their direct terms
+	last     int    // the class whose direct term has an open trial, or 0
+	lastTick int64
+	open     []trial // of the other terms
+	wake     uint64  // the bits of the symbols that may move an open trial
+	due      Instant // no open trial reaches its age before this
+	past     []run   // settled trials; see cluster.go
 
 	context []Symbol // the last symbols, the newest last
 	row     Symbol   // the symbol whose transition is pending, or nothing
@@ -37,7 +36,10 @@ type trial struct {
 	state  int32
 }
 
-const never = Instant(math.MaxInt64)
+const (
+	never       = Instant(math.MaxInt64)
+	everySymbol = ^uint64(0)
+)
 
 func (tr *trial) deadline() Instant {
 	if within := tr.term.within; within > 0 && tr.opened < never-within {
@@ -61,7 +63,8 @@ func (s *Sequence) reset() {
 
 // forget drops the open trials and the context.
 func (s *Sequence) forget() {
-	s.open, s.wake, s.due, s.row = s.open[:0], 0, never, nothing
+	s.heed = everySymbol
+	s.last, s.open, s.wake, s.due, s.row = 0, s.open[:0], 0, never, nothing
 	for i := range s.context {
 		s.context[i] = nothing
 	}
@@ -77,7 +80,7 @@ func (s *Sequence) Start(t *Tally, at Instant) {
 	if s.started {
 		s.Abandon(t)
 	}
-	s.started = true
+	s.started, s.heed = true, everySymbol
 	t.seen[Start] = true
 	for _, term := range p.symbols[Start].opens {
 		s.begin(t, term, term.slot, at)
@@ -91,30 +94,73 @@ func (s *Sequence) Start(t *Tally, at Instant) {
 // Step reads a symbol of the program's alphabet, other than Start and End.
 // Trials that have reached their age by at fail before it.
 func (s *Sequence) Step(t *Tally, sym Symbol, at Instant) {
+	p := s.program
+	class := p.classOf(sym)
+	use := &p.symbols[class]
+	t.seen[class] = true
+	// Most symbols concern one direct term or none. That case is written out,
+	// with calls only as the last thing done, so that it stays in registers.
+	if s.heed&use.bit != 0 || use.busy || at >= s.due || p.isGroup(sym) {
+		s.step(t, sym, at)
+		return
+	}
+	if last := s.last; last != 0 {
+		d := &p.symbols[last].direct
+		c := &t.front[d.place]
+		if d.remembered || t.checked[d.term]&checkedOutcome == 0 || !c.holds(d.key, s.lastTick) {
+			s.step(t, sym, at)
+			return
+		}
+		c.change[pending]--
+		c.change[d.results[class]&1]++
+		s.last = 0
+	}
+	if d := &use.direct; d.results != nil {
+		s.last, s.lastTick = class, tickOf(at)
+		if c := &t.front[d.place]; c.holds(d.key, s.lastTick) {
+			c.change[pending]++
+		} else {
+			t.cell(d.key, s.lastTick)[pending]++
+		}
+	}
+}
+
+// step is Step in general.
+func (s *Sequence) step(t *Tally, sym Symbol, at Instant) {
 	if at >= s.due {
 		s.Expire(t, at)
 	}
 	p := s.program
 	class := p.classOf(sym)
 	use := &p.symbols[class]
-	t.seen[class] = true
 	if len(s.trail) < headOfTrail || s.mask&use.bit == 0 {
 		s.note(sym, use.bit)
+	}
+	if s.last != 0 {
+		s.settleDirect(t, class)
 	}
 	if s.wake&use.bit != 0 {
 		s.advance(t, class)
 	}
+	if use.direct.results != nil {
+		s.last, s.lastTick = class, tickOf(at)
+		t.cell(use.direct.key, s.lastTick)[pending]++
+	}
 	for _, term := range use.opens {
 		s.offer(t, term, 0, at)
 	}
-	row := use.row
-	if len(p.groupings) > 0 {
-		row = s.offerGroup(t, sym, at) || row
+	row, busy := use.row, use.busy
+	if p.isGroup(sym) {
+		row, busy = s.offerGroup(t, sym, at) || row, true
 	}
-	if p.chain {
+	if row || p.wholeRows || s.row != nothing {
 		s.visit(t, sym, row, at)
 	}
 	s.push(sym)
+	// The symbol after a busy one finishes its transition, and breaks its context.
+	if s.heed = s.wake | ^s.mask; busy || len(s.trail) < headOfTrail {
+		s.heed = everySymbol
+	}
 }
 
 // End reads END, which settles every open trial. On a stream it is
@@ -126,6 +172,9 @@ func (s *Sequence) End(t *Tally, at Instant) {
 	if s.program.stream {
 		s.Cut(t)
 		return
+	}
+	if s.last != 0 {
+		s.settleDirect(t, int(End))
 	}
 	if len(s.open) > 0 {
 		s.advance(t, int(End))
@@ -139,6 +188,9 @@ func (s *Sequence) End(t *Tally, at Instant) {
 // Cut finishes a recording of a stream. A trial whose outcome is a single step
 // is discarded, and any other stays open for good.
 func (s *Sequence) Cut(t *Tally) {
+	if s.last != 0 {
+		t.cell(s.program.symbols[s.last].direct.key, s.lastTick)[pending]--
+	}
 	for _, tr := range s.open {
 		if tr.term.outcome.oneStep {
 			t.cell(trialsKey(tr.slot), tickOf(tr.opened))[pending]--
@@ -179,7 +231,7 @@ func (s *Sequence) Expire(t *Tally, now Instant) {
 	s.due = never
 	for _, tr := range s.open {
 		if deadline := tr.deadline(); deadline <= now && deadline != never {
-			s.settle(t, &tr, false)
+			s.settle(t, tr.term, tr.slot, tickOf(tr.opened), failures)
 		} else {
 			kept, s.due = append(kept, tr), min(s.due, deadline)
 		}
@@ -205,6 +257,9 @@ func (s *Sequence) finish(t *Tally) {
 
 func (s *Sequence) loseOpen(t *Tally) {
 	lose := func(v *vector) { v.add(vector{pending: -1, lost: 1}) }
+	if s.last != 0 {
+		lose(t.cell(s.program.symbols[s.last].direct.key, s.lastTick))
+	}
 	for _, tr := range s.open {
 		lose(t.cell(trialsKey(tr.slot), tickOf(tr.opened)))
 	}
@@ -218,132 +273,4 @@ func (s *Sequence) push(sym Symbol) {
 		copy(s.context, s.context[1:])
 		s.context[n-1] = sym
 	}
-}
-
-// advance moves the open trials by a symbol.
-func (s *Sequence) advance(t *Tally, class int) {
-	kept, wake := 0, uint64(0)
-	for i := range s.open {
-		tr := &s.open[i]
-		m := tr.term.outcome
-		next := m.next[int(tr.state)*m.width+int(m.columns[class])]
-		if next < 0 {
-			s.settle(t, tr, next == outcome.Accept)
-			continue
-		}
-		tr.state = next
-		wake |= m.wakes[next]
-		if kept != i {
-			s.open[kept] = *tr
-		}
-		kept++
-	}
-	s.open, s.wake = s.open[:kept], wake
-}
-
-func (s *Sequence) settle(t *Tally, tr *trial, success bool) {
-	term := tr.term
-	v := t.cell(trialsKey(tr.slot), tickOf(tr.opened))
-	v[pending]--
-	if success {
-		v[successes]++
-		t.checked[term.index] = checkedOutcome | checkedCondition
-	} else {
-		v[failures]++
-		if s.program.stream && t.checked[term.index]&checkedOutcome == 0 && len(s.trail) >= headOfTrail {
-			s.checkOutcome(t, term) // a stream may never finish
-		}
-	}
-	if term.remembered {
-		s.remember(t, tr, success)
-	}
-}
-
-// offerGroup offers a symbol to the terms whose condition finishes with its
-// key and $g. It reports whether they need the transitions from it.
-func (s *Sequence) offerGroup(t *Tally, sym Symbol, at Instant) bool {
-	g := s.program.alphabet.groupOf(sym)
-	if g == 0 {
-		return false
-	}
-	t.cell(groupKey(g), tickOf(at))[successes]++
-	use := s.program.keyUses[g]
-	for _, term := range use.opens {
-		s.offer(t, term, g, at)
-	}
-	return use.row
-}
-
-// offer opens a trial of a term whose condition's last symbol has just come,
-// if the rest of the condition came before it and the term may have one now.
-func (s *Sequence) offer(t *Tally, term *term, g groupID, at Instant) {
-	if len(term.condition) > 1 {
-		var ok bool
-		if g, ok = s.meets(t, term, g, at); !ok {
-			s.nearlyMet(t, term)
-			return
-		}
-	}
-	slot := term.slotOf(g)
-	if term.first && (s.gapped || len(s.runs(slot, 0)) > 0) {
-		return
-	}
-	if !term.outcome.oneStep {
-		for i := range s.open {
-			if s.open[i].slot == slot {
-				return
-			}
-		}
-	}
-	s.begin(t, term, slot, at)
-}
-
-// meets reports whether the context has all of a condition but its last
-// symbol. If $g is in that part, it returns its group in place of g.
-func (s *Sequence) meets(t *Tally, term *term, g groupID, at Instant) (groupID, bool) {
-	want := term.condition[:len(term.condition)-1]
-	have := s.context[len(s.context)-len(want):]
-	for i, sym := range have {
-		if sym != want[i] && (want[i] != pooled || sym == nothing) {
-			return 0, false
-		}
-	}
-	if term.grouping != nil && term.groupAt < len(want) {
-		if g = s.program.alphabet.groupOf(have[term.groupAt]); !term.grouping.has(g) {
-			return 0, false
-		}
-		t.cell(groupKey(g), tickOf(at))[successes]++ // a window with the trial has its group
-	}
-	t.checked[term.index] |= checkedCondition
-	return g, true
-}
-
-func (s *Sequence) begin(t *Tally, term *term, slot uint32, at Instant) {
-	s.open = append(s.open, trial{term: term, opened: at, slot: slot})
-	s.wake |= term.outcome.wakes[0]
-	if term.within > 0 {
-		s.due = min(s.due, s.open[len(s.open)-1].deadline())
-	}
-	t.cell(trialsKey(slot), tickOf(at))[pending]++
-}
-
-// visit counts the transition to a symbol, and awaits the one from it if its
-// row is counted.
-func (s *Sequence) visit(t *Tally, sym Symbol, row bool, at Instant) {
-	if s.row != nothing {
-		s.arrive(t, sym)
-	}
-	if row || s.program.wholeRows {
-		s.row, s.rowTick = sym, tickOf(at)
-		t.cell(rowKey(sym), s.rowTick)[pending]++
-	}
-}
-
-func (s *Sequence) arrive(t *Tally, to Symbol) {
-	if p := s.program; !p.wholeRows && int(to) >= len(p.symbols)-1 {
-		to = unnamed
-	}
-	t.cell(rowKey(s.row), s.rowTick).add(vector{successes: 1, pending: -1})
-	t.cell(transitionKey(s.row, to), s.rowTick)[successes]++
-	s.row = nothing
 }

@@ -12,16 +12,22 @@ const maxCells = 1 << 14
 // It is not safe for concurrent use. A service keeps one for each lock, and
 // swaps it for an empty one to have it absorbed off the request path.
 type Tally struct {
-	program *Program
-	cells   []cell
-	index   []uint16 // a hash table of places in cells, plus one
-	shift   uint8    // turns a hash into a place in index
-	spill   *Ledger
+	// A change goes to its key's place in front, and moves on to cells when
+	// another key or cohort needs that place.
+	front [256]cell
+	cells []cell
+	index []uint16 // a hash table of places in cells, plus one
+	shift uint8    // turns a hash into a place in index
+	spill *Ledger
 
+	program *Program
 	seen    []bool // by class
 	checked []check
 	samples []sample
 }
+
+// golden is 2^64/φ. Multiplying by it spreads consecutive keys evenly.
+const golden = 0x9e3779b97f4a7c15
 
 type cell struct {
 	key    key
@@ -50,19 +56,39 @@ func (t *Tally) Lose(at Instant) { t.cell(requestsKey, tickOf(at))[lost]++ }
 // cell returns the change to a key's counts in a cohort. The pointer is good
 // until the next call.
 func (t *Tally) cell(k key, tick int64) *vector {
+	c := &t.front[k.place()]
+	if !c.holds(k, tick) {
+		t.claim(c, k, tick)
+	}
+	return &c.change
+}
+
+func (k key) place() uint8 { return uint8(k * golden >> 56) }
+
+func (c *cell) holds(k key, tick int64) bool { return c.key == k && c.tick == tick }
+
+// claim gives a place in front to a key and cohort.
+func (t *Tally) claim(c *cell, k key, tick int64) {
+	if c.change != (vector{}) {
+		t.find(c.key, c.tick).add(c.change)
+	}
+	*c = cell{key: k, tick: tick}
+}
+
+// find returns the change to a key's counts in cells.
+func (t *Tally) find(k key, tick int64) *vector {
 	for i := t.hash(k, tick); ; i = (i + 1) & (len(t.index) - 1) {
 		place := t.index[i]
 		if place == 0 {
 			return t.insert(k, tick, i)
 		}
-		if c := &t.cells[place-1]; c.key == k && c.tick == tick {
+		if c := &t.cells[place-1]; c.holds(k, tick) {
 			return &c.change
 		}
 	}
 }
 
 func (t *Tally) hash(k key, tick int64) int {
-	const golden = 0x9e3779b97f4a7c15
 	return int((uint64(k) + uint64(tick)<<11) * golden >> (t.shift & 63))
 }
 
@@ -73,10 +99,10 @@ func (t *Tally) insert(k key, tick int64, i int) *vector {
 			t.spill = t.program.NewLedger()
 		}
 		t.spill.absorbCells(t)
-		return t.cell(k, tick)
+		return t.find(k, tick)
 	case 4*len(t.cells) >= len(t.index):
 		t.resize(2 * len(t.index))
-		return t.cell(k, tick)
+		return t.find(k, tick)
 	}
 	t.cells = append(t.cells, cell{key: k, tick: tick})
 	t.index[i] = uint16(len(t.cells))

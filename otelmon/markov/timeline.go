@@ -15,8 +15,10 @@ const (
 	// what a window spans, so that times from a clock that runs ahead do not
 	// push out the present.
 	keptBuckets = 2*windowBuckets + 8
-	// slack is how many cohorts may be added between two compactions.
-	slack = 32
+	// slack is how many cohorts may be added between two compactions, and
+	// batchSlack how many more within one batch, as from a file.
+	slack      = 32
+	batchSlack = 1024
 )
 
 // timeline holds the counts of one scope by cohort, in bounded memory. A
@@ -86,6 +88,13 @@ func (t *timeline) add(k key, at int64, change vector) {
 		t.series[k] = s
 	}
 	s.add(t.cohorts[i].start, change)
+	if len(t.cohorts) > t.limit+batchSlack {
+		t.compact()
+	}
+}
+
+// tidy ends a batch of additions.
+func (t *timeline) tidy() {
 	if len(t.cohorts) > t.limit {
 		t.compact()
 	}
@@ -178,6 +187,7 @@ func (t *timeline) merge(other *timeline) {
 			t.add(k, e.start, e.counts)
 		}
 	}
+	t.tidy()
 }
 
 func (t *timeline) clone() *timeline {

@@ -104,10 +104,10 @@ const (
 )
 
 // countWarnings reports why an interval is wider than its counts suggest.
-func (v view) countWarnings(instances []instance, terms []TermResult) []string {
+func (v view) countWarnings(terms []TermResult) []string {
 	var few, slow string
 	m := v.monitor
-	for i, t := range terms {
+	for _, t := range terms {
 		n := float64(t.Successes + t.Failures)
 		if size := float64(t.SumNN) / n; few == "" && !m.AssumeMarkov && size >= longSequence && n/size < fewSequences {
 			few = t.Term + " has its trials from a few very long sequences, and the interval allows for sequences that differ: " +
@@ -116,7 +116,7 @@ func (v view) countWarnings(instances []instance, terms []TermResult) []string {
 		if m.Window == 0 || slow != "" || v.program.stream {
 			continue
 		}
-		if k := trialsKey(instances[i].slot()); t.Total.Pending > t.Pending && !v.mostlySettled([]key{k}) {
+		if t.Total.Pending > t.Pending && tooOpen(t.Successes+t.Failures, t.Pending) {
 			slow = fmt.Sprintf("trials of %s stay open for longer than the window of %v, and leave it unsettled: lengthen the window, or use within", t.Term, m.Window)
 		}
 	}
