@@ -18,7 +18,7 @@ import (
 
 const (
 	// DefaultAnomalyRate is the share of normal sequences called anomalous.
-	DefaultAnomalyRate = 0.001
+	DefaultAnomalyRate = 0.002
 	// DefaultFalseDrift is the chance that drift is ever reported while traffic
 	// stays as it was in training, however long that is.
 	DefaultFalseDrift = 0.01

@@ -77,6 +77,9 @@ func (r *reference) shareClumping() {
 	}
 }
 
+// burstiness returns what shareClumping gave to all. Novelty has no other.
+func (r *reference) burstiness() float64 { return r.Novel[0].Clumping }
+
 func (r *reference) allSigns() [][]sign {
 	all := [][]sign{r.Novel[:], r.Mean, r.Peak}
 	for _, t := range r.Transitions {

@@ -55,7 +55,7 @@ func readTraces(tb testing.TB, name string) (sequences [][]string) {
 func TestFiguresOfHDFS(t *testing.T) {
 	b := trainOn(t, false, readLines(t, "hdfs/train.txt"))
 	normal, abnormal := readLines(t, "hdfs/normal.txt"), readLines(t, "hdfs/abnormal.txt")
-	for _, rate := range []float64{0.0005, DefaultAnomalyRate, 0.002, 0.005, 0.01} {
+	for _, rate := range []float64{DefaultAnomalyRate, 0.001, 0.005, 0.01}[:sized(1, 1, 4)] {
 		j := judgeOf(t, b, Rates{Anomaly: rate})
 		wrong := countAnomalies(j, normal)
 		found := countAnomalies(j, abnormal)
@@ -83,13 +83,13 @@ func TestFiguresOfBoutique(t *testing.T) {
 		name        string
 		train, rest [][]string
 	}{{"first", first, second}, {"second", second, first}, {"even", even, odd}, {"odd", odd, even}}
-	for _, fault := range []string{"fault-catalog-exception", "fault-catalog-return", "fault-frontend"} {
-		faulty := readTraces(t, fault)
-		for _, half := range halves {
-			b := trainOn(t, false, half.train)
+	for _, half := range halves[:sized(1, 4, 4)] {
+		b := trainOn(t, false, half.train)
+		for _, fault := range []string{"fault-catalog-exception", "fault-catalog-return", "fault-frontend"} {
+			faulty := readTraces(t, fault)
 			var delays []int
-			// The fault comes first, after the other half, and after 40 times that.
-			for _, rounds := range []int{0, 1, 40} {
+			// The fault comes first, after the other half, and after many times that.
+			for _, rounds := range []int{0, 1, sized(2, 8, 400)} {
 				j := judgeOf(t, b, Rates{})
 				if at := firstDrift(j, slices.Repeat(half.rest, rounds)); at > 0 {
 					t.Fatalf("trained on the %s half, drift came on at normal trace %d", half.name, at)

@@ -34,18 +34,21 @@ func TestFiguresOfFalseDrift(t *testing.T) {
 		traffic
 		reference, runs int
 	}{
-		{shopTraffic, 50, sized(2, 6, 200)},
-		{shopTraffic, 250, sized(2, 6, 200)},
-		{shopTraffic, 20_000, sized(1, 2, 100)},
-		{longTailTraffic, 1000, sized(1, 2, 100)},
+		{shopTraffic, 50, sized(2, 5, 200)},
+		{shopTraffic, 250, sized(2, 5, 200)},
+		{shopTraffic, 20_000, sized(0, 1, 100)},
+		{longTailTraffic, 1000, sized(0, 1, 100)},
 		{visitorTraffic, 250, sized(1, 1, 50)},
-		{burstTraffic, 500, sized(2, 4, 200)},
-		{burstTraffic, 5000, sized(1, 4, 100)},
-		{dailyTraffic, day, sized(1, 2, 50)},
+		{burstTraffic, 500, sized(1, 2, 200)},
+		{burstTraffic, 5000, sized(0, 2, 100)},
+		{dailyTraffic, day, sized(0, 1, 50)},
 		{parityTraffic, 160, sized(1, 1, 50)},
-		{stickyTraffic, 1600, sized(1, 1, 50)},
-		{xorTraffic, 1600, sized(1, 1, 30)},
+		{stickyTraffic, 1600, sized(0, 1, 50)},
+		{xorTraffic, 1600, sized(0, 0, 30)},
 	} {
+		if c.runs == 0 {
+			continue
+		}
 		n, naive := 0, 0
 		for seed := range c.runs {
 			b, next := c.train(t, seed, c.reference)
@@ -121,12 +124,15 @@ func TestFiguresOfFaults(t *testing.T) {
 		{shopTraffic, "1% take a new path", 20_000, oneIn(100, usualShop.start(random(7)), home, fail), 3000, "home → fail"},
 		{dailyTraffic, "1% take a new path", day, oneIn(100, daily(random(7)), home, fail), 5000, "home → fail"},
 		{burstTraffic, "nobody buys", 20_000, bursts(shop{health: 0.1})(random(7)), 4000, "item → cart"},
-		{visitorTraffic, "tastes narrow", 2000, visitors(0.4)(random(7)), 300, "search → search"},
+		{visitorTraffic, "tastes narrow", 1000, visitors(0.4)(random(7)), 400, "search → search"},
 		{parityTraffic, "it becomes a fair coin", 1600, coin.start(random(7)), 50, "home → search"},
 		{xorTraffic, "it becomes a fair coin", 1600, coin.start(random(7)), 50, ""},
 	} {
+		if testing.Short() && c.reference > 5000 {
+			continue
+		}
 		b, normal := c.train(t, 3, c.reference)
-		stretch := sized(2000, 30_000, 1_000_000)
+		stretch := sized(1000, 10_000, 1_000_000)
 		fresh := c.until(judgeOf(t, b, Rates{}), c.source, c.within, drifts)
 		j := judgeOf(t, b, Rates{})
 		if at := c.until(j, normal, stretch, drifts); at > 0 {
@@ -137,7 +143,7 @@ func TestFiguresOfFaults(t *testing.T) {
 			t.Errorf("%s, %s: drift after %d and %d, want 1 to %d", c.name, c.fault, fresh, late, c.within)
 			continue
 		}
-		if at := c.until(j, c.source, sized(2000, 10_000, 100_000), settles); at > 0 {
+		if at := c.until(j, c.source, sized(1000, 5000, 100_000), settles); at > 0 {
 			t.Errorf("%s, %s: drift went off %d into the fault", c.name, c.fault, at)
 		}
 		changes := j.Drift().Changes

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 
 	"github.com/otelmon/otelmon-go/pfsa"
 )
@@ -144,15 +143,18 @@ func (b *Baseline) check() error {
 }
 
 func (c *calibration) check() error {
-	if c.Scale < 1 || c.Units > maxUnits || len(c.Top) == 0 || c.Top[0].Rank != 1 {
-		return errors.New("its calibration is incomplete")
-	}
-	previous := rank{0, math.Inf(1)}
-	for _, r := range c.Top {
-		if r.Rank <= previous.Rank || r.Rank > c.Units || r.Score > previous.Score || r.Score < 0 {
-			return errors.New("its calibration is out of order")
+	least := [2]float64{-64, 0} // a step is less log₂ of a length
+	for kind, top := range [2][]rank{c.Step, c.Total} {
+		if c.Units > maxUnits || len(top) == 0 || top[0].Rank != 1 {
+			return errors.New("its calibration is incomplete")
 		}
-		previous = r
+		previous := rank{0, 1e15}
+		for _, r := range top {
+			if r.Rank <= previous.Rank || r.Rank > c.Units || r.Bits > previous.Bits || r.Bits < least[kind] {
+				return errors.New("its calibration is out of order")
+			}
+			previous = r
+		}
 	}
 	return nil
 }

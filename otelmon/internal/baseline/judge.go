@@ -44,8 +44,9 @@ func (r Rates) Check() error {
 type Score struct {
 	// Bits is −log₂ of its probability, with the END of a sequence. It is finite.
 	Bits float64
-	// Surprise is what anomalies are ranked by: mostly the bits of the most
-	// surprising step, and a little for the total.
+	// Surprise is what anomalies are ranked by: the bits of the most surprising
+	// step, less log₂ of the number of steps. It is raised above the threshold if
+	// Bits is too high, and can be negative.
 	Surprise float64
 	// Step is the index of the most surprising symbol, or the length of the
 	// sequence if that is its END. StepBits is the surprise of that step.
@@ -61,12 +62,13 @@ type Score struct {
 // drift. Its memory is bounded, and it does not allocate in steady state. It is
 // not safe for concurrent use.
 type Judge struct {
-	baseline        *Baseline
-	meter, probe    *meter
-	threshold, rate float64
-	detector        *detector
-	texts           []string
-	symbols         map[string]pfsa.Symbol
+	baseline     *Baseline
+	meter, probe *meter
+	limit        oddness
+	rate         float64
+	detector     *detector
+	texts        []string
+	symbols      map[string]pfsa.Symbol
 
 	bits  []float64
 	words []pfsa.Symbol
@@ -83,7 +85,7 @@ func (b *Baseline) NewJudge(rates Rates) (*Judge, error) {
 		detector: newDetector(b, cmp.Or(rates.Drift, DefaultFalseDrift), cmp.Or(rates.Tolerance, DefaultTolerance)),
 		texts:    slices.Clip(b.Alphabet), symbols: make(map[string]pfsa.Symbol, len(b.Alphabet)),
 	}
-	j.threshold, j.rate = b.Calibration.threshold(cmp.Or(rates.Anomaly, DefaultAnomalyRate))
+	j.limit, j.rate = b.Calibration.thresholds(cmp.Or(rates.Anomaly, DefaultAnomalyRate), b.Reference.burstiness())
 	if b.Probe != nil {
 		j.probe = newMeter(b.Probe, b.Alphabet)
 	}
@@ -98,7 +100,7 @@ func (b *Baseline) NewJudge(rates Rates) (*Judge, error) {
 func (j *Judge) AnomalyRate() float64 { return j.rate }
 
 // Threshold returns the Surprise above which a sequence is anomalous.
-func (j *Judge) Threshold() float64 { return j.threshold }
+func (j *Judge) Threshold() float64 { return j.limit.step }
 
 // Symbol returns this judge's number for a text, known to the baseline or not.
 func (j *Judge) Symbol(text string) pfsa.Symbol {
@@ -142,24 +144,27 @@ func (j *Judge) Score(symbols []pfsa.Symbol) Score {
 // threshold by log₂ n bits, since n blocks have n chances of a rare step.
 func (j *Judge) Continue(symbols []pfsa.Symbol) Score {
 	var score Score
-	units, over := 0, 0
+	units, over, excess := 0, 0, -j.limit.step
 	for at := 0; at < len(symbols) || units == 0 && !j.meter.stream; units++ {
 		end := len(symbols)
 		if j.meter.stream {
 			end = min(end, at+BlockLength)
 		}
 		s := j.read(symbols[at:end])
-		surprise := s.score(j.baseline.Calibration.Scale)
-		score.Bits, score.Surprise = score.Bits+s.total, max(score.Surprise, surprise)
+		above := s.oddness(j.meter.stream).against(j.limit)
+		if score.Bits += s.total; units == 0 || above > excess {
+			excess = above
+		}
 		if s.peak > score.StepBits {
 			score.Step, score.StepBits = at+s.at, s.peak
 		}
-		if surprise > j.threshold {
+		if above > 0 {
 			over++
 		}
 		at = end
 	}
-	score.Anomalous = 2*over > units || over > 0 && score.Surprise > j.threshold+math.Log2(float64(units))
+	score.Surprise = j.limit.step + excess
+	score.Anomalous = 2*over > units || over > 0 && excess > math.Log2(float64(units))
 	score.Drift = j.detector.on
 	return score
 }

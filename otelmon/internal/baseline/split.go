@@ -9,7 +9,7 @@ import (
 const (
 	fewestParts   = 5       // at most a fifth of a corpus is held out at once
 	heldSequences = 10_000  // and at most so many sequences,
-	heldSymbols   = 1 << 16 // or symbols of a stream
+	heldSymbols   = 1 << 18 // or symbols of a stream
 	// negligibleParts is the number of parts from which an automaton is as good
 	// without one of them, so that it need not be learned again from all.
 	negligibleParts = 10
@@ -31,7 +31,8 @@ type split struct {
 func newSplit(c *pfsa.Corpus) split {
 	if c.Stream() {
 		const runsInPart = 8
-		parts := max(fewestParts, c.Len()/heldSymbols)
+		// A part has at least fewestScores blocks where it can.
+		parts := max(fewestParts, min(2*negligibleParts, c.Len()/(fewestScores*BlockLength)), c.Len()/heldSymbols)
 		return split{c, parts, max(c.Len()/(parts*runsInPart), min(8*BlockLength, c.Len()/parts), 1)}
 	}
 	const runsInPart = 32

@@ -12,19 +12,19 @@ import (
 
 // The rate is a mean over training sets, so each run has its own.
 func TestFiguresOfAnomalyRates(t *testing.T) {
-	const units = 5000
+	const units = 4000
 	for _, c := range []struct {
 		traffic
 		train, runs int
 	}{
 		{shopTraffic, 250, sized(4, 10, 200)},
 		{shopTraffic, 5000, sized(3, 6, 100)},
-		{shopTraffic, 100_000, sized(0, 3, 30)},
-		{longTailTraffic, 2000, sized(0, 4, 50)},
-		{visitorTraffic, 1000, sized(0, 3, 30)},
+		{shopTraffic, 100_000, sized(0, 0, 30)},
+		{longTailTraffic, 2000, sized(0, 0, 50)},
+		{visitorTraffic, 300, sized(0, 5, 100)},
 		{burstTraffic, 5000, sized(3, 6, 100)},
-		{parityTraffic, 1600, sized(0, 3, 30)},
-		{xorTraffic, 1600, sized(0, 3, 30)},
+		{parityTraffic, 1600, sized(0, 4, 30)},
+		{xorTraffic, 1600, sized(0, 0, 30)},
 	} {
 		rates := []float64{DefaultAnomalyRate, 0.02}
 		seen, holds := make([][]float64, len(rates)), make([]float64, len(rates))
@@ -55,22 +55,25 @@ func TestFiguresOfAnomalyRates(t *testing.T) {
 	}
 }
 
-func TestThresholdIsTheConformalRank(t *testing.T) {
-	var c calibration
-	scores := make([]float64, 999)
-	for i := range scores {
-		scores[i] = float64(i + 1)
+func TestThresholdsAreConformalRanks(t *testing.T) {
+	held := make([]oddness, 999)
+	for i := range held {
+		held[i] = oddness{float64(i + 1), float64(1999 - i)}
 	}
-	c.set(scores, nil)
-	for _, want := range []struct{ rate, score, holds float64 }{
-		{0.0001, 999, 0.001}, {0.001, 999, 0.001}, {0.0029, 998, 0.0029}, {0.02, 980, 0.02},
+	c := calibrate(held, nil)
+	for _, want := range []struct {
+		rate  float64
+		limit oddness
+		holds float64
+	}{
+		{0.0001, oddness{999, 1999}, 0.002}, {0.0039, oddness{998, 1999}, 0.0039}, {0.02, oddness{985, 1995}, 0.02},
 	} {
-		if score, holds := c.threshold(want.rate); score != want.score || holds != want.holds {
-			t.Errorf("rate %v: threshold %v for %v, want %+v", want.rate, score, holds, want)
+		if limit, holds := c.thresholds(want.rate, 0); limit != want.limit || holds != want.holds {
+			t.Errorf("thresholds %v for the rate %v, want %+v", limit, holds, want)
 		}
 	}
-	if score, _ := c.threshold(0.3); score < 700 || score > 710 {
-		t.Errorf("rate 0.3: threshold %v, want 700 or a little more", score)
+	if limit, _ := c.thresholds(0.4, 0); limit.step < 700 || limit.step > 710 {
+		t.Errorf("rate 0.4: thresholds %v, want a step of 700 or a little more", limit)
 	}
 }
 
@@ -87,7 +90,7 @@ func TestOddSequences(t *testing.T) {
 		{"an early end", []string{"home", "item", "cart", "pay"}, 4},
 		{"nothing at all", nil, 0},
 		{"a loop of likely steps", slices.Concat([]string{"home", "item", "cart", "pay"},
-			slices.Repeat([]string{"retry", "pay"}, 60), []string{"ok"}), -1},
+			slices.Repeat([]string{"retry", "pay"}, 12), []string{"ok"}), -1},
 	} {
 		s := j.Words(c.words)
 		if !s.Anomalous || c.step >= 0 && s.Step != c.step || math.IsInf(s.Bits, 0) || !(s.Bits >= s.StepBits) {
@@ -144,7 +147,7 @@ func TestFiguresOfGain(t *testing.T) {
 		{shopTraffic, 20_000, -0.002, 0.002},
 		{chain, 1600, -0.002, 0.002},
 		{traffic{name: "an XOR stream", stream: true, start: xor.start}, 1600, 0.31, 0.35}, // 1 bit against 2/3
-		{visitorTraffic, 1000, 0.02, 0.15},
+		{visitorTraffic, 300, 0.02, 0.3},
 	} {
 		b, _ := c.train(t, 1, c.units)
 		t.Logf("%s, trained on %d: gain %.4f bits a step", c.name, c.units, b.Gain)

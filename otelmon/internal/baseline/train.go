@@ -48,7 +48,7 @@ func Train(ctx context.Context, c *pfsa.Corpus, options Options) (*Baseline, err
 		Sequences: int64(c.Sequences()), Symbols: int64(c.Len()),
 		Trained: options.Trained, Stage: cmp.Or(options.Stage, Frozen),
 	}}}
-	if err := t.calibrate(b); err != nil {
+	if err := t.learnAndMeasure(b); err != nil {
 		return nil, err
 	}
 	b.Reference.describeTransitions(&t)
@@ -97,9 +97,9 @@ func (t *trainer) excerpt() [][]pfsa.Symbol {
 	return excerpt(t.corpus, referenceSymbols, referenceSequences)
 }
 
-// calibrate learns the automaton, and measures all that needs held-out data.
-func (t *trainer) calibrate(b *Baseline) error {
-	var scores []float64
+// learnAndMeasure learns the automaton, and measures all that needs held-out data.
+func (t *trainer) learnAndMeasure(b *Baseline) error {
+	var odd []oddness
 	var gain gain
 	s := newSplit(t.corpus)
 	folds, once := s.plan(t.options.Thrifty)
@@ -112,28 +112,27 @@ func (t *trainer) calibrate(b *Baseline) error {
 		if err != nil {
 			return err
 		}
-		m, scale := newMeter(a, t.alphabet), typicalBits(a, rest)
+		m := newMeter(a, t.alphabet)
 		bits := t.measure(m, held)
-		scores = append(scores, t.scores(m, scale, held, bits)...)
+		odd = append(odd, t.oddness(m, held, bits)...)
 		gain.add(t, rest, held, bits)
 		if b.Probe == nil {
-			b.Probe, b.Calibration.Scale = a, scale
+			b.Probe = a
 			b.Reference.describeSurprise(a.Stream(), bits)
 		}
 	}
 	b.Gain = gain.perStep()
 	if once && b.Probe != nil {
 		b.automaton, b.Probe = b.Probe, nil
-		b.Calibration.set(scores, nil)
+		b.Calibration = calibrate(odd, nil)
 		return nil
 	}
 	a, err := t.learn(t.corpus)
 	if err != nil {
 		return err
 	}
-	b.automaton, b.Calibration.Scale = a, typicalBits(a, t.corpus)
 	m, seen := newMeter(a, t.alphabet), excerpt(t.corpus, foldSymbols/8, heldSequences)
-	b.Calibration.set(scores, t.scores(m, b.Calibration.Scale, seen, t.measure(m, seen)))
+	b.automaton, b.Calibration = a, calibrate(odd, t.oddness(m, seen, t.measure(m, seen)))
 	return nil
 }
 
@@ -150,22 +149,23 @@ func (t *trainer) measure(m *meter, pieces [][]pfsa.Symbol) [][]float64 {
 	return bits
 }
 
-// scores returns the score of each unit. A block of a stream is judged either
+// oddness returns that of each unit. A block of a stream is judged either
 // at the start of a cut, from an unknown state, or within one. It gets the
-// higher of the two scores, so that the rate holds for both.
-func (t *trainer) scores(m *meter, scale float64, pieces [][]pfsa.Symbol, bits [][]float64) (scores []float64) {
+// higher of the two results, so that the rate holds for both.
+func (t *trainer) oddness(m *meter, pieces [][]pfsa.Symbol, bits [][]float64) (odd []oddness) {
 	var fresh []float64
 	for i, piece := range pieces {
 		if !m.stream {
-			scores = append(scores, summarize(bits[i]).score(scale))
+			odd = append(odd, summarize(bits[i]).oddness(false))
 			continue
 		}
 		for at := 0; at < len(bits[i]) && t.worked(BlockLength); at += BlockLength {
 			end := min(at+BlockLength, len(piece))
 			m.scorer.Reset()
 			fresh = m.measure(fresh[:0], piece[at:end])
-			scores = append(scores, max(summarize(fresh).score(scale), summarize(bits[i][at:end]).score(scale)))
+			first, within := summarize(fresh).oddness(true), summarize(bits[i][at:end]).oddness(true)
+			odd = append(odd, oddness{max(first.step, within.step), max(first.total, within.total)})
 		}
 	}
-	return scores
+	return odd
 }

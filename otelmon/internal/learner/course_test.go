@@ -47,7 +47,7 @@ func TestModelMatures(t *testing.T) {
 	if want := 1.143 / 4; math.Abs(status.EntropyRate-want) > 0.01 || math.Abs(status.Surprise-want) > 0.02 || math.Abs(status.Gain) > 0.005 {
 		t.Errorf("entropy rate %v and surprise %v, want %v; gain %v", status.EntropyRate, status.Surprise, want, status.Gain)
 	}
-	if status.Anomalies > status.Scored/500 || status.Shed > 0 {
+	if status.Anomalies > status.Scored/250 || status.Shed > 0 {
 		t.Errorf("%d anomalies in %d, %d shed", status.Anomalies, status.Scored, status.Shed)
 	}
 }
