@@ -170,6 +170,36 @@ func BenchmarkResults(b *testing.B) {
 	}
 }
 
+// BenchmarkGroupResults measures the results of one monitor over 100 groups.
+func BenchmarkGroupResults(b *testing.B) {
+	for _, spec := range []Spec{{Name: "extremes", Expr: impact}, {Name: "bare", Expr: "P(grant | k=$g)"}} {
+		b.Run(spec.Name, func(b *testing.B) {
+			r := newRig(b, Config{}, spec)
+			for age := 7 * 24 * time.Hour; age > time.Millisecond; age -= age / 20 {
+				for g := range 100 {
+					r.grants(after(-age), strconv.Itoa(g), 5, 20+g/2)
+				}
+			}
+			r.ledger.Absorb(r.tally)
+			for b.Loop() {
+				r.ledger.Clone().Results(epoch)
+			}
+		})
+	}
+}
+
+// BenchmarkOpenSequence reports what a new sequence with an open trial allocates.
+func BenchmarkOpenSequence(b *testing.B) {
+	r := newRig(b, Config{}, Spec{Expr: "P(.* checkout | first search)", Window: time.Hour})
+	search := r.alphabet.Intern("search")
+	b.ReportAllocs()
+	for b.Loop() {
+		s := r.NewSequence()
+		s.Start(r.tally, epoch)
+		s.Step(r.tally, search, epoch)
+	}
+}
+
 func BenchmarkIntern(b *testing.B) {
 	k := newRig(b, Config{MaxValuesPerKey: 1}).alphabet.Key("decision")
 	for _, value := range []string{"known", "overflowing"} {
