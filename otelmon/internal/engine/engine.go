@@ -39,7 +39,10 @@ type Engine struct {
 	rules    *rules.Set
 	monitors map[string]int   // places in cfg.Monitors, by name
 	learner  *learner.Learner // nil if nothing is learned
+	needs    rules.Needs
 	clock    func() markov.Instant
+	// ticked is the time of the last tick, where that is precise enough for roughly.
+	ticked atomic.Int64
 
 	keyed   bool // requests pass through the inboxes
 	timed   bool // some term has a `within`
@@ -76,7 +79,7 @@ func New(cfg Config) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{
-		cfg: cfg, program: program, rules: set, clock: newClock(cfg.Now),
+		cfg: cfg, program: program, rules: set, needs: set.Needs(), clock: newClock(cfg.Now),
 		keyed: cfg.Stream || cfg.Key.IsSet(),
 		poke:  make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
 	}
@@ -95,6 +98,7 @@ func New(cfg Config) (*Engine, error) {
 			return nil, err
 		}
 	}
+	e.noteTick(e.clock())
 	e.makeShards()
 	if e.keyed {
 		e.keys = newKeyedSequences(e)
@@ -129,6 +133,22 @@ func newClock(now func() time.Time) func() markov.Instant {
 	start := time.Now()
 	base := markov.Instant(start.UnixNano())
 	return func() markov.Instant { return base + markov.Instant(time.Since(start)) }
+}
+
+// roughly returns the time at which to file a request. Reading the clock is a
+// large part of a span's cost, and unless requests must be put in order, the time
+// of the last tick will do.
+func (e *Engine) roughly() markov.Instant {
+	if t := e.ticked.Load(); t != 0 {
+		return markov.Instant(t)
+	}
+	return e.clock()
+}
+
+func (e *Engine) noteTick(now markov.Instant) {
+	if !e.keyed && e.cfg.Now == nil && e.cfg.Limits.Age > 100*tickInterval {
+		e.ticked.Store(int64(now))
+	}
 }
 
 func (e *Engine) sawSpan() bool { return e.provider.Load() != nil }
@@ -176,6 +196,7 @@ func (e *Engine) Tick() {
 
 // tick is Tick under e.mu. The last tick gives up all that is open.
 func (e *Engine) tick(now markov.Instant, last bool) {
+	e.noteTick(now)
 	// Every request that began before the watermark has finished.
 	watermark := now + 1
 	for i := range e.shards {

@@ -79,7 +79,7 @@ func (e *Engine) addEvent(ctx context.Context, event *rules.Event, toEntry bool)
 
 	f := e.getScratch()
 	defer e.putScratch(f)
-	e.rules.AddEvent(f, parent, event, m.request != nil && (parent.Span == tree.Entry.Span || m.role == entry))
+	e.rules.AddEvent(f, parent, event, m.request != nil && (parent.Span == tree.Entry.Span || m.entry))
 	if f.Len() == 0 || e.add(m.handle, f, 0) {
 		return
 	}

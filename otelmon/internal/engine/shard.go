@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"go.opentelemetry.io/otel/baggage"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
@@ -57,20 +58,14 @@ type shard struct {
 	_      [64]byte // keeps neighbours off this cache line
 }
 
-// member is a span's place in a request.
+// member is a span's place in a request, and what was known as it started.
 type member struct {
 	handle
-	role    role
+	parent  trace.SpanID
 	baggage baggage.Baggage
+	kind    uint8 // a trace.SpanKind
+	entry   bool
 }
-
-type role uint8
-
-const (
-	descendant role = iota
-	entry
-	underEntry // a child of the middleware's entry, whatever parent it names
-)
 
 // slot returns the key of a span in shard.spans.
 func slot(id tree.ID) uint64 { return id.Trace*0x9e3779b97f4a7c15 ^ id.Span }

@@ -17,8 +17,17 @@ type starting struct {
 	id       tree.ID
 	trace    trace.TraceID
 	isServer bool // or a consumer
-	baggage  baggage.Baggage
+	member        // all but its handle and entry
 }
+
+// role is how a span joins a request.
+type role uint8
+
+const (
+	descendant role = iota
+	entry
+	underEntry // a child of the middleware's entry, whatever parent it names
+)
 
 // StartSpan gives a span its request. isEntry, if not nil, decides for a span
 // with a local parent whether it begins a request of its own.
@@ -31,7 +40,7 @@ func (e *Engine) StartSpan(ctx context.Context, span sdktrace.ReadWriteSpan, isE
 	}
 	own, parent, kind := span.SpanContext(), span.Parent(), span.SpanKind()
 	st := starting{trace: own.TraceID(), isServer: rules.IsEntry(kind, true)}
-	st.id = tree.NewID(st.trace, own.SpanID())
+	st.id, st.parent, st.kind = tree.NewID(st.trace, own.SpanID()), parent.SpanID(), uint8(kind)
 	if e.cfg.Key.ReadsBaggage() {
 		st.baggage = baggage.FromContext(ctx)
 	}
@@ -98,17 +107,17 @@ func (e *Engine) begin(st *starting, late bool) {
 	r := e.newRequest()
 	r.trace, r.late = st.trace, late
 	r.spans = append(r.spans, st.id)
-	m := member{handle: r.handle(), baggage: st.baggage}
+	st.handle, st.entry = r.handle(), !late
 	if !late {
-		r.entryID, r.isServer, m.role = st.id, st.isServer, entry
+		r.entryID, r.isServer = st.id, st.isServer
 	}
-	now := e.clock()
+	now := e.roughly()
 
 	s := e.shardOf(st.id.Trace)
 	s.mu.Lock()
 	admitted := s.admit(r, now)
 	if admitted {
-		s.spans[slot(st.id)] = m
+		s.spans[slot(st.id)] = st.member
 	}
 	s.mu.Unlock()
 	if !admitted {
@@ -139,7 +148,11 @@ func (e *Engine) join(h handle, st *starting, as role) bool {
 	}
 	r.open++
 	r.spans = append(r.spans, st.id)
-	s.spans[slot(st.id)] = member{h, as, st.baggage}
+	st.handle, st.entry = h, as == entry
+	if as == underEntry {
+		st.parent = entrySpanID
+	}
+	s.spans[slot(st.id)] = st.member
 	s.pin(r)
 	s.mu.Unlock()
 	e.settle(r, 1)
@@ -160,16 +173,11 @@ func (e *Engine) EndSpan(ended sdktrace.ReadOnlySpan) {
 	if e.closed.Load() {
 		return
 	}
-	var span rules.Span
-	describe(&span, ended)
+	own := ended.SpanContext()
+	span := rules.Span{TraceID: own.TraceID(), SpanID: own.SpanID()}
 	id := tree.NewID(span.TraceID, span.SpanID)
 	m, _ := e.lookup(id)
-	span.Baggage = m.baggage
-	if m.role == entry {
-		span.Entry, span.Resource = true, ended.Resource()
-	} else if m.role == underEntry {
-		span.ParentID = entrySpanID
-	}
+	e.describe(&span, ended, &m)
 
 	r := m.lock()
 	if r == nil {
@@ -205,14 +213,31 @@ func (e *Engine) EndSpan(ended sdktrace.ReadOnlySpan) {
 var notEntry rules.Served
 
 // describe copies what rules read. It shares the span's slices.
-func describe(to *rules.Span, from sdktrace.ReadOnlySpan) {
-	own := from.SpanContext()
-	to.TraceID, to.SpanID, to.ParentID = own.TraceID(), own.SpanID(), from.Parent().SpanID()
-	to.Name, to.Kind = from.Name(), from.SpanKind()
-	to.Start, to.End = from.StartTime(), from.EndTime()
-	to.Failed = from.Status().Code == codes.Error
-	to.Attributes, to.Events, to.Links = from.Attributes(), from.Events(), from.Links()
-	to.DroppedAttributes, to.DroppedEvents = from.DroppedAttributes(), from.DroppedEvents()
+func (e *Engine) describe(to *rules.Span, from sdktrace.ReadOnlySpan, m *member) {
+	to.ParentID, to.Kind, to.Entry, to.Baggage = m.parent, trace.SpanKind(m.kind), m.entry, m.baggage
+	to.Start = from.StartTime()
+	needs := &e.needs
+	if needs.Name {
+		to.Name = from.Name()
+	}
+	if needs.End {
+		to.End = from.EndTime()
+	}
+	if needs.Failed {
+		to.Failed = from.Status().Code == codes.Error
+	}
+	if needs.Attributes {
+		to.Attributes, to.DroppedAttributes = from.Attributes(), from.DroppedAttributes()
+	}
+	if needs.Events {
+		to.Events, to.DroppedEvents = from.Events(), from.DroppedEvents()
+	}
+	if needs.Links {
+		to.Links = from.Links()
+	}
+	if needs.Resource && m.entry {
+		to.Resource = from.Resource()
+	}
 }
 
 // endStray accounts for a span whose request was shed.

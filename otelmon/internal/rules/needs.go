@@ -1,0 +1,43 @@
+package rules
+
+// Needs tells which fields of a [Span] a set reads, besides its ids, Kind, Start
+// and Entry. The SDK copies a whole span for each field that one asks of it.
+type Needs struct {
+	Name, Failed, End, Links, Resource bool
+	// Attributes and Events include the counts of dropped ones.
+	Attributes, Events bool
+}
+
+// Needs returns the fields that the rules and the key read.
+func (s *Set) Needs() Needs {
+	var n Needs
+	for i := range s.rules {
+		switch c := &s.rules[i]; {
+		case c.Source == SpanFunc || c.Where != nil:
+			return everything
+		case c.Source == Attr:
+			n.Attributes = true
+		case c.Source == Resource:
+			n.Resource = true
+		case c.Source == Duration:
+			n.End = true
+		case c.Source == Status || c.Source == Result:
+			n.Name, n.Failed, n.Attributes, n.Events = true, true, true, true // see panicked
+		case c.Source == Route || c.Source == SpanName:
+			n.Name, n.Attributes = true, true
+		}
+		n.Name = n.Name || len(s.rules[i].Spans) > 0
+	}
+	if s.key.Func != nil {
+		return everything
+	}
+	if s.key.Attribute != "" {
+		n.Attributes, n.Resource = true, true
+	}
+	n.Name = n.Name || len(s.awaited) > 0
+	n.End = n.End || len(s.after) > 0
+	n.Events = n.Events || s.ReadsEvents()
+	return n
+}
+
+var everything = Needs{true, true, true, true, true, true, true}
