@@ -69,13 +69,14 @@ func TestExactChanceOfEverBeingWrong(t *testing.T) {
 	}
 }
 
-// logMixture is the formula in the comment on evidence, written out plainly.
-func logMixture(c Counts, p, side, idle float64) float64 {
+// logMixture is the formula in the comment on evidence, written out plainly, for a
+// term that has a partner.
+func logMixture(c Counts, p, side float64) float64 {
 	s, n, sum := float64(c.Successes), float64(c.Successes+c.Failures), 0.0
 	for _, r := range ladder {
 		sum += math.Exp(r.logWeight - side*r.rate*s - n*math.Log(1-p+p*math.Exp(-side*r.rate)))
 	}
-	return math.Log(idle + (1-idle)*sum)
+	return math.Log(abstention + (1-abstention)*sum)
 }
 
 func TestSearchEnclosesTheRegionClosely(t *testing.T) {
@@ -96,8 +97,8 @@ func TestSearchEnclosesTheRegionClosely(t *testing.T) {
 		for i := range logs {
 			p := (float64(i) + 0.5) / steps
 			logs[i] = [4]float64{
-				logMixture(a, p, 1, abstention), logMixture(b, p, -1, abstention),
-				logMixture(a, p, -1, abstention), logMixture(b, p, 1, abstention),
+				logMixture(a, p, 1), logMixture(b, p, -1),
+				logMixture(a, p, -1), logMixture(b, p, 1),
 			}
 		}
 		kept := point(r.Estimate)
@@ -209,6 +210,10 @@ func TestGroups(t *testing.T) {
 	p = coins(Anytime, nil, tosses(50, 100), tosses(50, 100))
 	p.Expr = call(Div, overGroups(Min, p), overGroups(Max, p))
 	near(t, "the upper end of min/max", Compute(p).Upper, 1, 0)
+
+	p = coins(Anytime, nil, tosses(1, 1))
+	p.Expr = call(Sub, overGroups(Max, p), overGroups(Min, p))
+	near(t, "the width of max-min after one trial", Compute(p).width(), 1, 0)
 }
 
 func TestSharesAddUpToOne(t *testing.T) {

@@ -19,6 +19,7 @@ type searcher struct {
 	*model
 	region         *region
 	leavesOf       [][]int // by node: its leaves' nodes, cut off past maxVariables
+	grouped        []bool  // by node: it contains a Min or Max over $g
 	inner          []bool  // by node: it is searched as part of each of its users
 	values, slopes []span  // scratch, by node
 	effort         int     // node evaluations left
@@ -41,13 +42,15 @@ func newSearcher(m *model, r *region) *searcher {
 	n := len(m.nodes)
 	s := &searcher{
 		model: m, region: r, effort: 200_000,
-		leavesOf: make([][]int, n), inner: make([]bool, n), values: make([]span, n), slopes: make([]span, n),
+		leavesOf: make([][]int, n), grouped: make([]bool, n), inner: make([]bool, n),
+		values: make([]span, n), slopes: make([]span, n),
 	}
 	for id, n := range m.nodes {
 		if n.op == Prob {
 			s.leavesOf[id] = []int{id}
 		}
-		for _, arg := range n.args {
+		for i, arg := range n.args {
+			s.grouped[id] = s.grouped[id] || s.grouped[arg] || n.groups != nil && n.groups[i] != ""
 			for _, leaf := range s.leavesOf[arg] {
 				if len(s.leavesOf[id]) <= maxVariables && !slices.Contains(s.leavesOf[id], leaf) {
 					s.leavesOf[id] = append(s.leavesOf[id], leaf)
@@ -67,9 +70,12 @@ func newSearcher(m *model, r *region) *searcher {
 
 // entangled reports whether a node of few leaves has two arguments that share a
 // leaf or a block. Otherwise interval arithmetic loses little at that node.
+//
+// Nothing over groups is searched: that would find max-min to be zero, and give
+// a verdict, after one trial of the first group.
 func (s *searcher) entangled(id int) bool {
 	n := &s.nodes[id]
-	if len(n.args) != 2 || s.isExtreme(id) || len(s.leavesOf[id]) > maxVariables {
+	if len(n.args) != 2 || s.isExtreme(id) || s.grouped[id] || len(s.leavesOf[id]) > maxVariables {
 		return false
 	}
 	for _, a := range s.leavesOf[n.args[0]] {

@@ -145,12 +145,12 @@ func (w *walk) number(at place) int32 {
 
 // explore finds the places that can be reached from the starts.
 func (w *walk) explore() {
-	for i := 0; i < len(w.places); i++ {
+	for len(w.steps) < len(w.places) {
 		if w.edges > maxEdges {
 			w.steps = append(w.steps, steps{row: &chainRow{openShare: 1}, rest: unknown})
 			continue
 		}
-		at := w.places[i]
+		at := w.places[len(w.steps)]
 		s := steps{row: w.model.chain.row(at.symbol), rest: w.outcome.otherwise(at.state)}
 		if s.rest >= 0 {
 			s.rest = unknown
