@@ -62,7 +62,7 @@ func (m *model) region() *region {
 		m.confine(r, b, delta/float64(fixed))
 	}
 	for _, w := range m.walks {
-		w.confine(r.values, delta/float64(fixed))
+		w.confine(r.values, delta/float64(fixed), sample.lowerBound)
 	}
 	for _, i := range newcomers {
 		m.confine(r, block{{i, 1}}, delta*newcomerShare(len(newcomers)))

@@ -42,7 +42,7 @@ func Compute(p *Problem) Result {
 	case Anytime:
 		interval = m.anytime()
 	case Hoeffding:
-		estimate, interval = m.hoeffding()
+		estimate, interval = m.hoeffding(estimate)
 	case Bayes:
 		estimate, interval = m.bayes()
 	case Credible:

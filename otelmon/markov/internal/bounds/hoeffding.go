@@ -14,7 +14,10 @@ import (
 // inequality their average is within range·√(ln(2/δ)/2n) of the value. The
 // estimate is that average, averaged again over all shuffles of the visits,
 // which keeps the bound because the exponential is convex.
-func (m *model) hoeffding() (float64, span) {
+func (m *model) hoeffding(observed float64) (float64, span) {
+	if m.allWalks {
+		return observed, m.hoeffdingWalks()
+	}
 	polys := m.polynomials(false)
 	counts := make([]float64, len(m.atoms))
 	for i, a := range m.atoms {
@@ -40,6 +43,19 @@ func (m *model) hoeffding() (float64, span) {
 		radius := point(v.values.width() * math.Sqrt(math.Log(2/delta)/(2*n)))
 		return estimate, centre.add(radius.hull(radius.neg()))
 	})
+}
+
+// hoeffdingWalks serves outcomes that are no polynomials, with the inequality
+// at each place of their walks.
+func (m *model) hoeffdingWalks() span {
+	values := make([]span, len(m.nodes))
+	for _, w := range m.walks {
+		w.confine(values, m.Delta/float64(len(m.walks)), func(s sample, height float64, _ *int) float64 {
+			return max(0, s.mean-math.Sqrt(height/(2*s.n)))
+		})
+	}
+	m.encloseAll(values)
+	return values[m.root]
 }
 
 // variable describes the unbiased variable of a node.

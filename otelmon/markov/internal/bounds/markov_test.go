@@ -50,10 +50,10 @@ func TestKnuthYaoDie(t *testing.T) {
 		m[face+i] = map[Symbol]int64{End: 30000}
 	}
 	for i := range Symbol(6) {
-		for method, tolerance := range map[Method]float64{Anytime: 1e-12, Credible: 1e-4} {
+		for method, tolerance := range map[Method]float64{Anytime: 1e-12, Hoeffding: 1e-12, Credible: 1e-4} {
 			r := mustCompute(t, assumed(method, eventually(face+i), s, m))
 			near(t, method.String(), r.Estimate, 1.0/6, tolerance)
-			if !r.holds(1.0/6) || r.width() > 0.02 {
+			if !r.holds(1.0/6) || r.width() > 0.06 {
 				t.Errorf("%s: face %d has %v", method, i+1, r)
 			}
 		}

@@ -58,12 +58,12 @@ type leaf struct {
 }
 
 // errNeedsWalk says that an outcome is no polynomial in named transitions.
-var errNeedsWalk = errors.New("repeats without limit or passes through symbols that it does not name")
+var errNeedsWalk = errors.New("repeats without limit, passes through symbols that it does not name, or has too many paths")
 
 func newModel(p *Problem) (*model, error) {
 	m, err := build(p, false)
-	if p.Method == Credible && errors.Is(err, errNeedsWalk) {
-		// One draw of the matrix must serve all terms, so all become walks.
+	if p.Method != Bayes && errors.Is(err, errNeedsWalk) {
+		// All terms become walks, so that one draw of the matrix can serve them.
 		return build(p, true)
 	}
 	return m, err

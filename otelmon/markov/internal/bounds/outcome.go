@@ -105,8 +105,7 @@ func (m *model) derive(l leaf) (int, error) {
 	x := expansion{model: m, from: l, nodes: map[place]int{}}
 	id, err := x.expand(place{l.condition[0], 0})
 	if errors.Is(err, errNeedsWalk) {
-		return 0, fmt.Errorf("the outcome %w, so it is no polynomial in the transition probabilities, "+
-			"which the %s method needs; use anytime or credible", err, m.Method)
+		return 0, fmt.Errorf("the outcome %w, so the bayes method has no exact mean and variance for it; use credible", err)
 	}
 	return id, err
 }
@@ -135,12 +134,8 @@ func (x *expansion) expand(at place) (int, error) {
 	switch {
 	case seen && id != unfinished:
 		return id, nil
-	case seen || a.otherwise(at.state) >= 0:
+	case seen || a.otherwise(at.state) >= 0 || len(x.nodes) >= maxPlaces && x.Method != Anytime:
 		return 0, errNeedsWalk
-	case len(x.nodes) >= maxPlaces && x.Method == Credible:
-		return 0, errNeedsWalk
-	case len(x.nodes) >= maxPlaces && x.Method != Anytime:
-		return 0, fmt.Errorf("the outcome has too many paths for the %s method; use anytime or credible", x.Method)
 	}
 	x.nodes[at] = unfinished
 	var ways []int

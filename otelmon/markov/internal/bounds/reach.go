@@ -12,26 +12,26 @@ const reachBudget = 10_000_000
 //
 // Let V be the true probability of success from each place. V at a place is
 // the mean of V at the next, so each visit to the place's row is one sample of
-// a fixed variable, and one confidence sequence for each place covers V however
-// many symbols can follow. The lower bound of that sequence rises with the
+// a fixed variable, and one bound on a mean for each place covers V however
+// many symbols can follow. The evidence behind a lower bound rises with the
 // samples, so it stays true when lower bounds of V stand in for them: starting
 // from zero, every sweep gives true lower bounds. The upper bounds are one minus
 // the lower bounds on failing.
-func (w *walk) confine(values []span, delta float64) {
+func (w *walk) confine(values []span, delta float64, lower meanBound) {
 	leaves := w.leaves()
 	share := 1 / float64(len(w.places))
 	if w.outcome.wild() || slices.ContainsFunc(leaves, func(l leaf) bool { return l.ranging }) {
 		share = newcomerShare(max(1, len(w.model.Chain.Rows))) / float64(len(w.outcome.Next))
 	}
 	height := math.Log(2 / (delta * share))
-	succeed, fail := w.atLeast(Accept, height), w.atLeast(Reject, height)
+	succeed, fail := w.atLeast(Accept, height, lower), w.atLeast(Reject, height, lower)
 	for _, l := range leaves {
 		values[l.node] = point(succeed[l.start]).hull(point(1 - fail[l.start]))
 	}
 }
 
 // atLeast returns for each place a lower bound on the probability of goal.
-func (w *walk) atLeast(goal int32, height float64) []float64 {
+func (w *walk) atLeast(goal int32, height float64, lower meanBound) []float64 {
 	// The targets below zero have their values in front of those of the places.
 	const offset = -unknown
 	values := make([]float64, len(w.steps)+int(offset))
@@ -56,7 +56,7 @@ func (w *walk) atLeast(goal int32, height float64) []float64 {
 				sample.variance += s.row.counts[j] * d * d
 			}
 			sample.variance /= sample.n
-			bound, at := sample.lowerBound(height, &rungs[i]), &values[int32(i)+offset]
+			bound, at := lower(sample, height, &rungs[i]), &values[int32(i)+offset]
 			// Stop once sweeps gain next to nothing beside the sampling error.
 			done = done && bound-*at <= 1e-3*(sample.mean-bound)
 			*at = max(*at, bound)
@@ -70,6 +70,10 @@ func (w *walk) atLeast(goal int32, height float64) []float64 {
 
 // sample sums up n values that are not negative.
 type sample struct{ n, mean, variance float64 }
+
+// meanBound returns a lower bound on the true mean that is wrong with
+// probability at most e^-height. It may keep a hint for the next call in *rung.
+type meanBound func(s sample, height float64, rung *int) float64
 
 // lowerBound returns a value below which the true mean v is rejected, by the
 // best single bet of the ladder. It starts at *rung, and leaves the best there.

@@ -125,12 +125,12 @@ func TestCheckExplains(t *testing.T) {
 	timed := term(oneOf(symX), none, symA)
 	timed.Within = 5
 	for want, p := range map[string]*Problem{
-		"needs assume Markov":    {Method: Bayes, Terms: []Term{term(inRow(symB, symX), none, symA)}},
-		"cannot have several":    {AssumeMarkov: true, Terms: []Term{term(oneOf(symX), none, symA, symB)}},
-		"has no clock":           {AssumeMarkov: true, Terms: []Term{timed}},
-		"use anytime or credibl": {AssumeMarkov: true, Method: Hoeffding, Terms: []Term{term(eventually(symX), none, symA)}},
-		"share some of their":    {Method: Credible, Terms: []Term{term(oneOf(symX), none, symA, symB), term(oneOf(symX), none, symB)}},
-		"partly overlaps":        {Method: Bayes, Terms: []Term{term(oneOf(symX, symY), none, symA), term(oneOf(symY, symC), none, symA)}},
+		"needs assume Markov": {Method: Bayes, Terms: []Term{term(inRow(symB, symX), none, symA)}},
+		"cannot have several": {AssumeMarkov: true, Terms: []Term{term(oneOf(symX), none, symA, symB)}},
+		"has no clock":        {AssumeMarkov: true, Terms: []Term{timed}},
+		"use credible":        {AssumeMarkov: true, Method: Bayes, Terms: []Term{term(eventually(symX), none, symA)}},
+		"share some of their": {Method: Credible, Terms: []Term{term(oneOf(symX), none, symA, symB), term(oneOf(symX), none, symB)}},
+		"partly overlaps":     {Method: Bayes, Terms: []Term{term(oneOf(symX, symY), none, symA), term(oneOf(symY, symC), none, symA)}},
 	} {
 		p.Expr, p.Delta = call(Add, prob(0), prob(len(p.Terms)-1)), 0.05
 		if err := Check(p); err == nil || !strings.Contains(err.Error(), want) {
