@@ -43,7 +43,7 @@ func TestLearnAndScoreAStream(t *testing.T) {
 	dir := t.TempDir()
 	model, dot := filepath.Join(dir, "m.json"), filepath.Join(dir, "m.dot")
 	got := objects[learnJSON](t, succeed(t, "learn", "--stream", "--json", "-o", model, "--dot", dot, file(t, "a.txt", binary(50000, 1, lastSymbol))).stdout)[0]
-	if got.Symbols != 50000 || math.Abs(got.EntropyRate-rate) > 0.02 {
+	if got.States != 2 || got.Symbols != 50000 || math.Abs(got.EntropyRate-rate) > 0.02 {
 		t.Errorf("got %+v, want an entropy rate near %.3f", got, rate)
 	}
 	saved, _ := os.ReadFile(model)
