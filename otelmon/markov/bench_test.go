@@ -16,15 +16,15 @@ import (
 
 const twoCoins = "P(heads | coin1) - P(heads | coin2)"
 
-// withIdle returns expr and n-1 monitors of other symbols, of every kind.
-func withIdle(expr string, n int) []Spec {
+// withIdle returns the two coins and n-1 monitors of other symbols, of every kind.
+func withIdle(n int) []Spec {
 	kinds := []Spec{
 		{Expr: "P(ok# | a#) / P(ok# | b#) >= 0.8"},
 		{Expr: "P(.{0,5} ok# within 5s | first a# b#)", Window: time.Hour},
 		{Expr: "min(P(ok# | group#=$g)) > 0.5"},
 		{Expr: "P(b# ok# | a#)", AssumeMarkov: true},
 	}
-	specs := exprs(expr)
+	specs := exprs(twoCoins)
 	for i := 1; i < n; i++ {
 		spec := kinds[i%len(kinds)]
 		spec.Expr = strings.ReplaceAll(spec.Expr, "#", strconv.Itoa(i))
@@ -85,8 +85,8 @@ func BenchmarkSymbol(b *testing.B) {
 			}
 		})
 	}
-	run("monitors=1", withIdle(twoCoins, 1))
-	run("monitors=100", withIdle(twoCoins, 100))
+	run("monitors=1", withIdle(1))
+	run("monitors=100", withIdle(100))
 	run("markov", []Spec{{Expr: twoCoins, AssumeMarkov: true}})
 }
 
@@ -109,9 +109,14 @@ func BenchmarkRequest(b *testing.B) {
 			}
 		})
 	}
-	run("monitors=1", withIdle(twoCoins, 1))
-	run("monitors=100", withIdle(twoCoins, 100))
+	run("monitors=1", withIdle(1))
+	run("monitors=100", withIdle(100))
 	run("window", []Spec{{Expr: twoCoins, Window: time.Hour}})
+	eventually := exprs(twoCoins)
+	for i := range 99 {
+		eventually = append(eventually, Spec{Expr: fmt.Sprintf("P(.* error%d)", i)})
+	}
+	run("concerned=100", eventually)
 	run("groups", exprs("min(P(heads | coin=$g)) / max(P(heads | coin=$g))"), "coin=1", "coin=2")
 }
 
@@ -188,6 +193,8 @@ func BenchmarkGroupResults(b *testing.B) {
 	}
 }
 
+var keptSequence *Sequence // makes a sequence live on the heap
+
 // BenchmarkOpenSequence reports what a new sequence with an open trial allocates.
 func BenchmarkOpenSequence(b *testing.B) {
 	r := newRig(b, Config{}, Spec{Expr: "P(.* checkout | first search)", Window: time.Hour})
@@ -195,6 +202,7 @@ func BenchmarkOpenSequence(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		s := r.NewSequence()
+		keptSequence = s
 		s.Start(r.tally, epoch)
 		s.Step(r.tally, search, epoch)
 	}
