@@ -30,7 +30,8 @@ func Emit(ctx context.Context, name string, attrs ...attribute.KeyValue) {
 }
 
 // Emit is the package's [Emit] for this observer alone. It also works outside a
-// request: the event then joins its key's sequence, or the stream.
+// request: the event then joins its key's sequence or the stream, or else is a
+// sequence by itself.
 func (o *Observer) Emit(ctx context.Context, name string, attrs ...attribute.KeyValue) {
 	o.engine.Emit(ctx, name, attrs)
 }

@@ -14,7 +14,8 @@ import (
 
 // LogProcessor returns a processor that reads log records as events. A record
 // joins the request in its context, under the span that it was logged in. Outside
-// a request it joins its key's sequence, or the stream.
+// a request it joins its key's sequence or the stream, or else is a sequence by
+// itself. One in an unsampled trace that no middleware sees is then left out.
 //
 // The processor reads every record that it is given, and asks loggers for those
 // of severity from or above. With [log.SeverityUndefined] it asks for none, and

@@ -8,6 +8,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/log"
 	sdklog "go.opentelemetry.io/otel/sdk/log"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon"
 )
@@ -36,8 +37,17 @@ func TestRecordJoinsTheSpanItWasLoggedIn(t *testing.T) {
 		logEvent(root, logger, "")
 		logEvent(root, logger, "", str("event.name", "named"))
 	})
-	logEvent(background, logger, "outside")
 	r.want(expr, once)
+}
+
+func TestRecordOutsideARequest(t *testing.T) {
+	r := newRig(t, events, list(exactly("alone")))
+	logger := r.logger(log.SeverityInfo)
+	logEvent(background, logger, "alone")
+	logEvent(background, logger, "")
+	unsampled, _ := r.tracerWith(sdktrace.WithSampler(sdktrace.NeverSample())).Start(background, "root")
+	logEvent(unsampled, logger, "part")
+	r.want(exactly("alone"), once)
 	r.wantDropped("no_request", 1)
 }
 

@@ -37,7 +37,8 @@ func (e *Engine) Follows(ctx context.Context, span trace.Span) bool {
 }
 
 // Emit adds an event to the entry span of the request in ctx. Outside a request
-// it joins its key's sequence or the stream.
+// it joins its key's sequence or the stream, or else is a sequence by itself,
+// unless it is in a trace whose other parts cannot be seen.
 func (e *Engine) Emit(ctx context.Context, name string, attrs []attribute.KeyValue) {
 	if e.closed.Load() || !e.rules.ReadsEvents() {
 		return
@@ -90,7 +91,7 @@ func (e *Engine) addEvent(ctx context.Context, event *rules.Event, toEntry bool)
 	switch late := call != nil || recorded; {
 	case call != nil && call.request == nil, !e.keyed && recorded && span.IsRecording():
 		e.missAll(id.Trace, f) // its request was shed
-	case e.keyed || late:
+	case e.keyed || late || !event.SpanID.IsValid():
 		if r := e.redeem(e.Hold(), f); r != nil {
 			r.trace, r.late, r.unsampled = event.TraceID, late, !late && event.SpanID.IsValid()
 			e.finish(r)
