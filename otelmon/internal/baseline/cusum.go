@@ -22,7 +22,12 @@ func normalRange(s sign, units int, miss, tolerance float64) (low, high float64)
 		p := betaQuantile(float64(events-1)/(1+s.Clumping), float64(units-events)/(1+s.Clumping)+1, miss)
 		return scaleOdds(p, 1/tolerance)
 	}
-	return atLeast(s.Hits), 1 - atLeast(units-s.Hits)
+	low, high = atLeast(s.Hits), 1-atLeast(units-s.Hits)
+	if s.Shift != 0 {
+		seen := min(1, max(0, float64(s.Hits)/float64(max(1, units))+s.Shift))
+		low, high = min(low, scaleOdds(seen, 1/tolerance)), max(high, scaleOdds(seen, tolerance))
+	}
+	return low, high
 }
 
 // betaQuantile rounds down. It bisects on the log odds, because
@@ -101,9 +106,9 @@ type bank struct {
 }
 
 type limitsKey struct {
-	hits, units    int
-	clumping, miss float64
-	onlyMore       bool
+	hits, units           int
+	clumping, shift, miss float64
+	onlyMore              bool
 }
 
 func newBank(budget, tolerance float64) *bank {
@@ -112,7 +117,7 @@ func newBank(budget, tolerance float64) *bank {
 
 // add appends a test of a sign that was counted on so many units.
 func (b *bank) add(s sign, units int, miss float64, onlyMore bool) {
-	key := limitsKey{s.Hits, units, s.Clumping, miss, onlyMore}
+	key := limitsKey{s.Hits, units, s.Clumping, s.Shift, miss, onlyMore}
 	l := b.shared[key]
 	if l == nil {
 		low, high := normalRange(s, units, miss, b.tolerance)

@@ -53,7 +53,11 @@ func readTraces(tb testing.TB, name string) (sequences [][]string) {
 }
 
 func TestFiguresOfHDFS(t *testing.T) {
-	b := trainOn(t, false, readLines(t, "hdfs/train.txt"))
+	train := readLines(t, "hdfs/train.txt")
+	b := trainOn(t, false, train)
+	if at := firstDrift(judgeOf(t, b, Rates{}), train); at > 0 {
+		t.Errorf("the training data is drift at sequence %d", at)
+	}
 	normal, abnormal := readLines(t, "hdfs/normal.txt"), readLines(t, "hdfs/abnormal.txt")
 	for _, rate := range []float64{DefaultAnomalyRate, 0.001, 0.005, 0.01}[:sized(1, 1, 4)] {
 		j := judgeOf(t, b, Rates{Anomaly: rate})

@@ -2,6 +2,7 @@ package baseline
 
 import (
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/otelmon/otelmon-go/pfsa"
@@ -71,6 +72,17 @@ func TestFiguresOfFalseDrift(t *testing.T) {
 	}
 	if !tooMany(naiveAlarms, all, DefaultFalseDrift) {
 		t.Errorf("the simulation is too weak: it passes a reference taken as exact, with %d alarms in %d runs", naiveAlarms, all)
+	}
+}
+
+// Symbols that occur once cost an automaton other bits if it has seen them.
+func TestTrainingDataIsNotDrift(t *testing.T) {
+	var sequences [][]string
+	for i := range 300 {
+		sequences = append(sequences, []string{"get", strconv.Itoa(i), "ok"})
+	}
+	if at := firstDrift(judgeOf(t, trainOn(t, false, sequences), Rates{}), slices.Repeat(sequences, 5)); at > 0 {
+		t.Errorf("drift at sequence %d", at)
 	}
 }
 

@@ -47,6 +47,10 @@ type sign struct {
 	// Clumping is by how much the variance of the hits exceeds that of
 	// independent units, as a share of it.
 	Clumping float64 `json:"clumping,omitempty"`
+	// Shift is what to add to the rate of a sign of surprise to get its rate on
+	// the probe's own training data. That is normal too, or else the training
+	// data itself could be drift.
+	Shift float64 `json:"shift,omitempty"`
 
 	burstiness float64 // only needed in training
 }
@@ -211,27 +215,44 @@ func (u *surpriseUnits) read(bits []float64, done func(mean, peak float32)) {
 	}
 }
 
-// describeSurprise takes the bits of the steps of held-out pieces.
-func (r *reference) describeSurprise(stream bool, bits [][]float64) {
-	var means, peaks []observation
+// describeSurprise takes the probe's bits for the steps of held-out pieces, and
+// for some that it was learned from.
+func (r *reference) describeSurprise(stream bool, held, seen [][]float64) {
+	means, peaks := observeSurprise(stream, held)
+	if r.Held = len(means); r.Held == 0 {
+		return
+	}
+	seenMeans, seenPeaks := observeSurprise(stream, seen)
+	r.Mean, r.Peak = surpriseSigns(means, seenMeans), surpriseSigns(peaks, seenPeaks)
 	var all surprise
+	for _, piece := range held {
+		s := summarize(piece)
+		all.total, all.steps = all.total+s.total, all.steps+s.steps
+	}
+	r.Bits = all.total / float64(all.steps)
+}
+
+func observeSurprise(stream bool, bits [][]float64) (means, peaks []observation) {
 	units := surpriseUnits{stream: stream}
 	for _, piece := range bits {
 		units.restart()
 		units.read(piece, func(mean, peak float32) {
-			means = append(means, observation{int32(r.Held), mean})
-			peaks = append(peaks, observation{int32(r.Held), peak})
-			r.Held++
+			means = append(means, observation{int32(len(means)), mean})
+			peaks = append(peaks, observation{int32(len(peaks)), peak})
 		})
-		for _, b := range piece {
-			all.add(b)
+	}
+	return means, peaks
+}
+
+func surpriseSigns(held, seen []observation) []sign {
+	levels := surpriseLevels(held)
+	signs := signsOf(held, levels, len(held))
+	if len(seen) > 0 {
+		for i, s := range signsOf(seen, levels, len(seen)) {
+			signs[i].Shift = float64(s.Hits)/float64(len(seen)) - float64(signs[i].Hits)/float64(len(held))
 		}
 	}
-	r.Bits = all.total / float64(max(1, all.steps))
-	if r.Held > 0 {
-		r.Mean = signsOf(means, surpriseLevels(means), r.Held)
-		r.Peak = signsOf(peaks, surpriseLevels(peaks), r.Held)
-	}
+	return signs
 }
 
 // surpriseLevels runs from the least value to just above the greatest.

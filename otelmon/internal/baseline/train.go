@@ -97,6 +97,14 @@ func (t *trainer) excerpt() [][]pfsa.Symbol {
 	return excerpt(t.corpus, referenceSymbols, referenceSequences)
 }
 
+// glimpse returns enough of a corpus to tell how its own automaton scores it.
+func glimpse(c *pfsa.Corpus) [][]pfsa.Symbol {
+	if c.Stream() {
+		return excerpt(c, referenceStreamSymbols/8, 0)
+	}
+	return excerpt(c, referenceSymbols/16, heldSequences)
+}
+
 // learnAndMeasure learns the automaton, and measures all that needs held-out data.
 func (t *trainer) learnAndMeasure(b *Baseline) error {
 	var odd []oddness
@@ -118,7 +126,7 @@ func (t *trainer) learnAndMeasure(b *Baseline) error {
 		gain.add(t, rest, held, bits)
 		if b.Probe == nil {
 			b.Probe = a
-			b.Reference.describeSurprise(a.Stream(), bits)
+			b.Reference.describeSurprise(a.Stream(), bits, t.measure(m, glimpse(rest)))
 		}
 	}
 	b.Gain = gain.perStep()
@@ -131,7 +139,7 @@ func (t *trainer) learnAndMeasure(b *Baseline) error {
 	if err != nil {
 		return err
 	}
-	m, seen := newMeter(a, t.alphabet), excerpt(t.corpus, foldSymbols/8, heldSequences)
+	m, seen := newMeter(a, t.alphabet), glimpse(t.corpus)
 	b.automaton, b.Calibration = a, calibrate(odd, t.oddness(m, seen, t.measure(m, seen)))
 	return nil
 }

@@ -12,6 +12,9 @@ import (
 const (
 	// firstSequences are enough for a first model.
 	firstSequences = 256
+	// quickSequences are enough for a first reference, which should not wait for
+	// a model of the whole buffer.
+	quickSequences = 6000
 	// frozenSequences are enough for a last one, as is a full buffer.
 	frozenSequences = 20_000
 )
@@ -81,9 +84,7 @@ func (w *worker) advance() {
 		w.beginSample()
 	}
 	if w.judge == nil && w.model != nil {
-		if err := w.adopt(w.model); err != nil {
-			w.fail(err)
-		}
+		w.adoptOrFail(w.model)
 	}
 }
 
@@ -124,31 +125,55 @@ func (w *worker) learnIfDue(ctx context.Context) {
 	if !due || ctx.Err() != nil {
 		return
 	}
+	count, epoch, every := w.sample.count, w.epoch, 1
+	firstReference := w.stage == baseline.Warming && stage != baseline.Warming
+	if w.stage == baseline.Warming && stage != baseline.Frozen {
+		every = max(1, w.sample.units/quickSequences)
+	}
 	// The next try waits for more traffic, in case this one fails or panics.
-	count, epoch, began := w.sample.count, w.epoch, time.Now()
 	w.retryAt = count + count/2
-	training, cancel := context.WithCancel(ctx)
+	model := w.learn(ctx, stage, every)
+	switch {
+	case model == nil:
+	case w.epoch != epoch: // its traffic has been forgotten, but it is better than none
+		w.adoptOrFail(model.AtStage(baseline.Warming))
+	default:
+		w.learnAt, w.retryAt = 2*count, 0
+		if firstReference {
+			w.sample.forget(w.sample.count - count) // these were never judged for drift
+		}
+		if firstReference && every > 1 {
+			w.learnAt = 0
+		}
+		w.adoptOrFail(model)
+	}
+}
+
+// learn trains on every so many runs of the sample. It returns nil if that
+// fails, or if the model is no longer wanted.
+func (w *worker) learn(ctx context.Context, stage baseline.Stage, every int) *baseline.Baseline {
+	epoch, began := w.epoch, time.Now()
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	model, err := w.train(training, w.sample.corpus(w.config.Alphabet, w.config.Stream), baseline.Options{
+	model, err := w.train(ctx, w.sample.corpus(w.config.Alphabet, w.config.Stream, every), baseline.Options{
 		Stage: stage, Trained: w.now, Thrifty: true,
 		Pause: func() {
-			if w.pause(training, time.Since(began) > tick); w.epoch != epoch || w.drifting {
+			if w.pause(ctx, time.Since(began) > tick); w.drifting || w.epoch != epoch && w.model != nil {
 				cancel()
 			}
 		},
 	})
-	if training.Err() != nil {
-		return
-	}
-	if w.stage == baseline.Warming && stage != baseline.Warming {
-		w.sample.forget(w.sample.count - count) // these were never judged for drift
-	}
-	if err == nil {
-		err = w.adopt(model)
+	if ctx.Err() != nil {
+		return nil
 	}
 	if err != nil {
 		w.fail(fmt.Errorf("learning a model: %w", err))
-		return
 	}
-	w.learnAt, w.retryAt = 2*count, 0
+	return model
+}
+
+func (w *worker) adoptOrFail(model *baseline.Baseline) {
+	if err := w.adopt(model); err != nil {
+		w.fail(err)
+	}
 }

@@ -119,6 +119,35 @@ func TestModelInTrainingIsDroppedOnDrift(t *testing.T) {
 	}
 }
 
+// A first model that is slow to learn outlasts the traffic that it came from.
+func TestSlowFirstModelIsKeptForScores(t *testing.T) {
+	var s *service
+	s = newService(t, Config{}, func(ctx context.Context, c *pfsa.Corpus, o baseline.Options) (*baseline.Baseline, error) {
+		s.clock.Add(int64(DefaultWarmup))
+		return baseline.Train(ctx, c, o)
+	})
+	status := s.serve(always("health"), 300, 0)
+	if expect(t, "at first", status, baseline.Warming, false, 0); status.Automaton == nil {
+		t.Fatal("there is no model")
+	}
+	expect(t, "later", s.serve(normal, 1000, time.Minute), baseline.Growing, false, 0)
+}
+
+func TestBusyServiceGetsAQuickReferenceFirst(t *testing.T) {
+	var sizes []int
+	s := newService(t, Config{}, func(ctx context.Context, c *pfsa.Corpus, o baseline.Options) (*baseline.Baseline, error) {
+		if o.Stage == baseline.Growing {
+			sizes = append(sizes, c.Sequences())
+		}
+		return baseline.Train(ctx, c, o)
+	})
+	s.serve(normal, 10, 31*time.Second)
+	s.serve(normal, 20_000, 31*time.Second)
+	if s.flush(); len(sizes) != 2 || sizes[0] > 2*quickSequences || sizes[1] != 20_000 {
+		t.Errorf("references of %v sequences", sizes)
+	}
+}
+
 func TestAccept(t *testing.T) {
 	s := newService(t, Config{Growth: -1}, nil)
 	s.serve(normal, 4000, 80*time.Second)

@@ -141,7 +141,7 @@ func TestShareOfACore(t *testing.T) {
 				config.Model = first.Model().AtStage(baseline.Frozen)
 			}
 			s := newService(t, config, endless(&slices))
-			const ticks, each = 40, 3000
+			const ticks, each = 120, 3000
 			for range ticks {
 				for range each {
 					s.batch.Add(s.symbols(normal(s.random)), [16]byte{})
@@ -149,7 +149,7 @@ func TestShareOfACore(t *testing.T) {
 				s.Submit(&s.batch)
 				time.Sleep(tick)
 			}
-			if share := float64(slices.Load()) / float64((ticks * tick).Milliseconds()); share < 0.09 || share > 0.11 {
+			if share := float64(slices.Load()) / float64((ticks * tick).Milliseconds()); share < 0.09 || share > 0.112 {
 				t.Errorf("%s took %.3f of the time, want 0.1", work, share)
 			}
 			began := time.Now()

@@ -6,7 +6,7 @@ import (
 )
 
 // burst is how much unused time the worker may save up.
-const burst = 50 * time.Millisecond
+const burst = 200 * time.Millisecond
 
 // A pacer holds a goroutine to a share of a core, with a token bucket. All the
 // time that the goroutine is not in wait counts as work, also when it is

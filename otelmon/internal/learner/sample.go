@@ -102,13 +102,13 @@ func (s *sample) forget(n int64) {
 	s.endRun()
 }
 
-// corpus copies the sample.
-func (s *sample) corpus(alphabet *markov.Alphabet, stream bool) *pfsa.Corpus {
+// corpus copies every so many runs of the sample.
+func (s *sample) corpus(alphabet *markov.Alphabet, stream bool, every int) *pfsa.Corpus {
 	c := pfsa.NewCorpus(stream)
 	numbers := slices.Repeat([]pfsa.Symbol{unnumbered}, alphabet.Len())
 	var unit []pfsa.Symbol
-	for i, r := range s.runs {
-		begin := int32(0)
+	for i := 0; i < len(s.runs); i += every {
+		r, begin := s.runs[i], int32(0)
 		for k, u := range r.units {
 			unit = unit[:0]
 			for _, symbol := range r.symbols[begin:u.end] {
@@ -117,7 +117,7 @@ func (s *sample) corpus(alphabet *markov.Alphabet, stream bool) *pfsa.Corpus {
 				}
 				unit = append(unit, numbers[symbol])
 			}
-			if u.joined && (k > 0 || i > 0 && s.runs[i-1].number == r.number-1) {
+			if u.joined && (k > 0 || i > 0 && s.runs[i-every].number == r.number-1) {
 				c.Extend(unit)
 			} else {
 				c.AddSymbols(unit)
