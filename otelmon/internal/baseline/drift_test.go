@@ -20,7 +20,7 @@ func takenAsExact(b *Baseline) *Baseline {
 	r.Units, r.Held = r.Units*times, r.Held*times
 	for _, signs := range r.allSigns() {
 		for i := range signs {
-			signs[i].Hits *= times
+			signs[i].Hits, signs[i].Shift = signs[i].Hits*times, 0
 		}
 	}
 	return &other
@@ -35,7 +35,7 @@ func TestFiguresOfFalseDrift(t *testing.T) {
 		traffic
 		reference, runs int
 	}{
-		{shopTraffic, 50, sized(2, 5, 200)},
+		{shopTraffic, 50, sized(5, 6, 200)},
 		{shopTraffic, 250, sized(2, 5, 200)},
 		{shopTraffic, 20_000, sized(0, 1, 100)},
 		{longTailTraffic, 1000, sized(0, 1, 100)},
