@@ -20,7 +20,7 @@ import (
 var methods = []markov.Method{markov.Anytime, markov.Hoeffding, markov.Bayes, markov.Credible}
 
 func main() {
-	options := study.Options{Spacing: 0.05}
+	options := study.Options{Spacing: 0.1}
 	flag.IntVar(&options.Runs, "runs", 400, "runs of anytime in each scenario; the other methods get a quarter as many")
 	flag.Uint64Var(&options.Seed, "seed", 1, "seed of the traffic")
 	only := flag.String("only", "", "run just the scenarios whose name contains this `text`")

@@ -39,10 +39,7 @@ func Scenarios() []Scenario {
 			Name: "two .* terms settled by one symbol", Expr: "P(.* yes | a) + P(.* yes | b)", Proved: true, Length: 20_000,
 			truth: 1, traffic: func(w *world) { w.observe("a", "b", "c", w.toss(0.5)) },
 		},
-		{
-			Name: "20 equal groups", Expr: "max(P(yes | group=$g)) - min(P(yes | group=$g))", Proved: true, Length: 40_000,
-			traffic: equalGroups,
-		},
+		{Name: "the best of 20 equal groups", Expr: "max(P(yes | group=$g))", Proved: true, Length: 40_000, truth: 0.5, traffic: equalGroups},
 		{
 			Name: "20 groups that appear one by one", Expr: "min(P(yes | group=$g)) / max(P(yes | group=$g))", Proved: true,
 			Length: 40_000, traffic: lateGroups,

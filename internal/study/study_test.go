@@ -2,7 +2,9 @@ package study
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -52,6 +54,65 @@ func TestStudyCatchesBreaches(t *testing.T) {
 	plain, err := s.Run(markov.Anytime, quick())
 	if err != nil || !breached(plain) {
 		t.Errorf("ignoring that visitors differ passes: %v, %v", plain.FirstWrong, err)
+	}
+}
+
+func TestHoeffdingIsRightAtOneLook(t *testing.T) {
+	options := quick()
+	options.Spacing = 1e9 // after the first trial, and at the end
+	for _, s := range Scenarios() {
+		// Run refuses the expressions that the method cannot serve.
+		if o, err := s.Run(markov.Hoeffding, options); s.Proved && err == nil && breached(o) {
+			t.Errorf("%s: wrong in %d of %d runs", s.Name, len(o.FirstWrong), o.Runs)
+		}
+	}
+}
+
+// The Bayesian promise is about chains that are drawn from the prior.
+func TestPosteriorsHoldChainsFromThePrior(t *testing.T) {
+	for method, missed := range map[markov.Method]Range{markov.Bayes: {0, 0.01}, markov.Credible: {0.025, 0.075}} {
+		const runs = 600
+		wrong := 0.0
+		for run := range uint64(runs) {
+			w, err := newWorld(markov.Config{}, markov.Spec{Expr: ratio, Method: method})
+			if err != nil {
+				t.Fatal(err)
+			}
+			w.Rand = rand.New(rand.NewPCG(1, run))
+			a, b := w.Float64(), w.Float64()
+			for range 100 {
+				coins(0.5, a, b)(w)
+			}
+			if r := w.results()[0]; a/b < r.Lower || a/b > r.Upper {
+				wrong++
+			}
+		}
+		if share := wrong / runs; share < missed.Least || share > missed.Greatest {
+			t.Errorf("%s missed %.3f of the chains, want %v", method, share, missed)
+		}
+	}
+}
+
+func TestWindowIsRightAtEachLook(t *testing.T) {
+	w, err := newWorld(markov.Config{}, markov.Spec{Expr: single, Window: time.Minute})
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.Rand = rand.New(rand.NewPCG(1, 1))
+	const windows = 200
+	wrong := 0
+	for i := range windows {
+		p := 0.1 + 0.8*float64(i%2) // so that a trial from before the window would show
+		for range 600 {
+			w.observe("a", w.toss(p))
+			w.wait(100 * time.Millisecond)
+		}
+		if r := w.results()[0]; p < r.Lower || p > r.Upper || r.Upper-r.Lower > 0.15 {
+			wrong++
+		}
+	}
+	if wrong > windows/20 {
+		t.Errorf("%d of %d windows were wrong or wide", wrong, windows)
 	}
 }
 

@@ -138,10 +138,7 @@ func (s *searcher) maximum(sign float64) float64 {
 	for i, id := range s.variables {
 		whole[i] = s.region.values[id]
 	}
-	splits := 40
-	if len(s.variables) > 2 {
-		splits = 400
-	}
+	splits := [...]int{40, 40, 120, 400}[min(len(s.variables), 4)-1]
 	open := s.consider(make([]candidate, 0, splits+2), whole, math.Inf(1))
 	for ; len(open) > 0; splits-- {
 		top := 0
