@@ -44,12 +44,12 @@ func TestLoans(t *testing.T) {
 }
 
 func checkDrift(t *testing.T, e *exampletest.Example) {
-	e.Await(`(?s)stops its manual checks.*Drift is on.*START -> check=manual +was 0\.[12]\d, now 0\.0\d`)
+	e.Await(`(?s)stops its manual checks.*Drift is on.*START -> check=manual.*\n +\d+s `)
 	e.Interrupt()
 	if before, _, _ := strings.Cut(e.Output(), "stops its manual checks"); strings.Contains(before, "Drift is on") {
 		t.Error("drift came before the change")
 	}
-	e.Await(`automaton has .* Drift is on`)
+	e.Await(`(?s)Drift is on:\n.*START -> check=manual +was 0\.[12]\d, now 0\.0\d`)
 	e.Rows() // the change moves no truth
 }
 

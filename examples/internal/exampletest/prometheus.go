@@ -15,13 +15,14 @@ import (
 	"github.com/otelmon/otelmon-go/internal/testenv"
 )
 
-// ScrapeInterval is how often a [Prometheus] scrapes and evaluates its rules.
-const ScrapeInterval = 500 * time.Millisecond
+// scrapeInterval is how often a [Prometheus] scrapes and evaluates its rules.
+const scrapeInterval = time.Second
 
 // Prometheus is a real server. Its methods fail the test on an error.
 type Prometheus struct {
 	API v1.API
 	t   *testing.T
+	at  time.Time
 }
 
 // StartPrometheus starts a server that scrapes each job's addresses, and loads
@@ -34,7 +35,7 @@ func StartPrometheus(t *testing.T, jobs map[string][]string, ruleFiles ...string
 	for job, targets := range jobs {
 		scrapes = append(scrapes, object{"job_name": job, "static_configs": []object{{"targets": targets}}})
 	}
-	interval := ScrapeInterval.String()
+	interval := scrapeInterval.String()
 	config, err := json.Marshal(object{ // JSON is YAML
 		"global":     object{"scrape_interval": interval, "evaluation_interval": interval},
 		"rule_files": ruleFiles, "scrape_configs": scrapes,
@@ -53,34 +54,50 @@ func StartPrometheus(t *testing.T, jobs map[string][]string, ruleFiles ...string
 		t.Fatal(err)
 	}
 	process.Await("Server is ready")
-	return &Prometheus{v1.NewAPI(client), t}
+	return &Prometheus{API: v1.NewAPI(client), t: t}
 }
 
-// Query evaluates an expression now.
+// Await waits for a moment at which every target was scraped well and every
+// condition had a value. Queries are then about that moment, since on a busy
+// machine a scrape may time out, and its series vanish until the next.
+func (p *Prometheus) Await(conditions ...string) {
+	p.t.Helper()
+	Eventually(p.t, func() (bool, string) {
+		p.at = time.Now()
+		// Once each target has a later scrape, nothing more is written before it.
+		later := fmt.Sprintf("min(timestamp(up)) > %f", float64(p.at.UnixMilli()+1)/1000)
+		Eventually(p.t, func() (bool, string) { return len(p.query(later, time.Now())) > 0, "nothing is scraped" })
+		for _, condition := range append([]string{"min(up) == 1"}, conditions...) {
+			if len(p.Query(condition)) == 0 {
+				return false, condition + " has no value"
+			}
+		}
+		return true, ""
+	})
+}
+
+// Query evaluates an expression at the moment that [Prometheus.Await] found.
 func (p *Prometheus) Query(expr string) model.Vector {
 	p.t.Helper()
-	value, _, _, err := p.API.Query(p.t.Context(), expr, time.Now())
+	return p.query(expr, p.at)
+}
+
+func (p *Prometheus) query(expr string, at time.Time) model.Vector {
+	p.t.Helper()
+	value, _, _, err := p.API.Query(p.t.Context(), expr, at)
 	if err != nil {
 		p.t.Fatalf("%s: %v", expr, err)
 	}
 	return value.(model.Vector)
 }
 
-// QuerySince evaluates an expression at each scrape from a time until now.
-func (p *Prometheus) QuerySince(expr string, start time.Time) model.Matrix {
+// QueryLast evaluates an expression at each scrape over the time d up to that moment.
+func (p *Prometheus) QueryLast(expr string, d time.Duration) model.Matrix {
 	p.t.Helper()
-	value, _, _, err := p.API.QueryRange(p.t.Context(), expr, v1.Range{Start: start, End: time.Now(), Step: ScrapeInterval})
+	steps := v1.Range{Start: p.at.Add(-d.Truncate(scrapeInterval)), End: p.at, Step: scrapeInterval}
+	value, _, _, err := p.API.QueryRange(p.t.Context(), expr, steps)
 	if err != nil {
 		p.t.Fatalf("%s: %v", expr, err)
 	}
 	return value.(model.Matrix)
-}
-
-// Await waits until an expression gives this many series.
-func (p *Prometheus) Await(expr string, series int) {
-	p.t.Helper()
-	Eventually(p.t, func() (bool, string) {
-		got := p.Query(expr)
-		return len(got) == series, fmt.Sprintf("%s gives %v, want %d series", expr, got, series)
-	})
 }
