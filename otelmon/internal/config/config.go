@@ -19,6 +19,12 @@ type Config struct {
 	Sequences Sequences `yaml:"sequences" mapstructure:"sequences"`
 	Monitors  []Monitor `yaml:"monitors" mapstructure:"monitors"`
 	Limits    Limits    `yaml:"limits" mapstructure:"limits"`
+
+	// The rest, described in docs/collector.md, is for the connector alone.
+
+	Traces               Traces        `yaml:"traces" mapstructure:"traces"`
+	Learner              Learner       `yaml:"learner" mapstructure:"learner"`
+	MetricsFlushInterval time.Duration `yaml:"metrics_flush_interval" mapstructure:"metrics_flush_interval"`
 }
 
 // Sequences says what belongs to one sequence. By default that is a trace.
@@ -37,6 +43,15 @@ type Limits struct {
 	ValuesPerKey int `yaml:"values_per_key" mapstructure:"values_per_key"`
 	SymbolBytes  int `yaml:"symbol_bytes" mapstructure:"symbol_bytes"`
 	Groups       int `yaml:"groups" mapstructure:"groups"`
+
+	// The rest bound what the connector keeps of live traffic.
+
+	Held       int           `yaml:"held" mapstructure:"held"`
+	Length     int           `yaml:"length" mapstructure:"length"`
+	Age        time.Duration `yaml:"age" mapstructure:"age"`
+	Remembered int           `yaml:"remembered" mapstructure:"remembered"`
+	Sequences  int           `yaml:"sequences" mapstructure:"sequences"`
+	Series     int           `yaml:"series" mapstructure:"series"`
 }
 
 // Compiled is a configuration in the forms that the engine takes.

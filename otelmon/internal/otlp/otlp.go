@@ -12,6 +12,7 @@ package otlp
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -39,10 +40,14 @@ type Trace struct {
 	// span, which usually arrives later. With such a rule, records wait here.
 	records []rules.Event
 	entries []uint64
+	waiting int // the size of records
 }
 
 // Size returns the number of spans, events and symbols held, which measures memory.
-func (t *Trace) Size() int { return t.forest.Size() + len(t.records) }
+func (t *Trace) Size() int { return t.forest.Size() + t.waiting }
+
+// Begun reports whether [Converter.Finish] is sure to give a forest that is not empty.
+func (t *Trace) Begun() bool { return t.forest.Len() > 0 }
 
 // End returns the latest time of a span's end or a log record.
 func (t *Trace) End() markov.Instant { return t.end }
@@ -51,7 +56,7 @@ func (t *Trace) End() markov.Instant { return t.end }
 func (t *Trace) Reset() {
 	t.forest.Reset()
 	clear(t.records)
-	t.end, t.records, t.entries = 0, t.records[:0], t.entries[:0]
+	t.end, t.waiting, t.records, t.entries = 0, 0, t.records[:0], t.entries[:0]
 }
 
 // Lookup returns the Trace for one span or log record, or nil to leave that out.
@@ -64,6 +69,9 @@ type Lookup func(trace.TraceID) *Trace
 type Converter struct {
 	set          *rules.Set
 	holdsRecords bool
+	// Unless readsAll, attributes matter only to the status of a server span with
+	// events, and events only to the status of a server span.
+	readsAll, readsResource bool
 
 	span  rules.Span
 	attrs []attribute.KeyValue
@@ -71,22 +79,33 @@ type Converter struct {
 
 // NewConverter returns a Converter for set, which was compiled from list.
 func NewConverter(set *rules.Set, list []rules.Rule) *Converter {
-	return &Converter{set: set, holdsRecords: slices.ContainsFunc(list, func(r rules.Rule) bool {
-		return r.EntryOnly && (r.Source == rules.Attr || r.Source == rules.EventName || r.Source == rules.EventFunc)
-	})}
+	c := &Converter{set: set, readsAll: set.ReadsEvents(), readsResource: set.Needs().Resource}
+	for _, r := range list {
+		c.holdsRecords = c.holdsRecords || r.EntryOnly && (r.Source == rules.Attr || r.Source == rules.EventName || r.Source == rules.EventFunc)
+		c.readsAll = c.readsAll || r.Source == rules.Route || r.Source == rules.SpanFunc || r.Where != nil
+	}
+	return c
 }
 
 // Traces adds the spans of a batch, with their events. It returns how many it
 // left out because they lack a trace id or a span id.
 func (c *Converter) Traces(batch ptrace.Traces, lookup Lookup) (invalid int) {
+	return c.Spans(batch, func(span ptrace.Span) *Trace { return lookup(trace.TraceID(span.TraceID())) })
+}
+
+// Spans is Traces with a lookup that sees the whole span.
+func (c *Converter) Spans(batch ptrace.Traces, lookup func(ptrace.Span) *Trace) (invalid int) {
 	for _, rs := range batch.ResourceSpans().All() {
-		c.attrs = c.attrs[:0]
-		res := resource.NewSchemaless(c.attributes(rs.Resource().Attributes())...)
+		var res *resource.Resource
+		if c.readsResource {
+			c.attrs = c.attrs[:0]
+			res = resource.NewSchemaless(c.attributes(rs.Resource().Attributes())...)
+		}
 		for _, scope := range rs.ScopeSpans().All() {
 			for _, span := range scope.Spans().All() {
 				if span.TraceID().IsEmpty() || span.SpanID().IsEmpty() {
 					invalid++
-				} else if t := lookup(trace.TraceID(span.TraceID())); t != nil {
+				} else if t := lookup(span); t != nil {
 					c.addSpan(t, span, res)
 				}
 			}
@@ -99,28 +118,23 @@ func (c *Converter) addSpan(t *Trace, from ptrace.Span, res *resource.Resource) 
 	c.attrs = c.attrs[:0]
 	kind := trace.SpanKind(from.Kind()) // the two enumerations agree
 	hasLocalParent := !from.ParentSpanID().IsEmpty() && from.Flags()&remoteParent != remoteParent
-	c.span = rules.Span{
-		TraceID:           trace.TraceID(from.TraceID()),
-		SpanID:            trace.SpanID(from.SpanID()),
-		ParentID:          trace.SpanID(from.ParentSpanID()),
-		Name:              from.Name(),
-		Kind:              kind,
-		Start:             from.StartTimestamp().AsTime(),
-		End:               from.EndTimestamp().AsTime(),
-		Failed:            from.Status().Code() == ptrace.StatusCodeError,
-		Entry:             rules.IsEntry(kind, hasLocalParent),
-		Attributes:        c.attributes(from.Attributes()),
-		Events:            c.events(from.Events()),
-		DroppedAttributes: int(from.DroppedAttributesCount()),
-		DroppedEvents:     int(from.DroppedEventsCount()),
+	s := &c.span
+	s.TraceID, s.SpanID, s.ParentID = trace.TraceID(from.TraceID()), trace.SpanID(from.SpanID()), trace.SpanID(from.ParentSpanID())
+	s.Name, s.Kind, s.Entry = from.Name(), kind, rules.IsEntry(kind, hasLocalParent)
+	s.Start, s.End = time.Unix(0, int64(from.StartTimestamp())), time.Unix(0, int64(from.EndTimestamp()))
+	s.Failed = from.Status().Code() == ptrace.StatusCodeError
+	s.DroppedAttributes, s.DroppedEvents = int(from.DroppedAttributesCount()), int(from.DroppedEventsCount())
+	s.Attributes, s.Events, s.Resource = nil, s.Events[:0], nil
+	if c.readsAll || kind == trace.SpanKindServer && from.Events().Len() > 0 {
+		s.Attributes, s.Events = c.attributes(from.Attributes()), c.events(from.Events())
 	}
-	if c.span.Entry {
-		c.span.Resource = res
+	if s.Entry {
+		s.Resource = res
 		if c.holdsRecords {
-			t.entries = append(t.entries, tree.NewID(c.span.TraceID, c.span.SpanID).Span)
+			t.entries = append(t.entries, tree.NewID(s.TraceID, s.SpanID).Span)
 		}
 	}
-	c.set.AddSpan(&t.forest, &c.span)
+	c.set.AddSpan(&t.forest, s)
 	t.end = max(t.end, markov.Instant(from.EndTimestamp()))
 }
 
@@ -170,12 +184,24 @@ func (c *Converter) addRecord(t *Trace, from plog.LogRecord) {
 		DroppedAttributes: int(from.DroppedAttributesCount()),
 	}
 	t.end = max(t.end, markov.Instant(at))
-	if c.holdsRecords {
+	switch {
+	case !c.holdsRecords:
+		c.set.AddEvent(&t.forest, tree.NewID(e.TraceID, e.SpanID), &e, false)
+	case e.Name != "" || len(e.Attributes) > 0 || e.DroppedAttributes > 0:
 		e.Name, e.Attributes = strings.Clone(e.Name), slices.Clone(e.Attributes)
 		t.records = append(t.records, e)
-		return
+		t.waiting += recordSize(&e)
 	}
-	c.set.AddEvent(&t.forest, tree.NewID(e.TraceID, e.SpanID), &e, false)
+}
+
+// recordSize measures a waiting record, which unlike a symbol has its text.
+func recordSize(e *rules.Event) int {
+	const bytesPerItem = 64
+	text := len(e.Name)
+	for _, a := range e.Attributes {
+		text += len(a.Value.String())
+	}
+	return 1 + len(e.Attributes) + text/bytesPerItem
 }
 
 func eventName(record plog.LogRecord) string {
@@ -197,8 +223,32 @@ func (c *Converter) Finish(t *Trace) *tree.Forest {
 		_, entry := slices.BinarySearch(t.entries, parent.Span)
 		c.set.AddEvent(&t.forest, parent, e, entry || parent.Span == 0)
 	}
-	t.records = nil
+	t.records, t.waiting = nil, 0
 	return &t.forest
+}
+
+// FinishLate is Finish for what came after the rest of its trace. Whether a log
+// record belongs to an entry span may then be unknown, which leaves a gap.
+func (c *Converter) FinishLate(t *Trace) *tree.Forest {
+	var asEntry, asOther tree.Forest
+	slices.Sort(t.entries)
+	for i := range t.records {
+		e := &t.records[i]
+		parent := tree.NewID(e.TraceID, e.SpanID)
+		if _, entry := slices.BinarySearch(t.entries, parent.Span); entry || parent.Span == 0 {
+			continue
+		}
+		asEntry.Reset()
+		asOther.Reset()
+		c.set.AddEvent(&asEntry, parent, e, true)
+		c.set.AddEvent(&asOther, parent, e, false)
+		if len(asEntry.Symbols()) > len(asOther.Symbols()) {
+			at := markov.Instant(e.Time.UnixNano())
+			t.forest.Add(tree.Node{ID: tree.ID{Trace: parent.Trace}, Parent: parent.Span, Start: at, End: at})
+			t.forest.Put(tree.Gap)
+		}
+	}
+	return c.Finish(t)
 }
 
 // attributes converts those that a rule reads, into the end of c.attrs.
