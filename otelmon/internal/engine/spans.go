@@ -66,7 +66,7 @@ func (e *Engine) StartSpan(ctx context.Context, span sdktrace.ReadWriteSpan, isE
 	case begins:
 		e.begin(&st, false)
 	default:
-		if m, ok := e.lookup(tree.NewID(st.trace, parent.SpanID())); !ok || !e.join(m.handle, &st, descendant) {
+		if !e.join(handle{}, &st, descendant) {
 			e.startOrphan(ctx, span, &st, call)
 		}
 	}
@@ -125,11 +125,14 @@ func (e *Engine) begin(st *starting, late bool) {
 	}
 }
 
-// join adds the span to a request. It fails if that has finished, or if it has
-// an entry span and this would be another.
+// join adds the span to the request of h, or a descendant to its parent's. It fails
+// if that has finished, or if it has an entry span and this would be another.
 func (e *Engine) join(h handle, st *starting, as role) bool {
 	s := e.shardOf(st.id.Trace)
 	s.mu.Lock()
+	if as == descendant {
+		h = s.spans[slot(tree.NewID(st.trace, st.parent))].handle
+	}
 	r := h.lock()
 	if r == nil {
 		s.mu.Unlock()
@@ -198,6 +201,12 @@ func (e *Engine) EndSpan(ended sdktrace.ReadOnlySpan) {
 		r.mu.Unlock()
 		e.rules.AddServed(&r.forest, &span, served)
 		e.finish(r)
+	case !e.needs.Calls:
+		r.entryRead = r.entryRead || span.Entry
+		before := r.forest.Size()
+		e.rules.AddServed(&r.forest, &span, served)
+		r.open--
+		e.settle(r, r.forest.Size()-before)
 	default:
 		r.entryRead = r.entryRead || span.Entry
 		r.mu.Unlock()

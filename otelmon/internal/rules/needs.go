@@ -6,6 +6,8 @@ type Needs struct {
 	Name, Failed, End, Links, Resource bool
 	// Attributes and Events include the counts of dropped ones.
 	Attributes, Events bool
+	// Calls says that reading a span calls a user's function.
+	Calls bool
 }
 
 // Needs returns the fields that the rules and the key read.
@@ -27,6 +29,7 @@ func (s *Set) Needs() Needs {
 			n.Name, n.Attributes = true, true
 		}
 		n.Name = n.Name || len(s.rules[i].Spans) > 0
+		n.Calls = n.Calls || s.rules[i].Source == EventFunc
 	}
 	if s.key.Func != nil {
 		return everything
@@ -40,4 +43,4 @@ func (s *Set) Needs() Needs {
 	return n
 }
 
-var everything = Needs{true, true, true, true, true, true, true}
+var everything = Needs{true, true, true, true, true, true, true, true}

@@ -19,17 +19,14 @@ func (s *Sorter) ByKey(f *Forest, yield func(Key, *Forest)) {
 
 	s.link(f)
 	s.keys = zeroed(s.keys, len(f.nodes))
-	s.sortSiblings(f)
-	// Visit parents before their children, with spans as the queue.
-	s.spans = s.spans[:0]
-	s.enqueueChildren(root, 0)
-	for at := 0; at < len(s.spans); at++ {
-		i := s.spans[at]
+	s.queue = append(s.queue[:0], s.children(root)...)
+	for at := 0; at < len(s.queue); at++ { // parents before their children
+		i := s.queue[at]
 		s.keys[i] = f.nodes[i].Key
 		if p := s.parent[i]; p != root && (s.keys[i] == Key{}) {
 			s.keys[i] = s.keys[p]
 		}
-		s.enqueueChildren(i, s.first[i])
+		s.queue = append(s.queue, s.children(i)...)
 	}
 
 	slices.SortFunc(s.order, func(a, b int32) int {
@@ -47,15 +44,6 @@ func (s *Sorter) ByKey(f *Forest, yield func(Key, *Forest)) {
 			yield(s.keys[i], &s.part)
 			s.part.Reset()
 		}
-	}
-}
-
-func (s *Sorter) enqueueChildren(parent, from int32) {
-	for _, i := range s.order[from:] {
-		if s.parent[i] != parent {
-			return
-		}
-		s.spans = append(s.spans, i)
 	}
 }
 

@@ -1,9 +1,6 @@
 package tree
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
@@ -27,14 +24,15 @@ type Sorter struct {
 	// Repeats counts the spans that were left out as copies of another.
 	Repeats int
 
-	spans  []int32 // spans by id
-	order  []int32 // nodes by parent, then in sequence order
+	index  []int32 // a hash table of spans by id: a node's place plus one
 	parent []int32
-	first  []int32 // for each node, where its children begin in order
-	stack  []frame
-	steps  []Step
-	keys   []Key
-	part   Forest
+	// The children of node i are order[first[i+1]:first[i+2]], in sequence order.
+	order, first []int32
+	queue        []int32
+	stack        []frame
+	steps        []Step
+	keys         []Key
+	part         Forest
 }
 
 type frame struct {
@@ -55,127 +53,10 @@ func (s *Sorter) Steps(f *Forest) []Step {
 	}
 
 	s.link(f)
-	s.sortSiblings(f)
-	for _, i := range s.order {
-		if s.parent[i] != root {
-			break
-		}
+	for _, i := range s.children(root) {
 		s.walk(f, i)
 	}
 	return s.steps
-}
-
-// link finds each node's parent, marks repeats, and breaks cycles of parents.
-func (s *Sorter) link(f *Forest) {
-	s.spans = s.spans[:0]
-	s.parent = zeroed(s.parent, len(f.nodes))
-	for i := range f.nodes {
-		if !f.nodes[i].isEvent() {
-			s.spans = append(s.spans, int32(i))
-		}
-	}
-	slices.SortFunc(s.spans, func(a, b int32) int {
-		if c := compareIDs(f.nodes[a].ID, f.nodes[b].ID); c != 0 {
-			return c
-		}
-		return int(a - b)
-	})
-	for i := 1; i < len(s.spans); i++ {
-		if f.nodes[s.spans[i]].ID == f.nodes[s.spans[i-1]].ID {
-			s.parent[s.spans[i]] = repeated
-			s.Repeats++
-		}
-	}
-
-	owner := int32(root)
-	for i := range f.nodes {
-		n := &f.nodes[i]
-		if !n.isEvent() {
-			owner = int32(i)
-		}
-		switch {
-		case s.parent[i] == repeated:
-		case !n.Attached:
-			s.parent[i] = s.find(f, ID{n.ID.Trace, n.Parent})
-		case s.parent[owner] == repeated:
-			s.parent[i] = repeated
-		default:
-			s.parent[i] = owner
-		}
-	}
-	s.breakCycles(f)
-}
-
-func (s *Sorter) find(f *Forest, id ID) int32 {
-	at, ok := slices.BinarySearchFunc(s.spans, id, func(i int32, id ID) int { return compareIDs(f.nodes[i].ID, id) })
-	if !ok {
-		return root
-	}
-	return s.spans[at]
-}
-
-// breakCycles makes a root of the earliest span of each cycle, which only broken
-// telemetry has.
-func (s *Sorter) breakCycles(f *Forest) {
-	s.first = zeroed(s.first, len(f.nodes))
-	reachedFrom := s.first
-	for _, start := range s.spans {
-		i := start
-		for i >= 0 && reachedFrom[i] == 0 {
-			reachedFrom[i] = start + 1
-			i = s.parent[i]
-		}
-		if i < 0 || reachedFrom[i] != start+1 {
-			continue
-		}
-		earliest := i
-		for j := s.parent[i]; j != i; j = s.parent[j] {
-			if compareSiblings(f, j, earliest) < 0 {
-				earliest = j
-			}
-		}
-		s.parent[earliest] = root
-	}
-}
-
-func (s *Sorter) sortSiblings(f *Forest) {
-	s.order = s.order[:0]
-	for i, p := range s.parent {
-		if p != repeated {
-			s.order = append(s.order, int32(i))
-		}
-	}
-	slices.SortFunc(s.order, func(a, b int32) int {
-		if s.parent[a] != s.parent[b] {
-			return int(s.parent[a] - s.parent[b])
-		}
-		return compareSiblings(f, a, b)
-	})
-	clear(s.first)
-	for at := len(s.order) - 1; at >= 0; at-- {
-		if p := s.parent[s.order[at]]; p != root {
-			s.first[p] = int32(at)
-		}
-	}
-}
-
-func compareSiblings(f *Forest, a, b int32) int {
-	x, y := &f.nodes[a], &f.nodes[b]
-	switch {
-	case x.Start != y.Start:
-		return cmp.Compare(x.Start, y.Start)
-	case x.isEvent() && y.isEvent():
-		return int(a - b)
-	default: // an event has the span id zero, so it comes first
-		return compareIDs(x.ID, y.ID)
-	}
-}
-
-func compareIDs(a, b ID) int {
-	if a.Span != b.Span {
-		return cmp.Compare(a.Span, b.Span)
-	}
-	return cmp.Compare(a.Trace, b.Trace)
 }
 
 // walk adds the steps of the tree under top.
@@ -189,7 +70,7 @@ func (s *Sorter) walk(f *Forest, top int32) {
 			// that come before the first surviving event.
 			s.put([]markov.Symbol{Gap}, n.Start)
 		}
-		if int(fr.next) == len(s.order) || s.parent[s.order[fr.next]] != fr.node {
+		if fr.next == s.first[fr.node+2] {
 			s.put(f.symbols[n.mid:n.to], n.End)
 			s.stack = s.stack[:len(s.stack)-1]
 			continue
@@ -204,23 +85,20 @@ func (s *Sorter) walk(f *Forest, top int32) {
 func (s *Sorter) enter(f *Forest, i int32) {
 	n := &f.nodes[i]
 	s.put(f.symbols[n.from:n.mid], n.Start)
-	s.stack = append(s.stack, frame{node: i, next: s.first[i], lossy: n.Lossy})
-}
-
-func (s *Sorter) put(symbols []markov.Symbol, at markov.Instant) {
-	for _, sym := range symbols {
-		if n := len(s.steps); n > 0 {
-			if sym == Gap && s.steps[n-1].Symbol == Gap {
-				continue
-			}
-			at = max(at, s.steps[n-1].At)
-		}
-		s.steps = append(s.steps, Step{sym, at})
+	if s.first[i+1] < s.first[i+2] || n.mid < n.to || n.Lossy {
+		s.stack = append(s.stack, frame{node: i, next: s.first[i+1], lossy: n.Lossy})
 	}
 }
 
-func zeroed[T any](s []T, n int) []T {
-	s = slices.Grow(s[:0], n)[:n]
-	clear(s)
-	return s
+func (s *Sorter) put(symbols []markov.Symbol, at markov.Instant) {
+	steps := s.steps
+	if n := len(steps); n > 0 {
+		at = max(at, steps[n-1].At)
+	}
+	for _, sym := range symbols {
+		if sym != Gap || len(steps) == 0 || steps[len(steps)-1].Symbol != Gap {
+			steps = append(steps, Step{sym, at})
+		}
+	}
+	s.steps = steps
 }
