@@ -1,0 +1,200 @@
+package page
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
+	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
+	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/pfsa"
+)
+
+// number is null in JSON if it is NaN or infinite.
+type number float64
+
+func (n number) MarshalJSON() ([]byte, error) {
+	if !finite(float64(n)) {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(n))
+}
+
+type viewJSON struct {
+	Version  int              `json:"version"`
+	Time     time.Time        `json:"time"`
+	Monitors []resultJSON     `json:"monitors"`
+	Warnings []string         `json:"warnings"`
+	Dropped  map[string]int64 `json:"dropped"`
+	Learner  *trafficJSON     `json:"learner"`
+}
+
+type resultJSON struct {
+	Monitor    string  `json:"monitor"`
+	Group      string  `json:"group,omitempty"`
+	Expr       string  `json:"expr"`
+	Method     string  `json:"method"`
+	Confidence float64 `json:"confidence"`
+	Window     float64 `json:"window_seconds,omitempty"`
+	intervalJSON
+	*comparisonJSON
+	Worst    []string    `json:"worst,omitempty"`
+	Terms    []termJSON  `json:"terms"`
+	Warnings []string    `json:"warnings"`
+	History  []pointJSON `json:"history"`
+}
+
+type intervalJSON struct {
+	Estimate number `json:"estimate"`
+	Lower    number `json:"lower"`
+	Upper    number `json:"upper"`
+	Verdict  string `json:"verdict,omitempty"`
+}
+
+type comparisonJSON struct {
+	Op         string `json:"op"`
+	Threshold  number `json:"threshold"`
+	MoreTrials number `json:"traffic_factor"`
+}
+
+type pointJSON struct {
+	Time time.Time `json:"time"`
+	intervalJSON
+}
+
+type termJSON struct {
+	Term      string `json:"term"`
+	Group     string `json:"group,omitempty"`
+	Trials    int64  `json:"trials"`
+	Successes int64  `json:"successes"`
+	Pending   int64  `json:"pending"`
+	Lost      int64  `json:"lost"`
+}
+
+type trafficJSON struct {
+	Stage       string           `json:"stage"`
+	Sequences   int64            `json:"sequences"`
+	Scored      int64            `json:"scored"`
+	Anomalies   int64            `json:"anomalies"`
+	Shed        int64            `json:"shed"`
+	BitsPerStep number           `json:"bits_per_step"`
+	Model       *modelJSON       `json:"model"`
+	Drift       driftJSON        `json:"drift"`
+	Chain       []transitionJSON `json:"chain"`
+	Surprising  []exampleJSON    `json:"surprising"`
+	Recent      []exampleJSON    `json:"recent"`
+}
+
+type modelJSON struct {
+	States      int             `json:"states"`
+	EntropyRate number          `json:"entropy_rate"`
+	Gain        number          `json:"gain"`
+	Age         float64         `json:"age_seconds"`
+	Symbols     int64           `json:"symbols"`
+	AnomalyRate number          `json:"anomaly_rate"`
+	Automaton   *pfsa.Automaton `json:"automaton"`
+}
+
+type driftJSON struct {
+	On        bool         `json:"on"`
+	Alarms    int64        `json:"alarms"`
+	Sequences int64        `json:"sequences"`
+	Changes   []changeJSON `json:"changes"`
+}
+
+type changeJSON struct {
+	From   []string `json:"from"`
+	To     string   `json:"to"`
+	Before number   `json:"before"`
+	Now    number   `json:"now"`
+	Count  int64    `json:"count"`
+}
+
+type transitionJSON struct {
+	From  string `json:"from"`
+	To    string `json:"to"`
+	Count int64  `json:"count"`
+}
+
+type exampleJSON struct {
+	Symbols []string  `json:"symbols"`
+	Offset  int       `json:"offset"`
+	Length  int       `json:"length"`
+	Trace   string    `json:"trace_id,omitempty"`
+	Time    time.Time `json:"time"`
+	Count   int64     `json:"count"`
+	*scoreJSON
+}
+
+type scoreJSON struct {
+	Bits      number `json:"bits"`
+	Step      int    `json:"step"`
+	StepBits  number `json:"step_bits"`
+	Anomalous bool   `json:"anomalous"`
+}
+
+// list is never nil, so that an empty one is [] in JSON.
+func list[From, To any](from []From, convert func(*From) To) []To {
+	to := make([]To, len(from))
+	for i := range from {
+		to[i] = convert(&from[i])
+	}
+	return to
+}
+
+func texts(from []string) []string { return append([]string{}, from...) }
+
+func (v *View) json() ([]byte, error) {
+	out := viewJSON{Version: 1, Time: v.Time.UTC(), Monitors: list(v.Results, v.resultJSON), Warnings: texts(v.Warnings), Dropped: v.Dropped}
+	if v.Traffic != nil {
+		out.Learner = v.Traffic.json()
+	}
+	body, err := json.Marshal(out)
+	return append(body, '\n'), err
+}
+
+func (v *View) resultJSON(r *markov.Result) resultJSON {
+	interval := func(p Point) intervalJSON {
+		out := intervalJSON{Estimate: number(p.Estimate), Lower: number(p.Lower), Upper: number(p.Upper)}
+		if r.Compares {
+			out.Verdict = p.Verdict.String()
+		}
+		return out
+	}
+	out := resultJSON{
+		Monitor: r.Monitor, Group: r.Group, Expr: r.Expr, Method: r.Method.String(), Confidence: r.Confidence, Window: r.Window.Seconds(),
+		intervalJSON: interval(pointOf(0, r)), Worst: r.Worst, Warnings: texts(r.Warnings),
+		Terms: list(r.Terms, func(t *markov.TermResult) termJSON {
+			return termJSON{t.Term, t.Group, t.Successes + t.Failures, t.Successes, t.Pending, t.Lost}
+		}),
+		History: list(v.Bands[seriesOf(r)], func(p *Point) pointJSON { return pointJSON{time.Unix(0, p.At).UTC(), interval(*p)} }),
+	}
+	if r.Compares {
+		out.comparisonJSON = &comparisonJSON{r.Op, number(r.Threshold), number(r.MoreTrials)}
+	}
+	return out
+}
+
+func (t *Traffic) json() *trafficJSON {
+	out := &trafficJSON{
+		Stage: string(t.Stage), Sequences: t.Sequences, Scored: t.Scored, Anomalies: t.Anomalies, Shed: t.Shed, BitsPerStep: number(t.Surprise),
+		Drift: driftJSON{t.Drift.On, t.Drift.Alarms, t.Drift.Sequences, list(t.Drift.Changes, func(c *baseline.Change) changeJSON {
+			return changeJSON{c.From, c.To, number(c.Before), number(c.Now), c.Count}
+		})},
+		Chain:      list(t.Chain, func(t *learner.Transition) transitionJSON { return transitionJSON{t.From, t.To, t.Count} }),
+		Surprising: list(t.Surprising, (*Example).json),
+		Recent:     list(t.Recent, (*Example).json),
+	}
+	if t.Automaton != nil {
+		out.Model = &modelJSON{t.States, number(t.EntropyRate), number(t.Gain), t.ModelAge.Seconds(), t.ModelSymbols, number(t.AnomalyRate), t.Automaton}
+	}
+	return out
+}
+
+func (e *Example) json() exampleJSON {
+	out := exampleJSON{Symbols: texts(e.Symbols), Offset: e.Offset, Length: e.Length, Trace: e.Source, Time: e.Time.UTC(), Count: e.Count}
+	if e.Scored {
+		out.scoreJSON = &scoreJSON{number(e.Bits), e.Step, number(e.StepBits), e.Anomalous}
+	}
+	return out
+}

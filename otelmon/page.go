@@ -1,0 +1,37 @@
+package otelmon
+
+import (
+	"net/http"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/page"
+)
+
+// Handler returns a read-only page of the monitors, the learned model and some
+// recent sequences. With ?format=json it gives the same as JSON. It works at any
+// path, and loads nothing from elsewhere:
+//
+//	debug.Handle("/debug/otelmon/", mon.Handler())
+//
+// The page shows symbols and trace ids, and checks no credentials, so mount it
+// where you would mount net/http/pprof and not on a public port.
+//
+// The first call starts a goroutine that records the intervals for the page's
+// charts until [Observer.Shutdown]. Later calls return the same handler.
+func (o *Observer) Handler() http.Handler {
+	o.pageOnce.Do(func() {
+		live := page.NewLive(o.pageView)
+		o.page = live
+		o.jobs.every(page.SampleInterval, live.Sample)
+	})
+	return o.page
+}
+
+func (o *Observer) pageView() page.View {
+	r := o.engine.Report()
+	v := page.View{Time: r.Time, Results: r.Results, Warnings: r.Warnings, Dropped: map[string]int64{}, Traffic: page.TrafficOf(r.Learner)}
+	for why, n := range r.Dropped {
+		v.Dropped[engine.Reason(why).String()] = n
+	}
+	return v
+}
