@@ -60,8 +60,7 @@ func printCoverage(out io.Writer, options study.Options, only string) error {
 			running.Go(func() { cells[i] = cell(s, method, options) })
 		}
 		running.Wait()
-		promise := map[bool]string{true: "proved", false: "simulated"}[s.Proved]
-		fmt.Fprintf(out, "| %s | %d | %s | %s |\n", strings.ReplaceAll(s.Name, ".*", "`.*`"), s.Length, promise, strings.Join(cells, " | "))
+		fmt.Fprintf(out, "| %s | %d | %s | %s |\n", strings.ReplaceAll(s.Name, ".*", "`.*`"), s.Length, s.Promise, strings.Join(cells, " | "))
 	}
 	if !found {
 		return fmt.Errorf("no scenario's name contains %q", only)

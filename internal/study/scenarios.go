@@ -18,52 +18,56 @@ const (
 // Scenarios returns the cases of the study. The first is a fair coin.
 func Scenarios() []Scenario {
 	return []Scenario{
-		{Name: "a fair coin", Expr: single, Proved: true, Length: 100_000, truth: 0.5, traffic: coins(1, 0.5, 0)},
-		{Name: "a rare coin, 0.2%", Expr: single, Proved: true, Length: 100_000, truth: 0.002, traffic: coins(1, 0.002, 0)},
-		{Name: "two coins in a stream", Expr: difference, Proved: true, Length: 20_000, stream: true, traffic: coinStream},
-		{Name: "99:1 traffic", Expr: difference, Proved: true, Length: 50_000, truth: 0.2, traffic: coins(0.99, 0.5, 0.3)},
-		{Name: "a denominator of 0.5%", Expr: ratio, Proved: true, Length: 50_000, truth: 20, traffic: coins(0.5, 0.1, 0.005)},
+		{Name: "a fair coin", Expr: single, Promise: Proved, Length: 100_000, truth: 0.5, traffic: coins(1, 0.5, 0)},
+		{Name: "a rare coin, 0.2%", Expr: single, Promise: Proved, Length: 100_000, truth: 0.002, traffic: coins(1, 0.002, 0)},
+		{Name: "two coins in a stream", Expr: difference, Promise: Proved, Length: 20_000, stream: true, traffic: coinStream},
+		{Name: "99:1 traffic", Expr: difference, Promise: Proved, Length: 50_000, truth: 0.2, traffic: coins(0.99, 0.5, 0.3)},
+		{Name: "a denominator of 0.5%", Expr: ratio, Promise: Proved, Length: 50_000, truth: 20, traffic: coins(0.5, 0.1, 0.005)},
 		{
-			Name: "a repeated term", Expr: "P(yes | a) * (1 - P(yes | a))", Proved: true, Length: 20_000,
+			Name: "a repeated term", Expr: "P(yes | a) * (1 - P(yes | a))", Promise: Proved, Length: 20_000,
 			truth: 0.21, traffic: coins(1, 0.3, 0),
 		},
 		{
-			Name: "terms sharing a condition", Expr: "P(yes | a) - P(no | a)", Proved: true, Length: 20_000,
+			Name: "terms sharing a condition", Expr: "P(yes | a) - P(no | a)", Promise: Proved, Length: 20_000,
 			traffic: coins(1, 0.5, 0),
 		},
 		{
-			Name: "a condition that ends another", Expr: "P(yes | a) + P(yes | b a)", Proved: true, Length: 20_000,
+			Name: "a condition that ends another", Expr: "P(yes | a) + P(yes | b a)", Promise: Proved, Length: 20_000,
 			truth: 1, traffic: func(w *world) { w.observe("b", "a", w.toss(0.5)) },
 		},
 		{
-			Name: "two .* terms settled by one symbol", Expr: "P(.* yes | a) + P(.* yes | b)", Proved: true, Length: 20_000,
+			Name: "two .* terms settled by one symbol", Expr: "P(.* yes | a) + P(.* yes | b)", Promise: Proved, Length: 20_000,
 			truth: 1, traffic: func(w *world) { w.observe("a", "b", "c", w.toss(0.5)) },
 		},
-		{Name: "the best of 20 equal groups", Expr: "max(P(yes | group=$g))", Proved: true, Length: 40_000, truth: 0.5, traffic: equalGroups},
+		{Name: "the best of 20 equal groups", Expr: "max(P(yes | group=$g))", Promise: Proved, Length: 40_000, truth: 0.5, traffic: equalGroups},
 		{
-			Name: "20 groups that appear one by one", Expr: "min(P(yes | group=$g)) / max(P(yes | group=$g))", Proved: true,
+			Name: "20 groups that appear one by one", Expr: "min(P(yes | group=$g)) / max(P(yes | group=$g))", Promise: Proved,
 			Length: 40_000, traffic: lateGroups,
 		},
-		{Name: "a rate that drifts", Expr: single, Proved: true, Length: 50_000, traffic: drift},
-		{Name: "two rates that switch", Expr: difference, Proved: true, Length: 10_000, traffic: switching},
+		{Name: "a rate that drifts", Expr: single, Promise: Proved, Length: 50_000, traffic: drift},
+		{Name: "two rates that switch", Expr: difference, Promise: Proved, Length: 10_000, traffic: switching},
 		{
-			Name: "a funnel whose failures settle late", Expr: "P(.* buy | first visit)", Proved: true, Length: 20_000,
+			Name: "a funnel whose failures settle late", Expr: "P(.* buy | first visit)", Promise: Proved, Length: 20_000,
 			truth: 0.05, traffic: funnel,
 		},
-		{Name: "a tenth of requests hang", Expr: single, Proved: true, Length: 20_000, truth: 0.9 * 0.98, traffic: hanging},
+		{Name: "a tenth of requests hang", Expr: single, Promise: Proved, Length: 20_000, truth: 0.9 * 0.98, traffic: hanging},
 		{
-			Name: "a path, assuming Markov", Expr: "P(b b c | a)", Proved: true, Length: 10_000, assumeMarkov: true,
+			Name: "a path, assuming Markov", Expr: "P(b b c | a)", Promise: Proved, Length: 10_000, assumeMarkov: true,
 			truth: 0.6 * 0.5 * 0.5, traffic: path,
 		},
 		{
-			Name: "Knuth and Yao's die, assuming Markov", Expr: "P(.* face1)", Proved: true, Length: 10_000, assumeMarkov: true,
+			Name: "Knuth and Yao's die, assuming Markov", Expr: "P(.* face1)", Promise: Proved, Length: 10_000, assumeMarkov: true,
 			truth: 1.0 / 6, traffic: die,
 		},
-		{Name: "visitors with their own rates", Expr: single, Length: 3000, truth: 0.25, traffic: visitors(beta(1, 3))},
-		{Name: "visitors with skewed rates", Expr: single, Length: 3000, truth: 0.05, traffic: visitors(beta(0.1, 1.9))},
-		{Name: "one visitor in 50 always succeeds", Expr: single, Length: 3000, truth: 0.02, traffic: visitors(rarelyCertain)},
-		{Name: "visitors with opposed rates", Expr: difference, Length: 3000, traffic: opposed(10, beta(1, 1))},
-		{Name: "one opposed pair of trials a visitor", Expr: difference, Length: 20_000, traffic: opposed(1, beta(0.05, 0.05))},
+		{Name: "visitors with their own rates", Expr: single, Promise: Simulated, Length: 3000, truth: 0.25, traffic: visitors(beta(1, 3))},
+		{Name: "visitors with skewed rates", Expr: single, Promise: Simulated, Length: 3000, truth: 0.05, traffic: visitors(beta(0.1, 1.9))},
+		{Name: "one visitor in 50 always succeeds", Expr: single, Promise: Simulated, Length: 3000, truth: 0.02, traffic: visitors(bots(0.02, 0))},
+		{Name: "visitors with opposed rates", Expr: difference, Promise: Simulated, Length: 3000, traffic: opposed(10, beta(1, 1))},
+		{Name: "one opposed pair of trials a visitor", Expr: difference, Promise: Simulated, Length: 20_000, traffic: opposed(1, beta(0.05, 0.05))},
+		{
+			Name: "one visitor in 100 always succeeds, the rest at 1%", Expr: single, Promise: None, Length: 3000,
+			truth: 0.01 + 0.99*0.01, traffic: visitors(bots(0.01, 0.01)),
+		},
 	}
 }
 
@@ -167,11 +171,14 @@ func beta(a, b float64) func(*world) float64 {
 	return func(w *world) float64 { return distuv.Beta{Alpha: a, Beta: b, Src: w.Rand}.Rand() }
 }
 
-func rarelyCertain(w *world) float64 {
-	if w.Float64() < 0.02 {
-		return 1
+// bots gives a share of the visitors the rate 1, and the others their rate.
+func bots(share, others float64) func(*world) float64 {
+	return func(w *world) float64 {
+		if w.Float64() < share {
+			return 1
+		}
+		return others
 	}
-	return 0
 }
 
 // visitors bring 20 trials each, at a rate of their own.

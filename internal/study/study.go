@@ -13,12 +13,20 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
+// Promise says on what the anytime method's promise rests in a scenario.
+type Promise string
+
+// A promise is a theorem, has only this study behind it, or is known to fail.
+const (
+	Proved    Promise = "proved"
+	Simulated Promise = "simulated"
+	None      Promise = "none"
+)
+
 // Scenario is a kind of traffic and a monitor on it.
 type Scenario struct {
 	Name, Expr string
-	// Proved says whether the anytime promise is a theorem here. Otherwise the
-	// study is all the evidence that there is.
-	Proved bool
+	Promise    Promise
 	// Length is how many times a full run calls for traffic.
 	Length int
 

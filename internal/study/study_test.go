@@ -33,7 +33,7 @@ func TestAnytimeKeepsItsPromise(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if breached(o) {
+			if s.Promise != None && breached(o) {
 				t.Errorf("wrong in %d of %d runs, first at %v", len(o.FirstWrong), o.Runs, o.FirstWrong)
 			}
 			// An interval that says nothing is never wrong.
@@ -62,7 +62,7 @@ func TestHoeffdingIsRightAtOneLook(t *testing.T) {
 	options.Spacing = 1e9 // after the first trial, and at the end
 	for _, s := range Scenarios() {
 		// Run refuses the expressions that the method cannot serve.
-		if o, err := s.Run(markov.Hoeffding, options); s.Proved && err == nil && breached(o) {
+		if o, err := s.Run(markov.Hoeffding, options); s.Promise == Proved && err == nil && breached(o) {
 			t.Errorf("%s: wrong in %d of %d runs", s.Name, len(o.FirstWrong), o.Runs)
 		}
 	}
