@@ -77,10 +77,10 @@ func ExampleEqualOpportunity() {
 	defer func() { _ = mon.Shutdown(context.Background()) }()
 
 	for range 1000 {
-		mon.Record(loans.Case("A", "grant", otelmon.Deserving)...)
-		mon.Record(loans.Case("B", "grant", otelmon.Deserving)...)
+		mon.RecordCase(loans, "A", "grant", otelmon.Deserving)
+		mon.RecordCase(loans, "B", "grant", otelmon.Deserving)
 		// Nobody learns whether these would have repaid.
-		mon.Record(loans.Case("B", "deny", otelmon.Unknown)...)
+		mon.RecordCase(loans, "B", "deny", otelmon.Unknown)
 	}
 	opportunity, _ := mon.Snapshot().Result("opportunity")
 	fmt.Println(opportunity.Verdict)

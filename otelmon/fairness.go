@@ -3,7 +3,9 @@ package otelmon
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
+	"sync/atomic"
 
 	"go.opentelemetry.io/otel/attribute"
 
@@ -49,23 +51,26 @@ const (
 
 const labelKey = "case.label"
 
-// Case returns a labelled decision as the attributes for [Observer.Record], for
-// [EqualOpportunity] and [EqualizedOdds]. Any other label than the three is Unknown.
-func (f Fairness) Case(group, decision string, label Label) []attribute.KeyValue {
-	if label != Deserving && label != Undeserving {
-		label = Unknown
-	}
+// RecordCase counts a decision with its truth, for [EqualOpportunity] and
+// [EqualizedOdds]. Call it once for each case. Any other label than the three is
+// Unknown.
+func (o *Observer) RecordCase(f Fairness, group, decision string, label Label) {
 	f = f.cases()
-	return []attribute.KeyValue{
-		attribute.String(f.Group, group), attribute.String(labelKey, string(label)), attribute.String(f.Decision, decision),
+	if denied := o.denials[f]; denied != nil && decision != f.Favourable {
+		denied.Store(true)
 	}
+	if label != Deserving && label != Undeserving {
+		o.engine.RecordUnknown([]attribute.KeyValue{attribute.String(f.Group, group)})
+		return
+	}
+	o.Record(attribute.String(labelKey, string(label)), attribute.String(f.Group, group), attribute.String(f.Decision, decision))
 }
 
 // rate is the term for the favourable decision in a group, after a label if there is one.
 func (f Fairness) rate(label Label) string {
 	condition := markov.Quote(f.Group) + "=$g"
 	if label != "" {
-		condition += " " + Symbol(labelKey, string(label))
+		condition = Symbol(labelKey, string(label)) + " " + condition
 	}
 	return fmt.Sprintf("P(%s | %s)", Symbol(f.Decision, f.Favourable), condition)
 }
@@ -88,7 +93,8 @@ func DisparateImpact(name string, f Fairness, share float64, opts ...MonitorOpti
 }
 
 // EqualOpportunity holds if the rates of the favourable decision among those who
-// deserved it differ by at most tolerance. Record each [Fairness.Case] once.
+// deserved it differ by at most tolerance. Its cases come from
+// [Observer.RecordCase].
 //
 // A denied applicant never repays a loan, so often only the favoured get a label,
 // and every group's rate would be 1. Record the others as [Unknown]: the interval
@@ -107,8 +113,29 @@ func EqualizedOdds(name string, f Fairness, tolerance float64, opts ...MonitorOp
 }
 
 func (f Fairness) labelled(name, expr string, opts []MonitorOption) Option {
-	unknown := func(*markov.Spec) {} //UNKNOWN
-	return ready(name, expr, append(slices.Clone(opts), unknown), attrRules(f.Group, labelKey, f.Decision)...)
+	return func(c *config) {
+		ready(name, expr, opts, attrRules(labelKey, f.Group, f.Decision)...)(c)
+		if c.denials[f] == nil {
+			c.denials[f] = new(atomic.Bool)
+		}
+		denied := c.denials[f]
+		c.engine.Reviews[name] = func(r *markov.Result) {
+			if !denied.Load() {
+				withholdWithoutDenials(r)
+			}
+		}
+	}
+}
+
+// withholdWithoutDenials gives a gap between groups its whole range, if all its
+// cases, restored ones too, are favoured ones.
+func withholdWithoutDenials(r *markov.Result) {
+	if len(r.Terms) == 0 || slices.ContainsFunc(r.Terms, func(t markov.TermResult) bool { return t.Failures > 0 }) {
+		return
+	}
+	r.Estimate, r.Lower, r.Upper, r.Verdict, r.Worst, r.MoreTrials = math.NaN(), 0, 1, markov.Undecided, nil, math.NaN()
+	r.Warnings = append(r.Warnings, "every recorded case is a favoured one, which makes all groups look alike: "+
+		"record the denied cases too, as unknown if they get no label")
 }
 
 func attrRules(keys ...string) (list []rules.Rule) {

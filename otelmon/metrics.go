@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync/atomic"
+	"time"
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/metric"
@@ -16,7 +17,8 @@ type exporter struct {
 	// observer is nil once the final values have been collected. A callback
 	// cannot unregister itself, so it lets go of the observer instead.
 	observer    atomic.Pointer[Observer]
-	finished    atomic.Bool
+	finished    atomic.Pointer[time.Time]
+	serial      int64
 	instruments [len(series.Metrics)]metric.Observable
 }
 
@@ -25,7 +27,7 @@ func export(o *Observer, provider metric.MeterProvider) (*exporter, error) {
 		provider = otel.GetMeterProvider()
 	}
 	meter := provider.Meter(series.Scope)
-	x := new(exporter)
+	x := &exporter{serial: exporters.Add(1)}
 	x.observer.Store(o)
 
 	var errs [len(series.Metrics)]error
@@ -48,8 +50,20 @@ func export(o *Observer, provider metric.MeterProvider) (*exporter, error) {
 	return x, err
 }
 
-// finish makes the next collection the last.
-func (x *exporter) finish() { x.finished.Store(true) }
+// exporters counts the exporters of this process.
+var exporters atomic.Int64
+
+// linger is how long final values stay, so that every reader gets them.
+const linger = time.Minute
+
+func (x *exporter) finish() { x.finished.Store(new(time.Now())) }
+
+// spent reports whether this collection is the last. A newer observer may be this
+// one's successor, with monitors of the same names.
+func (x *exporter) spent() bool {
+	at := x.finished.Load()
+	return at != nil && (time.Since(*at) > linger || exporters.Load() > x.serial)
+}
 
 // observe never fails, since the SDK would then drop the host's metrics too.
 func (x *exporter) observe(_ context.Context, to metric.Observer) error {
@@ -57,7 +71,7 @@ func (x *exporter) observe(_ context.Context, to metric.Observer) error {
 	if o == nil {
 		return nil
 	}
-	if x.finished.Load() {
+	if x.spent() {
 		x.observer.Store(nil)
 	}
 	o.contain("collecting metrics", func() {

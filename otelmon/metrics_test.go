@@ -196,3 +196,15 @@ func TestOnVerdict(t *testing.T) {
 		t.Errorf("logged %q", got)
 	}
 }
+
+func TestEveryReaderGetsTheFinalValues(t *testing.T) {
+	pull, push := sdkmetric.NewManualReader(), sdkmetric.NewManualReader()
+	r := newRig(t, loanRules, list(grantA), otelmon.WithMeterProvider(sdkmetric.NewMeterProvider(sdkmetric.WithReader(pull), sdkmetric.WithReader(push))))
+	decide(r.Observer.Observer, "A", 10, 5)
+	if err := r.Shutdown(background); err != nil {
+		t.Fatal(err)
+	}
+	for _, reader := range list(pull, push) {
+		wantSeries(t, collect(t, reader), map[string]float64{"otelmon.estimate " + grantA: 0.5})
+	}
+}

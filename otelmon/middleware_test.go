@@ -136,3 +136,13 @@ func TestMiddlewareAdoptsSpansWithoutAServerSpan(t *testing.T) {
 	second.End()
 	r.want(expr, once)
 }
+
+func TestRequestWithoutSpansIsNotTakenForUnsampled(t *testing.T) {
+	const expr = "P(.* db=ok)"
+	r := newRig(t, list(otelmon.Result("db")), list(expr))
+	r.visit("")
+	ctx, request := r.StartRequest(background, "miss", nil)
+	r.span(ctx, "db", nil)
+	request.End(false)
+	r.want(expr, "1/2 open 0 lost 0")
+}

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 // Observer watches a service's telemetry for a set of monitors. Its methods are
@@ -17,6 +19,7 @@ import (
 type Observer struct {
 	engine   *engine.Engine
 	isEntry  func(sdktrace.ReadOnlySpan) bool
+	denials  map[Fairness]*atomic.Bool
 	exporter *exporter
 	verdicts *verdicts // nil without OnVerdict
 	warnings warningLog
@@ -42,7 +45,8 @@ func New(opts ...Option) (*Observer, error) {
 }
 
 func start(opts []Option) (*Observer, error) {
-	var c config
+	c := config{denials: map[Fairness]*atomic.Bool{}}
+	c.engine.Reviews = map[string]func(*markov.Result){}
 	for _, opt := range opts {
 		opt(&c)
 	}
@@ -60,7 +64,7 @@ func start(opts []Option) (*Observer, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &Observer{engine: e, isEntry: c.isEntry, state: c.state, closed: make(chan struct{})}
+	o := &Observer{engine: e, isEntry: c.isEntry, denials: c.denials, state: c.state, closed: make(chan struct{})}
 	if err = o.restore(saved); err == nil {
 		o.exporter, err = export(o, c.meters)
 	}
@@ -97,8 +101,9 @@ func (o *Observer) ForceFlush(ctx context.Context) error {
 // when all goroutines have ended, or ctx is done. A TracerProvider calls it for
 // its span processors, and calling it again is harmless.
 //
-// The next collection of metrics gets the final values, and later ones nothing,
-// so shut down the MeterProvider after the observer. Snapshot goes on working.
+// Metrics keep the final values for a minute, or for one collection if a newer
+// observer exists, so shut down the MeterProvider after the observer. Snapshot
+// goes on working.
 func (o *Observer) Shutdown(ctx context.Context) error {
 	o.shutdown.Do(func() {
 		running.remove(o.engine)

@@ -3,6 +3,7 @@ package otelmon
 import (
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/metric"
@@ -19,7 +20,9 @@ type Option func(*config)
 type config struct {
 	engine engine.Config
 	// implied are the rules that ready-made monitors need, unless the user's give their keys.
-	implied   [][]rules.Rule
+	implied [][]rules.Rule
+	// denials says of each kind of labelled case whether one has been denied.
+	denials   map[Fairness]*atomic.Bool
 	isEntry   func(sdktrace.ReadOnlySpan) bool
 	meters    metric.MeterProvider
 	onVerdict func(was markov.Verdict, now markov.Result)

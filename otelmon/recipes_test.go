@@ -57,7 +57,7 @@ func TestLabelledFairness(t *testing.T) {
 					decision = "yes"
 				}
 				if l, ok := label(decision, truth); ok {
-					r.Record(f.Case(group, decision, l)...)
+					r.RecordCase(f, group, decision, l)
 				}
 			}
 		}

@@ -43,7 +43,8 @@ func (v view) result(bare group) Result {
 		used = v.prefix(v.evidence(instances))
 	}
 	for _, in := range instances {
-		t := TermResult{Term: in.text, Group: in.group.value, Counts: v.counts(in.slot()), Total: v.total(in.slot())}
+		t := TermResult{Term: in.text, Group: in.group.value, Counts: v.counts(in.slot())}
+		t.Total, t.Doubted = v.total(in.slot())
 		if t.Used = t.Counts; used.to != v.to {
 			t.Used = used.counts(in.slot())
 		}
@@ -107,6 +108,11 @@ func isPool(g group) bool { return g.symbol == pooled }
 
 // estimable reports whether enough trials have settled for an estimate.
 func (v view) estimable(instances []instance) bool {
+	for _, in := range instances {
+		if n := v.doubts(in.term); n > 0 && in.counted() && tooOpen(v.sum(trialsKey(in.slot())).settled(), n) {
+			return false
+		}
+	}
 	if !v.monitor.AssumeMarkov {
 		return v.mostlySettled(v.evidence(instances))
 	}
@@ -149,5 +155,12 @@ func (v view) compute(x *expansion, bare group) (r bounds.Result, informed bool)
 		p.Chain = v.chain()
 		informed = !slices.ContainsFunc(p.Terms, func(t bounds.Term) bool { return len(p.Chain.Rows[t.Condition[0]].Next) == 0 })
 	}
-	return bounds.Compute(p), informed
+	r = bounds.Compute(p)
+	if v.mostDoubts() == 0 {
+		return r, informed
+	}
+	v.unsettle(p, x.instances)
+	wide := bounds.Compute(p)
+	r.Lower, r.Upper = min(r.Lower, wide.Lower), max(r.Upper, wide.Upper)
+	return r, informed
 }

@@ -23,6 +23,9 @@ const (
 	// pair is filed under its later trial's bucket, and the lag says how many
 	// buckets before that the other opened.
 	kindPair
+	// kindTerm counts what is lost or doubted for all groups of the term with the
+	// index a-1, or with a = 0 what is doubted for every term.
+	kindTerm
 )
 
 // key packs a kind, two numbers below 2^22, a scope and a lag.
@@ -38,11 +41,15 @@ const (
 	unknown                        // this and the numbers below it: values of $g of which nothing is known
 )
 
-const requestsKey = key(kindRequests) << 60
+const (
+	requestsKey  = key(kindRequests) << 60
+	everyTermKey = key(kindTerm) << 60
+)
 
 func newKey(k kind, a, b uint32) key { return key(k)<<60 | key(b)<<22 | key(a) }
 
 func trialsKey(slot uint32) key         { return key(slot) }
+func termKey(t *term) key               { return newKey(kindTerm, uint32(t.index)+1, 0) }
 func groupKey(g groupID) key            { return newKey(kindGroup, uint32(g), 0) }
 func rowKey(from Symbol) key            { return newKey(kindRow, uint32(from), 0) }
 func transitionKey(from, to Symbol) key { return newKey(kindTransition, uint32(from), uint32(to)) }
@@ -67,6 +74,9 @@ const (
 	pending
 	lost
 )
+
+// doubted is the place of doubts in a vector of kindTerm, beside lost.
+const doubted = failures
 
 // The places in a vector of kindPair. With x the result (0 or 1) of the trial
 // of a, and y that of b, they sum x·y, x, y and 1.

@@ -42,6 +42,7 @@ func (c *compiler) layOut() error {
 	}
 	for _, t := range c.terms {
 		c.indexTerm(t)
+		c.indexNames(t)
 	}
 	return nil
 }

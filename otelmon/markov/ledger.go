@@ -9,11 +9,11 @@ import (
 // computes results from them. It is not safe for concurrent use, except that
 // any number of goroutines may call Results, Save and Clone together.
 type Ledger struct {
-	program   *Program
-	timelines []*timeline // by scope
-	totals    map[key]vector
-	restored  []*timeline // by monitor; nil or never changed again
-	extraLost []int64     // by monitor
+	program    *Program
+	timelines  []*timeline // by scope
+	totals     map[key]vector
+	restored   []*timeline // by monitor; nil or never changed again
+	extraDoubt []int64     // by monitor
 
 	seen    []bool // by class
 	samples map[sampleKey][]Symbol
@@ -22,12 +22,12 @@ type Ledger struct {
 // NewLedger returns a ledger with no counts.
 func (p *Program) NewLedger() *Ledger {
 	l := &Ledger{
-		program:   p,
-		totals:    map[key]vector{},
-		restored:  make([]*timeline, len(p.monitors)),
-		extraLost: make([]int64, len(p.monitors)),
-		seen:      make([]bool, len(p.symbols)),
-		samples:   map[sampleKey][]Symbol{},
+		program:    p,
+		totals:     map[key]vector{},
+		restored:   make([]*timeline, len(p.monitors)),
+		extraDoubt: make([]int64, len(p.monitors)),
+		seen:       make([]bool, len(p.symbols)),
+		samples:    map[sampleKey][]Symbol{},
 	}
 	for _, s := range p.scopes {
 		l.timelines = append(l.timelines, newTimeline(s))
@@ -138,7 +138,7 @@ func (l *Ledger) Add(other *Ledger) {
 		l.addTotal(k, v)
 	}
 	for i, t := range other.restored {
-		l.extraLost[i] += other.extraLost[i]
+		l.extraDoubt[i] += other.extraDoubt[i]
 		if t != nil {
 			sum := t.clone()
 			if l.restored[i] != nil {
@@ -155,19 +155,15 @@ func (l *Ledger) Add(other *Ledger) {
 	}
 }
 
-// AddLost adds n lost trials to each term of one monitor. They belong to no
-// time, and so never leave a window: add them to a clone.
-func (l *Ledger) AddLost(monitor int, n int64) { l.extraLost[monitor] += max(n, 0) }
-
 // Clone returns a copy, from which results can be computed outside a lock.
 func (l *Ledger) Clone() *Ledger {
 	c := &Ledger{
-		program:   l.program,
-		totals:    maps.Clone(l.totals),
-		restored:  slices.Clone(l.restored),
-		extraLost: slices.Clone(l.extraLost),
-		seen:      slices.Clone(l.seen),
-		samples:   maps.Clone(l.samples),
+		program:    l.program,
+		totals:     maps.Clone(l.totals),
+		restored:   slices.Clone(l.restored),
+		extraDoubt: slices.Clone(l.extraDoubt),
+		seen:       slices.Clone(l.seen),
+		samples:    maps.Clone(l.samples),
 	}
 	for _, t := range l.timelines {
 		c.timelines = append(c.timelines, t.clone())

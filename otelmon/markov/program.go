@@ -14,6 +14,7 @@ import (
 // index among the specs.
 type Program struct {
 	stream   bool
+	closed   []string // as in Config
 	alphabet *Alphabet
 	monitors []*monitor
 	terms    []*term // each distinct term once
@@ -40,11 +41,12 @@ type Program struct {
 
 // symbolUse is what must be done at one symbol.
 type symbolUse struct {
-	bit    uint64 // stands for the symbol in masks, which may be shared
-	direct direct
-	opens  []*term // the other terms whose condition it finishes
-	row    bool    // whether the transitions from it are counted
-	busy   bool    // whether it has such terms, a row or a place inside a condition
+	bit     uint64 // stands for the symbol in masks, which may be shared
+	direct  direct
+	opens   []*term // the other terms whose condition it finishes
+	namedBy []*term
+	row     bool // whether the transitions from it are counted
+	busy    bool // whether it has such terms, a row or a place inside a condition
 }
 
 // direct is a term such as P(b | a), whose trial opens at each a and settles
@@ -59,8 +61,9 @@ type direct struct {
 
 // keyUse is what must be done at any value of a key that is used with $g.
 type keyUse struct {
-	opens []*term
-	row   bool
+	opens   []*term
+	namedBy []*term
+	row     bool
 }
 
 // term is a distinct term, shared by the monitors that have it.
@@ -167,6 +170,12 @@ func (p *Program) Eventual(monitor int) []Symbol {
 func (p *Program) Timed(monitor int) bool {
 	m := p.monitors[monitor]
 	return m.Window > 0 || slices.ContainsFunc(m.terms, func(t *term) bool { return t.within > 0 })
+}
+
+// HasWithin reports whether a term has within, which alone needs the times of
+// single symbols.
+func (p *Program) HasWithin() bool {
+	return slices.ContainsFunc(p.terms, func(t *term) bool { return t.within > 0 })
 }
 
 func (p *Program) classOf(s Symbol) int { return min(int(s), len(p.symbols)-1) }

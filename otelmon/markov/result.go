@@ -67,6 +67,10 @@ type TermResult struct {
 	// Total has the trials that this ledger has absorbed, whatever the window.
 	// Only its Pending ever decreases.
 	Total Counts
+	// Doubted is how many settled trials may have ended the other way, because
+	// their sequence lacked symbols: see [Tally.Doubt]. Like Total it is for
+	// this ledger, whatever the window, and never decreases.
+	Doubted int64
 }
 
 // Result is the state of a monitor, or of one group of a monitor with a bare $g.

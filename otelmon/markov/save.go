@@ -36,7 +36,6 @@ func (p *Program) identify(m *monitor) identity {
 func (l *Ledger) records(index int) []record {
 	m := l.program.monitors[index]
 	var records []record
-	var newest int64
 	for _, t := range [...]*timeline{l.restored[index], l.timelines[m.scope]} {
 		if t == nil {
 			continue
@@ -54,16 +53,13 @@ func (l *Ledger) records(index int) []record {
 					e.counts[successes] = max(e.counts[successes], 0)
 				}
 				if m.Window > 0 {
-					subject.Bucket, newest = e.start, max(newest, e.start)
+					subject.Bucket = e.start
 				}
 				if e.counts != (vector{}) {
 					records = append(records, record{subject, e.counts})
 				}
 			}
 		}
-	}
-	if n := l.extraLost[index]; n > 0 {
-		records = append(records, record{subject{Kind: kindNames[kindRequests], Bucket: newest}, vector{lost: n}})
 	}
 	return records
 }
@@ -83,6 +79,12 @@ func (p *Program) describe(m *monitor, k key) (s subject, ok bool) {
 		}
 		if s.A = a.text; a.grouping != nil {
 			s.Group = p.alphabet.groups(a.grouping)[k.a()-a.slot].value
+		}
+	case kindTerm:
+		if k != everyTermKey {
+			t := p.terms[k.a()-1]
+			s.A = t.text
+			return s, slices.Contains(m.terms, t)
 		}
 	case kindGroup:
 		g := groupID(k.a())
@@ -172,6 +174,8 @@ func (m *monitor) has(s subject) bool {
 	switch a, b := m.term(s.A), m.term(s.B); s.kind() {
 	case kindTrials:
 		return a != nil
+	case kindTerm:
+		return a != nil || s.A == ""
 	case kindPair:
 		return a != nil && (a == b || slices.Contains(m.pairs, [2]*term{a, b}) || slices.Contains(m.pairs, [2]*term{b, a}))
 	case kindGroup:
@@ -217,6 +221,11 @@ func (p *Program) resolve(m *monitor, r record) (key, vector) {
 		return pairKey(a, b, m.scope, r.Lag), c
 	case kindGroup:
 		return groupKey(groupOf(p.groupingOf(r.A))), c
+	case kindTerm:
+		if r.A == "" {
+			return everyTermKey, c
+		}
+		return termKey(m.term(r.A)), c
 	case kindRow:
 		return rowKey(p.parseSymbolText(r.A)), c
 	case kindTransition:

@@ -23,7 +23,7 @@ type Sequence struct {
 	started bool
 	gapped  bool
 
-	trail []Symbol // for the checks in doubt.go
+	trail []Symbol // for the checks in trail.go
 	mask  uint64   // the bits of the symbols so far
 	doubt *term    // a term whose condition was nearly met
 }

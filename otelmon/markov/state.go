@@ -59,7 +59,7 @@ type subject struct {
 
 var kindNames = []string{
 	kindTrials: "trials", kindRequests: "requests", kindGroup: "group",
-	kindRow: "row", kindTransition: "transition", kindPair: "pair",
+	kindRow: "row", kindTransition: "transition", kindPair: "pair", kindTerm: "term",
 }
 
 func (s subject) kind() kind { return kind(slices.Index(kindNames, s.Kind)) }
@@ -138,6 +138,8 @@ func (m *savedMonitor) possible(r record) bool {
 		return c[pending] == 0
 	case kindRequests:
 		return c == vector{lost: c[lost]}
+	case kindTerm:
+		return c == vector{doubted: c[doubted], lost: c[lost]}
 	case kindGroup:
 		return c == vector{successes: c[successes]}
 	case kindRow:

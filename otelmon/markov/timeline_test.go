@@ -89,12 +89,12 @@ func TestCloneIsIndependent(t *testing.T) {
 	r.feed(epoch, 2, "a")
 	r.ledger.Absorb(r.tally)
 	clone := r.ledger.Clone()
-	clone.AddLost(1, 5)
+	clone.AddDoubt(1, 5)
 	clone.Add(clone)
 	r.feed(epoch, 1, "b")
-	for i, want := range [][4]int64{{4, 0, 0, 0}, {4, 0, 0, 10}} {
-		if got := brief(clone.Results(epoch)[i].Terms[0].Used); got != want {
-			t.Errorf("the clone has %v, want %v", got, want)
+	for i, doubted := range []int64{0, 10} {
+		if got := clone.Results(epoch)[i].Terms[0]; brief(got.Used) != [4]int64{4} || got.Doubted != doubted {
+			t.Errorf("the clone has %+v, want 4 successes and %d doubts", got, doubted)
 		}
 		if got := brief(r.results(epoch)[i].Terms[0].Used); got != [4]int64{2, 1} {
 			t.Errorf("the original has %v", got)

@@ -13,14 +13,15 @@ type view struct {
 	*Ledger
 	monitor     *monitor
 	live, saved *timeline
-	extra       int64 // lost trials from AddLost
+	extra       int64 // doubts from AddDoubt
 	from, to    int64 // the cohorts that start in [from, to)
+	end         int64 // to, before it was cut to a prefix
 }
 
 func (l *Ledger) view(index int, now Instant) view {
 	m := l.program.monitors[index]
 	v := view{
-		Ledger: l, monitor: m, live: l.timelines[m.scope], saved: l.restored[index], extra: l.extraLost[index],
+		Ledger: l, monitor: m, live: l.timelines[m.scope], saved: l.restored[index], extra: l.extraDoubt[index],
 		from: math.MinInt64, to: math.MaxInt64,
 	}
 	if s := &l.program.scopes[m.scope]; s.window > 0 {
@@ -29,6 +30,7 @@ func (l *Ledger) view(index int, now Instant) view {
 		length := int64(s.window) >> tickShift
 		v.from, v.to = s.bucket(tickOf(now)-length)+1, s.bucket(tickOf(now)+length)+1
 	}
+	v.end = v.to
 	return v
 }
 
@@ -62,21 +64,18 @@ func (v view) pairSums(a, b uint32) vector {
 	return sum
 }
 
-// requests returns what is pending or lost for every term.
-func (v view) requests() vector {
-	sum := v.sum(requestsKey)
-	sum[lost] += v.extra
-	return sum
-}
-
 func (v view) counts(slot uint32) Counts {
-	return newCounts(v.sum(trialsKey(slot)), v.requests(), v.pairSums(slot, slot))
+	c := newCounts(v.sum(trialsKey(slot)), v.sum(requestsKey), v.pairSums(slot, slot))
+	c.Lost += v.sum(termKey(v.program.slots[slot]))[lost]
+	return c
 }
 
-func (v view) total(slot uint32) Counts {
-	requests := v.totals[requestsKey]
-	requests[lost] += v.extra
-	return newCounts(v.totals[trialsKey(slot)], requests, v.totals[pairKey(slot, slot, 0, 0)])
+// total returns what this ledger has absorbed of a slot, and its doubts.
+func (v view) total(slot uint32) (c Counts, doubts int64) {
+	term := v.totals[termKey(v.program.slots[slot])]
+	c = newCounts(v.totals[trialsKey(slot)], v.totals[requestsKey], v.totals[pairKey(slot, slot, 0, 0)])
+	c.Lost += term[lost]
+	return c, term[doubted] + v.totals[everyTermKey][doubted] + v.extra
 }
 
 func newCounts(trials, requests, pairs vector) Counts {
@@ -142,7 +141,7 @@ func (p *Program) readsRow(m *monitor, from Symbol) bool {
 }
 
 func (v view) chain() bounds.Chain {
-	requests := v.requests()
+	requests := v.sum(requestsKey)
 	chain := bounds.Chain{Rows: map[bounds.Symbol]bounds.Row{}, Open: requests[pending] + requests[lost]}
 	for _, k := range v.chainKeys(kindRow) {
 		sum := v.sum(k)

@@ -16,7 +16,7 @@ func (v view) monitorWarnings() []string {
 	}
 	var warnings []string
 	for _, s := range v.monitor.named {
-		if !v.seen[s] {
+		if !v.seen[s] && !v.merelyAbsent(s) {
 			warnings = append(warnings, v.unseenWarning(s))
 		}
 	}
@@ -32,6 +32,23 @@ func (v view) monitorWarnings() []string {
 			"there are more than %d distinct transitions, and the rest count as lost: use fewer symbols", maxTransitions))
 	}
 	return warnings
+}
+
+// merelyAbsent reports whether an unseen symbol is of a closed key that has occurred.
+func (v view) merelyAbsent(s Symbol) bool {
+	p := v.program
+	for _, key := range p.closed {
+		if !strings.HasPrefix(p.alphabet.Text(s), key+"=") {
+			continue
+		}
+		for other := End + 1; int(other) < p.alphabet.Len(); other++ {
+			// A symbol that no expression names is in the alphabet because it occurred.
+			if v.seen[p.classOf(other)] && strings.HasPrefix(p.alphabet.Text(other), key+"=") {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (v view) unseenWarning(s Symbol) string {

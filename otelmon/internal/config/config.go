@@ -98,7 +98,7 @@ func (c *Config) Markov(list []rules.Rule) markov.Config {
 		MaxGroups:       c.Limits.Groups,
 	}
 	if len(list) > 0 {
-		m.Keys, m.Words = rules.Keys(list)
+		rules.Describe(&m, list)
 	}
 	return m
 }

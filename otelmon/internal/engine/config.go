@@ -15,6 +15,8 @@ import (
 type Config struct {
 	Rules    []rules.Rule
 	Monitors []markov.Spec
+	// Reviews may change the results of the monitors that they are listed under.
+	Reviews map[string]func(*markov.Result)
 
 	// A sequence is a request, unless Key is set or all is one Stream.
 	Key    rules.KeyRule
@@ -116,7 +118,7 @@ func (c *Config) compile() (*markov.Program, *rules.Set, error) {
 		MaxSymbols: c.Limits.Symbols, MaxValuesPerKey: c.Limits.ValuesPerKey,
 		MaxSymbolBytes: c.Limits.SymbolBytes, MaxGroups: c.Limits.Groups,
 	}
-	mc.Keys, mc.Words = rules.Keys(c.Rules)
+	rules.Describe(&mc, c.Rules)
 	program, err := markov.Compile(mc, c.Monitors...)
 	if err != nil {
 		return nil, nil, err

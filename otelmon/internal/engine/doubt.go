@@ -9,7 +9,7 @@ import (
 func miss(t *markov.Tally, symbols []markov.Symbol, at markov.Instant) {
 	for _, sym := range symbols {
 		if sym != tree.Gap {
-			t.Lose(at) //MISS
+			t.Miss(sym, at)
 		}
 	}
 }
@@ -20,12 +20,29 @@ func (e *Engine) doubt(t *markov.Tally, symbols []markov.Symbol, at markov.Insta
 		return
 	}
 	e.Drop(DropLate, 1)
-	miss(t, symbols, at)
 	for _, sym := range symbols {
 		if sym == tree.Gap {
-			t.Lose(at) //DOUBTALL
+			t.Lose(at)
+			t.DoubtAll(at)
 		} else {
-			t.Lose(at) //DOUBT
+			t.Doubt(sym, at)
 		}
 	}
+}
+
+// missAll accounts for what came after its request had been shed.
+func (e *Engine) missAll(trace uint64, f *tree.Forest) {
+	if len(f.Symbols()) > 0 {
+		e.Drop(DropLate, 1)
+		e.missIn(trace, f)
+	}
+}
+
+// missIn is miss for a forest, in the shard of a trace.
+func (e *Engine) missIn(trace uint64, f *tree.Forest) {
+	now := e.clock()
+	s := e.shardOf(trace)
+	s.mu.Lock()
+	miss(s.tallies[traced], f.Symbols(), now)
+	s.mu.Unlock()
 }

@@ -53,6 +53,7 @@ type Engine struct {
 
 	closed    atomic.Bool
 	sawServed atomic.Bool
+	sawBoth   atomic.Bool                          // an entry span and a middleware on one request
 	provider  atomic.Pointer[trace.TracerProvider] // of the first span
 	drops     drops
 	serial    atomic.Uint64
@@ -80,13 +81,12 @@ func New(cfg Config) (*Engine, error) {
 	}
 	e := &Engine{
 		cfg: cfg, program: program, rules: set, needs: set.Needs(), clock: newClock(cfg.Now),
-		keyed: cfg.Stream || cfg.Key.IsSet(),
-		poke:  make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
+		keyed: cfg.Stream || cfg.Key.IsSet(), timed: program.HasWithin(),
+		poke: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	e.monitors = map[string]int{}
 	for m, spec := range cfg.Monitors {
 		e.monitors[cmp.Or(spec.Name, spec.Expr)] = m
-		e.timed = e.timed || program.Timed(m)
 	}
 	for c := range e.ledgers {
 		e.ledgers[c] = program.NewLedger()

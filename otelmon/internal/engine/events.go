@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"math/rand/v2"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/baggage"
@@ -107,15 +108,31 @@ func (e *Engine) Record(attrs []attribute.KeyValue) {
 	if e.closed.Load() {
 		return
 	}
-	f := e.getScratch()
+	f := e.readAll(attrs)
 	defer e.putScratch(f)
+	if r := e.redeem(e.Hold(), f); r != nil {
+		r.whole = true
+		e.finish(r)
+	}
+}
+
+// RecordUnknown loses each trial that a symbol of these attributes could open.
+func (e *Engine) RecordUnknown(attrs []attribute.KeyValue) {
+	if e.closed.Load() {
+		return
+	}
+	f := e.readAll(attrs)
+	defer e.putScratch(f)
+	e.missIn(rand.Uint64(), f)
+}
+
+// readAll returns a scratch forest with an event for each attribute.
+func (e *Engine) readAll(attrs []attribute.KeyValue) *tree.Forest {
+	f := e.getScratch()
 	event := rules.Event{Time: e.timestamp(context.Background())}
 	for i := range attrs {
 		event.Attributes = attrs[i : i+1]
 		e.rules.AddEvent(f, tree.ID{}, &event, true)
 	}
-	if r := e.redeem(e.Hold(), f); r != nil {
-		r.whole = true
-		e.finish(r)
-	}
+	return f
 }

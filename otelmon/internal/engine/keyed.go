@@ -118,10 +118,13 @@ func (k *keyedSequences) place(r *request, key tree.Key, part *tree.Forest) {
 		e.doubt(k.tally, part.Symbols(), r.began)
 		return
 	case key != tree.Key{}:
-		s = k.begin(key, r.trace)
+		s = k.begin(key, r)
 	default:
 		k.placeKeyless(r, part)
 		return
+	}
+	if r.isUntraced() && !e.cfg.Key.Trace {
+		k.untraced++
 	}
 	s.last = max(s.last, r.ended)
 	k.hold(s, r, part)
@@ -131,7 +134,7 @@ func (k *keyedSequences) placeKeyless(r *request, part *tree.Forest) {
 	switch symbols := part.Symbols(); {
 	case k.engine.cfg.Key.Trace && r.served:
 		// Without a tracer, a request is all that there is of its trace.
-		k.feeder.whole(k.tally, k.batch, r)
+		k.feeder.whole(k.tallyFor(r), k.batch, r)
 	case slices.Contains(symbols, tree.Gap):
 		k.engine.doubt(k.tally, symbols, r.began) // the key may be what is missing
 	case len(symbols) > 0:
@@ -139,14 +142,17 @@ func (k *keyedSequences) placeKeyless(r *request, part *tree.Forest) {
 	}
 }
 
-func (k *keyedSequences) begin(key tree.Key, id trace.TraceID) *sequence {
+func (k *keyedSequences) begin(key tree.Key, r *request) *sequence {
 	if len(k.open) >= k.engine.cfg.Limits.Sequences {
 		s := k.oldest()
 		k.abandon(s, DropSequences)
 		// If the key comes back, it begins anew, which may add a trial.
-		k.tally.Lose(s.last) //DOUBTALL
+		k.tally.DoubtAll(s.last)
 	}
-	s := &sequence{key: key, trace: id, timer: -1}
+	s := &sequence{key: key, trace: r.trace, tally: k.tally, timer: -1}
+	if k.engine.cfg.Key.Trace {
+		s.tally = k.tallyFor(r) // a trace is sampled whole, or not at all
+	}
 	s.use = k.byUse.PushBack(s)
 	k.open[key] = s
 	return s
@@ -181,7 +187,7 @@ func (k *keyedSequences) abandon(s *sequence, why Reason) {
 		k.lose(s, why)
 	} else {
 		k.release(s, forever, forever)
-		s.state.Abandon(k.tally)
+		s.state.Abandon(s.tally)
 		k.engine.Drop(why, 1)
 	}
 	k.remove(s)

@@ -55,6 +55,9 @@ func (e *Engine) Report() *Report {
 	for i := range r.Results {
 		result := &r.Results[i]
 		result.Warnings = append(result.Warnings, e.rules.Warnings(e.monitors[result.Monitor])...)
+		if review := e.cfg.Reviews[result.Monitor]; review != nil {
+			review(result)
+		}
 	}
 	if e.learner != nil {
 		r.Learner = new(e.learner.Status())
@@ -74,11 +77,13 @@ func (e *Engine) Report() *Report {
 // results keeps sampling from biasing a monitor. The middleware sees unsampled
 // requests, but without the symbols that only spans give. A monitor that names
 // such symbols therefore counts the sampled requests alone, which are a fair
-// sample. In a keyed sequence the two kinds mix, and the monitor loses trials.
+// sample. In a keyed sequence the two kinds mix, and its trials are in doubt.
 func (e *Engine) results(v *view) []markov.Result {
+	// Without an entry span from a tracer, a request may just have no spans.
+	sampling := v.untraced > 0 && (e.sawBoth.Load() || e.sawSpan() && !e.sawServed.Load())
 	needsSpans := make([]bool, len(e.cfg.Monitors))
 	for m := range needsSpans {
-		needsSpans[m] = v.untraced > 0 && e.sawSpan() && !e.rules.Unaided(e.program.Named(m))
+		needsSpans[m] = sampling && !e.rules.Unaided(e.program.Named(m))
 	}
 	all := v.ledgers[traced].Clone()
 	all.Add(v.ledgers[untraced])
@@ -88,11 +93,11 @@ func (e *Engine) results(v *view) []markov.Result {
 
 	warning := "it names symbols that only spans have given so far, so it counts sampled requests alone"
 	sampled := v.ledgers[traced]
-	if e.keyed {
+	if e.keyed && !e.cfg.Key.Trace {
 		warning = "it names symbols that only spans have given so far, and unsampled requests leave holes in its sequences: record all spans, or use Emit"
 		sampled = all.Clone()
 		for m := range needsSpans {
-			sampled.AddLost(m, v.untraced) //ADDDOUBT
+			sampled.AddDoubt(m, v.untraced)
 		}
 	}
 	needs := func(r markov.Result) bool { return needsSpans[e.monitors[r.Monitor]] }

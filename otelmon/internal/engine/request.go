@@ -52,6 +52,8 @@ type requestState struct {
 	late bool
 	// whole says that the request is a sequence, whatever keys it has.
 	whole bool
+	// lent says that the forest is not for reuse: see Engine.redeem.
+	lent bool
 	// pinned says that the trace's keyed sequence is waiting for the request.
 	pinned bool
 
@@ -124,6 +126,9 @@ func (e *Engine) recycle(r *request) {
 	if r.served {
 		r.halves.reset()
 	}
+	if r.lent {
+		r.forest = tree.Forest{}
+	}
 	r.requestState = requestState{}
 	r.forest.Reset()
 	r.spans = r.spans[:0]
@@ -170,6 +175,9 @@ func (e *Engine) add(h handle, f *tree.Forest, closed int) bool {
 // finish counts a claimed request, or passes it on to its key.
 func (e *Engine) finish(r *request) {
 	if r.served {
+		if r.halves.span.Entry && !e.sawBoth.Load() {
+			e.sawBoth.Store(true)
+		}
 		r.halves.addEntry(e.rules, r)
 	} else if r.forest.Len() > 1 && r.entryID != (tree.ID{}) {
 		r.forest.Adopt(r.entryID)
@@ -186,14 +194,10 @@ func (e *Engine) finish(r *request) {
 	s := e.leave(r)
 	t := s.tallies[traced]
 	t.Finish(r.began)
-	switch {
-	case r.late:
+	if r.late {
 		e.doubt(t, r.forest.Symbols(), r.began)
-	case r.isUntraced():
-		s.untraced++
-		s.feeder.whole(s.tallies[untraced], s.batch, r)
-	default:
-		s.feeder.whole(t, s.batch, r)
+	} else {
+		s.feeder.whole(s.tallyFor(r), s.batch, r)
 	}
 	s.mu.Unlock()
 	e.recycle(r)
@@ -208,9 +212,6 @@ func (e *Engine) post(r *request) {
 	r.cost, r.ended, r.serial = cost, e.clock(), e.serial.Add(1)
 
 	s := e.leave(r)
-	if r.isUntraced() {
-		s.untraced++
-	}
 	s.inbox = append(s.inbox, message{request: r})
 	waiting := len(s.inbox)
 	s.mu.Unlock()

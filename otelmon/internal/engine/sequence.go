@@ -16,6 +16,7 @@ type sequence struct {
 	key   tree.Key
 	trace trace.TraceID // of its first request
 	use   *list.Element
+	tally *markov.Tally
 	// last is when its latest request finished.
 	last markov.Instant
 
@@ -135,13 +136,13 @@ func (k *keyedSequences) feed(s *sequence, run []piece) {
 	}
 	if s.state == nil {
 		s.state, s.at = e.program.NewSequence(), max(s.at, began)
-		s.state.Start(k.tally, s.at)
+		s.state.Start(s.tally, s.at)
 	}
 	if !e.timed {
 		s.at = max(s.at, began)
 	}
 	var complete bool
-	s.at, complete = k.feeder.feed(k.tally, s.state, &k.merged, s.at, s.shift)
+	s.at, complete = k.feeder.feed(s.tally, s.state, &k.merged, s.at, s.shift)
 	k.keepSymbols(s, complete)
 }
 
@@ -150,7 +151,7 @@ func (k *keyedSequences) end(s *sequence) {
 	if s.state == nil {
 		return
 	}
-	s.state.End(k.tally, max(s.at, s.fed+markov.Instant(k.engine.cfg.Idle)))
+	s.state.End(s.tally, max(s.at, s.fed+markov.Instant(k.engine.cfg.Idle)))
 	s.state = nil
 	if k.batch != nil && !s.partial {
 		k.batch.Add(s.symbols, s.trace)

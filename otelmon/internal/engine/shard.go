@@ -41,6 +41,15 @@ func (e *Engine) newBuffers() buffers {
 	return b
 }
 
+// tallyFor returns the tally of r's class, for a sequence that r begins.
+func (b *buffers) tallyFor(r *request) *markov.Tally {
+	if !r.isUntraced() {
+		return b.tallies[traced]
+	}
+	b.untraced++
+	return b.tallies[untraced]
+}
+
 // shard holds a share of the unfinished requests and of their spans.
 type shard struct {
 	mu sync.Mutex
@@ -131,7 +140,7 @@ func (s *shard) unlink(r *request) {
 func (s *shard) lose(at markov.Instant) {
 	s.tallies[traced].Lose(at)
 	if s.engine.keyed && !s.engine.closed.Load() {
-		s.tallies[traced].Lose(at) //DOUBTALL
+		s.tallies[traced].DoubtAll(at)
 	}
 }
 

@@ -256,15 +256,3 @@ func (e *Engine) endStray(span *rules.Span) {
 	e.missAll(tree.NewID(span.TraceID, span.SpanID).Trace, f)
 	e.putScratch(f)
 }
-
-func (e *Engine) missAll(trace uint64, f *tree.Forest) {
-	if len(f.Symbols()) == 0 {
-		return
-	}
-	e.Drop(DropLate, 1)
-	now := e.clock()
-	s := e.shardOf(trace)
-	s.mu.Lock()
-	miss(s.tallies[traced], f.Symbols(), now)
-	s.mu.Unlock()
-}

@@ -11,12 +11,14 @@ type State struct {
 	// Untraced is for the requests without a recorded span, which number Unsampled.
 	Untraced  markov.State `json:"untraced_counts"`
 	Unsampled int64        `json:"untraced_requests"`
+	// Sampling says that a tracer and a middleware have seen one request.
+	Sampling bool `json:"sampling"`
 }
 
 // Save returns the counts, up to date.
 func (e *Engine) Save() State {
 	v := e.current()
-	return State{v.ledgers[traced].Save(), v.ledgers[untraced].Save(), v.untraced}
+	return State{v.ledgers[traced].Save(), v.ledgers[untraced].Save(), v.untraced, e.sawBoth.Load()}
 }
 
 // Restore puts saved counts behind the engine's own, and returns the names of the
@@ -27,6 +29,7 @@ func (e *Engine) Restore(s State) (fresh []string, err error) {
 	if _, err := e.ledgers[untraced].Restore(s.Untraced); err != nil {
 		return nil, err
 	}
+	e.sawBoth.Store(s.Sampling)
 	e.untraced += max(s.Unsampled, 0)
 	return e.ledgers[traced].Restore(s.Traced)
 }
@@ -37,6 +40,6 @@ func (s State) Merge(other State) (sum State, err error) {
 		return State{}, err
 	}
 	sum.Untraced, err = markov.MergeStates(s.Untraced, other.Untraced)
-	sum.Unsampled = s.Unsampled + other.Unsampled
+	sum.Unsampled, sum.Sampling = s.Unsampled+other.Unsampled, s.Sampling || other.Sampling
 	return sum, err
 }

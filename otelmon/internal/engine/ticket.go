@@ -39,8 +39,11 @@ func (e *Engine) Lose(t Ticket, f *tree.Forest, why Reason) {
 	}
 }
 
-// redeem claims the ticket's request and puts f in it. If the request has been
-// shed, it accounts for f and returns nil.
+// redeem claims the ticket's request and gives it f. If the request has been shed,
+// it accounts for f and returns nil.
+//
+// Many tickets are out at once, so none may keep the memory of an earlier one.
+// Unless the request will wait in an inbox, it uses f itself.
 func (e *Engine) redeem(t Ticket, f *tree.Forest) *request {
 	r := t.lock()
 	if r == nil {
@@ -49,6 +52,10 @@ func (e *Engine) redeem(t Ticket, f *tree.Forest) *request {
 	}
 	r.claim()
 	r.mu.Unlock()
-	r.forest.Append(f)
+	if r.lent = true; e.keyed {
+		r.forest.Append(f)
+	} else {
+		r.forest = *f
+	}
 	return r
 }

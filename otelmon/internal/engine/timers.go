@@ -51,7 +51,7 @@ func (k *keyedSequences) expire(watermark markov.Instant) {
 	for len(k.timers) > 0 && k.timers[0].deadline < watermark-1 {
 		s := k.timers[0]
 		s.at = max(s.at, s.deadline+1)
-		s.state.Expire(k.tally, s.at)
+		s.state.Expire(s.tally, s.at)
 		k.setTimer(s)
 	}
 }

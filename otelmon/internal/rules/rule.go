@@ -5,7 +5,7 @@
 // [tree.Forest], so all three read the same symbols from it:
 //
 //	cfg := markov.Config{}
-//	cfg.Keys, cfg.Words = rules.Keys(list)
+//	rules.Describe(&cfg, list)
 //	program, err := markov.Compile(cfg, specs...)
 //	set, err := rules.Compile(program, len(specs), list, keyRule)
 //	set.AddSpan(&forest, &span)
@@ -19,6 +19,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 // Source is what a rule reads.
@@ -86,24 +88,27 @@ func Nanoseconds(bounds []time.Duration) []float64 {
 	return ns
 }
 
-// Keys returns the keys that the rules can produce and whether they can produce
-// bare words, for [markov.Config]. It returns nil and false if any key can occur.
-func Keys(list []Rule) (keys []string, words bool) {
-	keys = []string{}
+// Describe tells c which symbols the rules can produce.
+func Describe(c *markov.Config, list []Rule) {
+	c.Keys, c.Words, c.Closed = []string{}, false, nil
+	open := map[string]bool{}
 	for i := range list {
-		own, fixed := list[i].keys()
+		keys, fixed := list[i].keys()
 		if !fixed {
-			return nil, false
+			c.Keys, c.Words = nil, false
+			return
 		}
-		for _, k := range own {
+		_, closed := list[i].values()
+		for _, k := range keys {
+			open[k] = open[k] || !closed
 			if k == "" {
-				words = true
-			} else if !slices.Contains(keys, k) {
-				keys = append(keys, k)
+				c.Words = true
+			} else if !slices.Contains(c.Keys, k) {
+				c.Keys = append(c.Keys, k)
 			}
 		}
 	}
-	return keys, words
+	c.Closed = slices.DeleteFunc(slices.Clone(c.Keys), func(k string) bool { return open[k] })
 }
 
 // keys returns the keys of r's symbols, "" for bare words, if they are known.
