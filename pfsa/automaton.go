@@ -10,9 +10,9 @@ import (
 	"unicode/utf8"
 )
 
-// Limits on any automaton. [Learn] stays well below them.
+// Limits on any automaton. [Learn] stays below them.
 const (
-	maxStates  = 1 << 12
+	maxStates  = 1 << 11
 	maxSymbols = 1 << 16
 	maxArcs    = 1 << 18
 	maxCount   = 1 << 44
@@ -49,7 +49,7 @@ type Automaton struct {
 
 // New checks and returns the automaton with the given arcs, whose symbols index
 // alphabet. States are numbered from 0 without gaps, and the probabilities of
-// each must be positive and sum to 1. It may have 4,096 states, 65,536 symbols
+// each must be positive and sum to 1. It may have 2,048 states, 65,536 symbols
 // and 262,144 arcs.
 func New(stream bool, alphabet []string, arcs []Arc) (*Automaton, error) {
 	if len(alphabet) > maxSymbols || len(arcs) > maxArcs {

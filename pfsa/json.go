@@ -60,7 +60,8 @@ func (l *limited[T]) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// MarshalJSON writes the automaton as one object, which states its version.
+// MarshalJSON writes the automaton as one object, which states its version. It
+// refuses to write more than can be read.
 func (a *Automaton) MarshalJSON() ([]byte, error) {
 	f := file{
 		fileHeader: fileHeader{formatName, formatVersion},
@@ -70,7 +71,11 @@ func (a *Automaton) MarshalJSON() ([]byte, error) {
 	for _, arc := range a.arcs {
 		f.Arcs = append(f.Arcs, fileArc(arc))
 	}
-	return json.Marshal(f)
+	data, err := json.Marshal(f)
+	if len(data) > MaxModelBytes {
+		return nil, errTooLarge
+	}
+	return data, err
 }
 
 // UnmarshalJSON reads what MarshalJSON wrote and checks it as [New] does. It

@@ -1,7 +1,6 @@
 package pfsa
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,18 +38,22 @@ func WithPause(pause func()) Option {
 // Learn infers an automaton from the corpus. It runs on the calling goroutine,
 // gives the same result for the same corpus, and returns the context's error
 // soon after the context is done.
+//
+// The automaton has at most 1,024 states and the 8,191 most frequent symbols,
+// which must be valid UTF-8. Time and memory are bounded, but for a few passes
+// over the corpus.
 func Learn(ctx context.Context, c *Corpus, options ...Option) (*Automaton, error) {
 	var set settings
 	for _, option := range options {
 		option(&set)
 	}
-	if set.literal && !(set.epsilon > 0 && set.epsilon < 1) {
-		return nil, fmt.Errorf("pfsa: epsilon must be between 0 and 1, not %v", set.epsilon)
+	if err := checkEpsilon(set.epsilon); set.literal && err != nil {
+		return nil, err
 	}
 	if c.Sequences() == 0 || c.stream && c.Len() == 0 {
 		return nil, ErrNoData
 	}
-	tape, alphabet := c.tape()
+	tape, used := c.tape()
 	arcs, err := genesess.Learn(tape, set.epsilon, func() error {
 		if set.pause != nil && ctx.Err() == nil {
 			set.pause()
@@ -63,27 +66,34 @@ func Learn(ctx context.Context, c *Corpus, options ...Option) (*Automaton, error
 	if err != nil {
 		return nil, err
 	}
+	alphabet := make([]string, len(used))
+	for i, s := range used {
+		alphabet[i] = c.texts[s]
+	}
 	return New(c.stream, alphabet, normalized(arcs))
 }
 
+func checkEpsilon(epsilon float64) error {
+	if epsilon > 0 && epsilon < 1 {
+		return nil
+	}
+	return fmt.Errorf("pfsa: epsilon must be between 0 and 1, not %v", epsilon)
+}
+
 // tape numbers the symbols in use from 1, the most frequent first, and leaves
-// out the rarest if there are too many. Symbol i+1 of the tape is alphabet[i].
-func (c *Corpus) tape() (t genesess.Tape, alphabet []string) {
+// out the rarest if there are too many. Symbol i+1 of the tape is used[i].
+func (c *Corpus) tape() (t genesess.Tape, used []Symbol) {
 	counts := make([]int, len(c.texts))
-	var used []Symbol
 	for _, s := range c.symbols {
 		if counts[s]++; counts[s] == 1 {
 			used = append(used, s)
 		}
 	}
-	rank := make([]int, len(c.texts))
-	for i, s := range used {
-		rank[s] = i
-	}
-	slices.SortFunc(used, func(a, b Symbol) int { return cmp.Or(counts[b]-counts[a], rank[a]-rank[b]) })
+	slices.SortStableFunc(used, func(a, b Symbol) int { return counts[b] - counts[a] })
+	used = used[:min(len(used), genesess.MaxWidth-1)]
 	number := make([]uint16, len(c.texts))
-	for i, s := range used[:min(len(used), genesess.MaxWidth-1)] {
-		number[s], alphabet = uint16(i+1), append(alphabet, c.texts[s])
+	for i, s := range used {
+		number[s] = uint16(i + 1)
 	}
 	symbols := make([]uint16, 0, c.Len()+c.Sequences())
 	for i := range c.Sequences() {
@@ -94,7 +104,7 @@ func (c *Corpus) tape() (t genesess.Tape, alphabet []string) {
 		}
 		symbols = append(symbols, genesess.Stop)
 	}
-	return genesess.Tape{Symbols: symbols, Width: len(alphabet) + 1, Stream: c.stream}, alphabet
+	return genesess.Tape{Symbols: symbols, Width: len(used) + 1, Stream: c.stream}, used
 }
 
 // normalized turns counts into probabilities. An arc with no count weighs as 1.

@@ -1,27 +1,34 @@
 package pfsa
 
-import (
-	"math/rand/v2"
-)
+import "math/rand/v2"
 
 // Sample draws n symbols of a stream, from its stationary distribution on; or
 // one sequence without its [End], cut off after n symbols.
 func (a *Automaton) Sample(src rand.Source, n int) []Symbol {
+	var symbols []Symbol
+	for walk := a.walk(src); len(symbols) < n; {
+		arc := walk()
+		if arc.Symbol == End {
+			break
+		}
+		symbols = append(symbols, arc.Symbol)
+	}
+	return symbols
+}
+
+// walk returns a function that takes one random step after another.
+func (a *Automaton) walk(src rand.Source) func() *Arc {
 	random, q := rand.New(src), 0
 	if a.stream {
 		share := a.stationary()
 		q = draw(random, len(share), func(i int) float64 { return share[i] })
 	}
-	var symbols []Symbol
-	for len(symbols) < n {
+	return func() *Arc {
 		out := a.out(q)
-		arc := out[draw(random, len(out), func(i int) float64 { return out[i].Probability })]
-		if arc.Symbol == End {
-			break
-		}
-		symbols, q = append(symbols, arc.Symbol), arc.To
+		arc := &out[draw(random, len(out), func(i int) float64 { return out[i].Probability })]
+		q = arc.To
+		return arc
 	}
-	return symbols
 }
 
 // draw returns an index below n, each with its probability.

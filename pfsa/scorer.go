@@ -3,7 +3,7 @@ package pfsa
 import "math"
 
 const (
-	// Every doubtEvery symbols of a stream, a scorer moves the part doubt of its
+	// Every doubtEvery symbols, a scorer moves the part doubt of its
 	// belief to the stationary distribution. Otherwise one lost symbol would
 	// leave it in the wrong state of a non-synchronizable automaton for ever.
 	doubtEvery = 64
@@ -63,7 +63,7 @@ func (s *Scorer) Step(symbol Symbol) (bits float64) {
 		symbol = Unknown
 	}
 	p := s.advance(symbol)
-	if s.steps++; s.a.stream && s.steps%doubtEvery == 0 {
+	if s.steps++; s.steps%doubtEvery == 0 {
 		s.addStationary(p * doubt)
 	}
 	s.commit()
@@ -135,18 +135,20 @@ func (s *Scorer) advance(symbol Symbol) float64 {
 // place of another, or left the process anywhere.
 func (s *Scorer) relocate(symbol Symbol, weight float64) {
 	if landing := s.m.landing[slot(symbol)]; len(landing) > 0 {
-		for _, l := range landing {
-			s.add(l.id, weight*l.weight)
-		}
+		s.spread(landing, weight)
 		return
 	}
 	const inserted, replaced, anywhere = 0.45, 0.45, 0.1
 	q := s.State()
 	s.add(q, weight*inserted)
-	for _, next := range s.m.onward[q] {
-		s.add(next.id, weight*replaced*next.weight)
+	s.spread(s.m.onward[q], weight*replaced)
+	s.spread(s.m.busiest, weight*anywhere)
+}
+
+func (s *Scorer) spread(states []weighted, weight float64) {
+	for _, state := range states {
+		s.add(state.id, weight*state.weight)
 	}
-	s.addStationary(weight * anywhere)
 }
 
 func (s *Scorer) addStationary(weight float64) {

@@ -6,7 +6,8 @@ import (
 )
 
 const (
-	// discount is taken from every count and given to the next lower order.
+	// discount is taken from a count and given to the next lower level, where
+	// nothing speaks for another amount.
 	discount = 0.6
 	// exactCount is the number of visits assumed for a state with no counts.
 	exactCount = 1e9
@@ -23,10 +24,13 @@ const (
 // where τ is the symbol before σ. The lower levels count states and not visits,
 // since they only matter where a state has not seen a symbol. Tables by symbol
 // are indexed by slot, and End also stands for the start of a sequence.
+//
+// Users store thresholds on scores, so a change here is a change of formatVersion.
 type smoothed struct {
-	kept    []float64 // by arc
-	escape  []float64 // by state
-	share   []float64 // by state: its part of all visits
+	kept    []float64  // by arc
+	escape  []float64  // by state
+	share   []float64  // by state: its part of all visits
+	busiest []weighted // the states with the largest shares
 	after   []successors
 	base    []float64    // P(σ)
 	landing [][]weighted // the states that a symbol leads to
@@ -54,9 +58,9 @@ func (a *Automaton) smooth() *smoothed {
 	}
 	likeliest := make([][]weighted, a.States())
 	for q := range a.States() {
-		visits := a.visits(q)
+		visits, d := a.evidence(q)
 		for i, arc := range a.out(q) {
-			taken := min(discount/visits, discount*arc.Probability)
+			taken := d * min(1/visits, arc.Probability)
 			m.kept[a.first[q]+i] = arc.Probability - taken
 			m.escape[q] += taken
 			s := slot(arc.Symbol)
@@ -64,25 +68,37 @@ func (a *Automaton) smooth() *smoothed {
 			likeliest[q] = append(likeliest[q], weighted{s, arc.Probability})
 			m.onward[q] = append(m.onward[q], weighted{arc.To, arc.Probability})
 		}
+		m.busiest = append(m.busiest, weighted{q, m.share[q]})
 		likeliest[q], m.onward[q] = heaviest(likeliest[q]), heaviest(m.onward[q])
 	}
 	for s := range slots {
 		m.landing[s] = normalize(heaviest(m.landing[s]))
 		m.after[s] = successorsOf(m.landing[s], likeliest)
 	}
+	m.busiest = normalize(heaviest(m.busiest))
 	a.fillBase(m.base)
 	return m
 }
 
-func (a *Automaton) visits(q int) float64 {
-	n := int64(0)
+// evidence returns how often a state was visited, and the discount of its counts.
+// That is n₁/(n₁+2n₂), from the numbers of arcs seen once and twice, drawn toward
+// the usual discount while they are few.
+func (a *Automaton) evidence(q int) (visits, d float64) {
+	const weight = 10
+	var once, twice float64
 	for _, arc := range a.out(q) {
-		n += arc.Count
+		visits += float64(arc.Count)
+		switch arc.Count {
+		case 1:
+			once++
+		case 2:
+			twice++
+		}
 	}
-	if n == 0 {
-		return exactCount
+	if visits == 0 {
+		return exactCount, discount
 	}
-	return float64(n)
+	return visits, (once + weight*discount) / (once + 2*twice + weight)
 }
 
 // fillBase weighs each symbol by the states that emit it. Unknown gets the

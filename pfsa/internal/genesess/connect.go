@@ -1,10 +1,8 @@
 package genesess
 
 import (
+	"cmp"
 	"slices"
-
-	"gonum.org/v1/gonum/graph/simple"
-	"gonum.org/v1/gonum/graph/topo"
 )
 
 // component is a strongly connected set of states, with the edges inside it.
@@ -14,48 +12,78 @@ type component struct {
 }
 
 // components returns those that hold an edge, the busiest first.
-func components(g *graph) []component {
-	links := simple.NewDirectedGraph()
-	for q := range g.states() {
-		links.AddNode(simple.Node(q))
-	}
-	for _, e := range g.edges[1:] {
-		if e.from != e.to {
-			links.SetEdge(simple.Edge{F: simple.Node(e.from), T: simple.Node(e.to)})
+func (l *learner) components(g *graph) []component {
+	edges := busiestFirst(slices.Clone(g.edges[1:]))
+	forward, backward := newLinks(edges, g.states())
+	var all []component
+	member := make([]int, g.states()) // 1 + the index in all
+	for root := range member {
+		if member[root] != 0 {
+			continue
 		}
-	}
-	// A component goes by its lowest state, as Tarjan's order is not fixed.
-	name := make([]int64, g.states())
-	for _, members := range topo.TarjanSCC(links) {
-		lowest := members[0].ID()
-		for _, m := range members {
-			lowest = min(lowest, m.ID())
+		all = append(all, component{})
+		from, to := forward.tree(int32(root)), backward.tree(int32(root))
+		for q := range member {
+			if from[q] != unreached && to[q] != unreached {
+				member[q] = len(all)
+			}
 		}
-		for _, m := range members {
-			name[m.ID()] = lowest
-		}
+		l.spend(len(edges) + len(member))
 	}
-	all := make([]component, g.states())
-	for _, e := range g.edges[1:] {
-		if name[e.from] == name[e.to] {
-			c := &all[name[e.from]]
+	for _, e := range edges {
+		if member[e.from] == member[e.to] {
+			c := &all[member[e.from]-1]
 			c.edges, c.count = append(c.edges, e), c.count+e.count
 		}
 	}
 	all = slices.DeleteFunc(all, func(c component) bool { return c.count == 0 })
 	slices.SortStableFunc(all, func(a, b component) int { return b.count - a.count })
-	for _, c := range all {
-		slices.SortStableFunc(c.edges, func(a, b edge) int { return b.count - a.count })
-	}
 	return all
+}
+
+func busiestFirst(edges []edge) []edge {
+	slices.SortFunc(edges, func(a, b edge) int {
+		return cmp.Or(b.count-a.count, int(a.from-b.from), int(a.symbol)-int(b.symbol))
+	})
+	return edges
+}
+
+// links lists for each state its neighbours, and the edges that lead to them.
+type links [][]neighbour
+
+type neighbour struct{ state, edge int32 }
+
+func newLinks(edges []edge, states int) (forward, backward links) {
+	forward, backward = make(links, states), make(links, states)
+	for i, e := range edges {
+		forward[e.from] = append(forward[e.from], neighbour{e.to, int32(i)})
+		backward[e.to] = append(backward[e.to], neighbour{e.from, int32(i)})
+	}
+	return forward, backward
+}
+
+const unreached, isRoot = -1, -2
+
+// tree returns for each state the edge by which a search from root reaches it.
+func (l links) tree(root int32) []int32 {
+	by := slices.Repeat([]int32{unreached}, len(l))
+	by[root] = isRoot
+	for queue := []int32{root}; len(queue) > 0; queue = queue[1:] {
+		for _, next := range l[queue[0]] {
+			if by[next.state] == unreached {
+				by[next.state], queue = next.edge, append(queue, next.state)
+			}
+		}
+	}
+	return by
 }
 
 // connect returns the edges of a strongly connected graph for a stream. It keeps
 // the busiest component. Others with at least the given share of its traffic are
 // regimes that the recording left or entered for good: each is tied to it by two
 // edges with no count. The result is empty if g has no cycle.
-func connect(g *graph, share float64) []edge {
-	all := components(g)
+func (l *learner) connect(g *graph, share float64) []edge {
+	all := l.components(g)
 	if len(all) == 0 {
 		return nil
 	}
@@ -93,38 +121,21 @@ func bridge(from, to component) (edge, bool) {
 
 // thin drops the rarest edges of a strongly connected graph until about limit
 // remain. It keeps those on Stop, and a path each way between any two states.
-func thin(edges []edge, limit int) []edge {
+func (l *learner) thin(edges []edge, states, limit int) []edge {
 	if len(edges) <= limit {
 		return edges
 	}
-	slices.SortStableFunc(edges, func(a, b edge) int { return b.count - a.count })
-	needed := make([]bool, len(edges))
-	markTree(edges, needed, func(e edge) (int32, int32) { return e.from, e.to })
-	markTree(edges, needed, func(e edge) (int32, int32) { return e.to, e.from })
+	forward, backward := newLinks(busiestFirst(edges), states)
+	l.spend(len(edges))
+	needed := map[int32]bool{}
+	for _, i := range append(forward.tree(edges[0].from), backward.tree(edges[0].from)...) {
+		needed[i] = true
+	}
 	kept := edges[:limit]
 	for i, e := range edges[limit:] {
-		if needed[limit+i] || e.symbol == Stop {
+		if needed[int32(limit+i)] || e.symbol == Stop {
 			kept = append(kept, e)
 		}
 	}
 	return kept
-}
-
-// markTree marks a spanning tree, whose edges point as ends says.
-func markTree(edges []edge, marked []bool, ends func(edge) (from, to int32)) {
-	out := map[int32][]int{}
-	for i, e := range edges {
-		from, _ := ends(e)
-		out[from] = append(out[from], i)
-	}
-	root := edges[0].from
-	reached := map[int32]bool{root: true}
-	for queue := []int32{root}; len(queue) > 0; queue = queue[1:] {
-		for _, i := range out[queue[0]] {
-			if _, to := ends(edges[i]); !reached[to] {
-				reached[to], marked[i] = true, true
-				queue = append(queue, to)
-			}
-		}
-	}
 }

@@ -1,24 +1,26 @@
 package genesess
 
-import "math"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
 
 // The cost of a graph is its penalised likelihood: the length, in nats, of a
 // code for the graph and then the data.
 //
-//   - Each state codes its symbols with a Dirichlet prior of total weight
-//     strength, shared out by the symbols' overall frequencies.
+//   - Each state codes its symbols with a Dirichlet prior, whose total weight,
+//     strength, is shared out by the symbols' overall frequencies.
 //   - The edges of one symbol code their targets as a Chinese restaurant process:
 //     a target is cheap if the symbol often leads there, and costs
 //     newTargetCost more the first time.
 //   - Each state costs stateCost, and each jump jumpCost.
-var (
+const (
 	strength      = 1.0
 	newTargetCost = 2.0
 	stateCost     = 1.0
-	structure     = 1.0
+	jumpCost      = 12.0
 )
-
-const jumpCost = 12.0
 
 // symbolPrior returns each symbol's part of strength. The square root of the
 // frequency keeps a rare symbol affordable for the few states that emit it.
@@ -27,16 +29,13 @@ func symbolPrior(t Tape) []float64 {
 	for _, s := range t.Symbols {
 		counts[s]++
 	}
-	prior, total := make([]float64, t.Width), 0.0
+	prior := make([]float64, t.Width)
 	for s, n := range counts {
 		if t.counted(uint16(s)) {
 			prior[s] = math.Sqrt(float64(n) + 1)
-			total += prior[s]
 		}
 	}
-	for s := range prior {
-		prior[s] *= strength / total
-	}
+	floats.Scale(strength/floats.Sum(prior), prior)
 	return prior
 }
 
@@ -72,9 +71,9 @@ func (t *targets) price(symbol uint16, to int32) float64 {
 	}
 	all := float64(t.bySymbol[symbol] + 1)
 	if i := int(to)*t.width + int(symbol); i < len(t.byTarget) && t.byTarget[i] > 0 {
-		return structure * math.Log(all/float64(t.byTarget[i]))
+		return math.Log(all / float64(t.byTarget[i]))
 	}
-	return structure*math.Log(all) + newTargetCost
+	return math.Log(all) + newTargetCost
 }
 
 // add counts an edge, and returns the change in cost.
@@ -97,7 +96,7 @@ func (t *targets) remove(symbol uint16, to int32) float64 {
 
 // cost returns the cost of a counted graph.
 func (l *learner) cost(g *graph) float64 {
-	total, targets := float64(g.jumps)*jumpCost, newTargets(g.width)
+	total, targets := g.entry+float64(g.jumps)*jumpCost, newTargets(g.width)
 	for q, n := range g.visits {
 		if n > 0 {
 			total += stateCost + l.emissionCost(g, q)

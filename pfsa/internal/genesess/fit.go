@@ -4,10 +4,11 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// tolerated is the misfit, in standard deviations, that passes for chance.
-var tolerated = 3.0
+// chance is the least tail probability at which a misfit passes for chance.
+const chance = 1e-4
 
 // fits reports whether g explains the derivatives in the heap to within their
 // sampling error, so that a further search would find little.
@@ -24,7 +25,7 @@ func (l *learner) fits(g *graph, h *heap) bool {
 	}
 	f.visit(h.nodes[0], belief)
 	for level, k := range f.freedom {
-		if f.statistic[level] > k+tolerated*math.Sqrt(2*k)+tolerated {
+		if (distuv.ChiSquared{K: max(k, 1)}).Survival(f.statistic[level]) < chance {
 			return false
 		}
 	}

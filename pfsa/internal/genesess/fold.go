@@ -5,13 +5,12 @@ import (
 	"slices"
 )
 
-var (
+const (
 	// edgeSaving estimates what the code of the graph saves with one edge less.
 	edgeSaving = 1.0
+	// foldPatience is the loss, in nats, at which a fold is given up.
+	foldPatience = 20.0
 )
-
-// foldPatience is the loss, in nats, at which a fold is given up.
-const foldPatience = 20.0
 
 // folder merges states together with all that follows them, as minimisation
 // does. Paths keep their course, so the counts alone give the new likelihood.

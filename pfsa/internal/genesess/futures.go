@@ -5,16 +5,13 @@ import (
 	"slices"
 )
 
-var (
-	futureDepth = 5
-	longDepth   = 32
-	longShare   = 24
-	futureSize  = 4096
+const (
+	// There are about futureSize futures, of up to futureDepth symbols. Common ones
+	// go on to longDepth, which tells apart the turns of a loop of fixed length.
+	futureSize, futureDepth, longDepth = 4096, 5, 32
 	// futureStrength is the weight of the prior at each node of a test.
 	futureStrength = 2.0
-)
 
-const (
 	// poolLimit is the number of futures that a state keeps.
 	poolLimit = 1 << 14
 	// nodeCost is what the test pays for each longer future that it looks at.
@@ -24,7 +21,7 @@ const (
 )
 
 // futures compares sets of positions by what follows them: by their symbolic
-// derivatives, and those of their extensions up to futureDepth symbols.
+// derivatives, and those of their extensions.
 type futures struct {
 	nodes []node
 	leaf  []int32   // by position
@@ -41,7 +38,8 @@ type futures struct {
 // pool counts, by node, the futures of the positions that belong to one state.
 type pool []uint16
 
-func (l *learner) newFutures(t Tape) *futures {
+// newFutures takes a future as common if it follows one position in longShare.
+func (l *learner) newFutures(t Tape, longShare int) *futures {
 	short := upTo(futureDepth, max(8, len(t.Symbols)/futureSize))
 	long := upTo(longDepth, max(8, len(t.Symbols)/longShare))
 	h := l.newHeap(t, futureSize, func(n node) bool { return short(n) || long(n) })

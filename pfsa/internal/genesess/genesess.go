@@ -3,7 +3,10 @@
 // states outward from it, and count the arcs. See docs/genesess.md.
 package genesess
 
-import "fmt"
+import (
+	"fmt"
+	"math/rand/v2"
+)
 
 // Limits on the result.
 const (
@@ -28,6 +31,14 @@ type learner struct {
 	meter
 	prior     []float64 // by symbol; see symbolPrior
 	maxStates int
+	random    *rand.Rand // always seeded alike
+}
+
+func newLearner(t Tape, checkpoint func() error) *learner {
+	return &learner{
+		meter: meter{checkpoint: checkpoint}, prior: symbolPrior(t),
+		maxStates: min(maxStates, maxCells/t.Width), random: rand.New(rand.NewPCG(1, 1)),
+	}
 }
 
 // Learn returns the arcs of a strongly connected automaton for a tape with at
@@ -43,7 +54,7 @@ func Learn(t Tape, epsilon float64, checkpoint func() error) (arcs []Arc, err er
 			panic(r)
 		}
 	}()
-	l := &learner{meter: meter{checkpoint: checkpoint}, prior: symbolPrior(t), maxStates: min(maxStates, maxCells/t.Width)}
+	l := newLearner(t, checkpoint)
 	l.check()
 	if epsilon == 0 {
 		return l.finish(l.search(t), t, 0.01), nil
@@ -59,13 +70,13 @@ func Learn(t Tape, epsilon float64, checkpoint func() error) (arcs []Arc, err er
 func (l *learner) finish(g *graph, t Tape, share float64) []Arc {
 	edges := g.edges[1:]
 	if t.Stream {
-		if edges = connect(g, share); len(edges) == 0 {
+		if edges = l.connect(g, share); len(edges) == 0 {
 			g = newGraph(t.Width, 1)
 			l.recount(g, t, nil)
 			edges = g.edges[1:]
 		}
 	}
-	edges = thin(edges, maxEdges)
+	edges = l.thin(edges, g.states(), maxEdges)
 	number := map[int32]int{}
 	if !t.Stream {
 		number[0] = 0

@@ -17,7 +17,13 @@ type graph struct {
 	index  []int32   // by state·width + symbol
 	out    [][]int32 // by state
 	visits []int     // by state: the sum of its edges' counts
-	jumps  int       // how often the count had to change state without an edge
+	gaps
+}
+
+// gaps accounts for where the path through a stream does not follow an edge.
+type gaps struct {
+	jumps int     // within recordings
+	entry float64 // the cost of not knowing in which states the recordings begin
 }
 
 func newGraph(width, states int) *graph {
@@ -67,7 +73,7 @@ func (g *graph) compact(first int32) *graph {
 		}
 	}
 	small := newGraph(g.width, int(states))
-	small.jumps = g.jumps
+	small.gaps = g.gaps
 	for _, e := range g.edges {
 		if e.count > 0 && e.to != undecided {
 			small.addEdge(edge{number[e.from], number[e.to], e.symbol, e.count})

@@ -7,7 +7,7 @@ import (
 )
 
 // distinct is the evidence, in nats, at which growth tells two states apart.
-var distinct = 2.0
+const distinct = 1.5
 
 // growth builds a graph outward from a synchronizing string (step 2).
 //

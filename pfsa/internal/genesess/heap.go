@@ -100,8 +100,8 @@ func (h *heap) leaves() []int32 {
 	return leaves
 }
 
-// continuations returns the children of a node of a stream's heap that are not
-// cuts, and the sum of their counts.
+// continuations returns the children of a node but for
+// Stop, and the sum of their counts.
 func (h *heap) continuations(n node) (children []node, total int) {
 	children, total = h.nodes[n.first:n.last], n.count()
 	if len(children) > 0 && children[0].symbol == Stop {

@@ -10,6 +10,9 @@ import (
 // own, passed the limit on states.
 var ErrTooLarge = errors.New("too many states")
 
+// MaxHeap is about the most strings in the paper's heap.
+const MaxHeap = 1 << 18
+
 // derivative is a symbolic derivative: the frequency of each next symbol.
 type derivative map[uint16]float64
 
@@ -46,7 +49,8 @@ func (d derivative) within(other derivative, epsilon float64) bool {
 func (l *learner) asWritten(t Tape, epsilon float64) (*graph, error) {
 	from := t.starts() // the start of a sequence synchronizes exactly
 	if t.Stream {
-		from = l.hullVertex(t, epsilon)
+		h, vertex := l.hullVertex(t, epsilon)
+		from = h.after(vertex)
 	}
 	g, err := l.growAsWritten(t, from, epsilon)
 	if err != nil {
@@ -56,12 +60,12 @@ func (l *learner) asWritten(t Tape, epsilon float64) (*graph, error) {
 	return g.compact(0), nil
 }
 
-// hullVertex returns the positions after a string whose derivative is a vertex
-// of the heap's convex hull: the farthest from that of the empty string, and the
+// hullVertex returns a heap, and a string whose derivative is a vertex of
+// its convex hull: the farthest from that of the empty string, and the
 // most frequent of several. The heap has the depth log(1/ε) to the base |Σ|.
-func (l *learner) hullVertex(t Tape, epsilon float64) []int32 {
+func (l *learner) hullVertex(t Tape, epsilon float64) (h *heap, vertex int32) {
 	depth := math.Ceil(math.Log(1/epsilon) / math.Log(float64(max(t.Width-1, 2))))
-	h := l.newHeap(t, 1<<20, upTo(int(min(depth, 64))+1, 1))
+	h = l.newHeap(t, MaxHeap, upTo(int(min(depth, 64))+1, 1))
 	centre := make([]float64, t.Width)
 	h.shares(h.nodes[0], func(s uint16, share float64) { centre[s] = share })
 	best, farthest := 0, math.Inf(-1)
@@ -73,7 +77,7 @@ func (l *learner) hullVertex(t Tape, epsilon float64) []int32 {
 		}
 		l.spend(4)
 	}
-	return h.after(int32(best))
+	return h, int32(best)
 }
 
 // shares reports the symbolic derivative of a string of a stream's heap.
@@ -130,4 +134,14 @@ func firstOfEach(t Tape, positions []int32) []anchor {
 		}
 	}
 	return anchors
+}
+
+// Synchronizing returns the paper's ε-synchronizing string for a stream.
+func Synchronizing(t Tape, epsilon float64) []uint16 {
+	h, vertex := newLearner(t, func() error { return nil }).hullVertex(t, epsilon)
+	symbols := make([]uint16, h.nodes[vertex].depth)
+	for n := h.nodes[vertex]; n.depth > 0; n = h.nodes[n.parent] {
+		symbols[n.depth-1] = n.symbol
+	}
+	return symbols
 }

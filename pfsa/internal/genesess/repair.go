@@ -6,15 +6,16 @@ import (
 	"slices"
 )
 
-var (
+const (
 	// shortlist is the number of other targets that are tried for an edge.
-	shortlist = 6
+	shortlist = 12
 	// patience is the loss, in nats, at which a trial is given up.
 	patience = 20.0
-)
 
-const (
 	maxRounds = 30
+	// Under shortRecording symbols, the counts depend on the probabilities by which
+	// the first states were drawn, and take a few passes to settle.
+	shortRecording = 64
 	// worthwhile is the least fall in cost for which a change is kept.
 	worthwhile = 0.05
 )
@@ -23,6 +24,11 @@ const (
 // or the budget is spent. It may change g.
 func (l *learner) repair(g *graph, t Tape, budget int) *graph {
 	affordable, c := l.allow(budget), choice{learner: l}
+	if t.Stream && len(t.Symbols) < shortRecording*len(t.starts()) {
+		for range 4 {
+			l.recount(g, t, nil)
+		}
+	}
 	r := l.newRoute(g, t)
 	c.offer(g.compact(0))
 	for round := 0; round < maxRounds && affordable(); round++ {

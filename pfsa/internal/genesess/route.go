@@ -54,21 +54,51 @@ func (l *learner) newRoute(g *graph, t Tape) *route {
 
 // positions returns, in order, where the path takes any of the edges.
 func (r *route) positions(edges []int32) []int32 {
-	var all []int32
+	if id := edges[0]; len(edges) == 1 && !r.stale[id] {
+		return r.uses[id]
+	}
+	total := 0
 	for _, id := range edges {
-		if r.stale[id] {
-			uses := slices.DeleteFunc(r.uses[id], func(p int32) bool { return r.path[p] != r.g.edges[id].from })
-			slices.Sort(uses)
-			r.uses[id], r.stale[id] = slices.Compact(uses), false
-			r.spend(8 * len(uses))
+		total += len(r.uses[id])
+	}
+	var all []int32
+	if total > len(r.path)/32 {
+		all = r.scan(edges, make([]int32, 0, total))
+	} else {
+		all = r.gather(edges, make([]int32, 0, total))
+	}
+	if id := edges[0]; len(edges) == 1 {
+		r.uses[id], r.stale[id] = all, false
+	}
+	return all
+}
+
+// gather finds the positions of rare edges from their lists.
+func (r *route) gather(edges, all []int32) []int32 {
+	for _, id := range edges {
+		for _, p := range r.uses[id] {
+			if r.path[p] == r.g.edges[id].from {
+				all = append(all, p)
+			}
 		}
-		if len(edges) == 1 {
-			return r.uses[id]
-		}
-		all = append(all, r.uses[id]...)
 	}
 	slices.Sort(all)
-	r.spend(8 * len(all))
+	r.spend(8 * cap(all))
+	return slices.Compact(all)
+}
+
+// scan finds the positions of busy edges from the path, which beats sorting.
+func (r *route) scan(edges, all []int32) []int32 {
+	wanted := make([]bool, len(r.g.edges))
+	for _, id := range edges {
+		wanted[id] = true
+	}
+	for p, symbol := range r.tape.Symbols {
+		if wanted[r.g.find(r.path[p], symbol)] {
+			all = append(all, int32(p))
+		}
+		r.spend(p & 1)
+	}
 	return all
 }
 

@@ -16,11 +16,16 @@ const (
 const (
 	growthBudget = 100e6
 	repairBudget = 100e6
+	// sequenceSearch is for further candidates after the first.
+	sequenceSearch = 40e6
 )
 
-// longSequence is the mean length from which sequences may have too few starts
-// to grow from.
-const longSequence = 100
+// Sequences with a mean length over longSequence are also learned as a stream.
+// Under fewSequences of them have too few starts to grow from.
+const longSequence, fewSequences = 100, 20
+
+// longShares say which futures are common; sequences grow once with each.
+var longShares = [...]int{200, 24, 1500}
 
 // choice keeps the cheapest of the counted graphs that it is offered.
 type choice struct {
@@ -48,7 +53,9 @@ func (l *learner) search(t Tape) *graph {
 	if len(t.Symbols) <= size {
 		return g
 	}
-	if more := t.sample(repairSample); !t.Stream || !l.settled(g, more) {
+	// Many sequences have rare edges that only a repair can place.
+	more := t.sample(repairSample)
+	if !t.Stream && len(more.starts()) >= fewSequences || !l.settled(g, more) {
 		g = l.repair(g, more, repairBudget)
 	}
 	if len(t.Symbols) > repairSample {
@@ -58,28 +65,39 @@ func (l *learner) search(t Tape) *graph {
 }
 
 // searchSequences grows from the start of the sequences, which synchronizes
-// exactly. The rival is a single state, split by repair.
+// exactly. The rival is a graph of contexts.
 func (l *learner) searchSequences(t Tape) *graph {
 	c, starts := choice{learner: l}, t.starts()
-	c.offer(l.repair(l.grow(t, l.newFutures(t), starts, math.MaxInt), t, repairBudget))
-	c.offer(l.repair(newGraph(t.Width, 1), t, repairBudget))
 	if len(t.Symbols) > longSequence*len(starts) {
-		c.offer(l.repair(l.asStream(t), t, repairBudget))
+		g, exact := l.asStream(t)
+		if exact && len(starts) < fewSequences && l.settled(g, t) {
+			return g.compact(0)
+		}
+		c.offer(l.repair(g, t, sequenceSearch))
 	}
+	affordable := l.allow(sequenceSearch)
+	for _, share := range longShares {
+		if affordable() {
+			c.offer(l.repair(l.grow(t, l.newFutures(t, share), starts, math.MaxInt), t, repairBudget))
+		}
+	}
+	c.offer(l.repair(l.contexts(t), t, sequenceSearch))
 	return c.best
 }
 
 // asStream learns long sequences as a stream, and makes the state in which most
-// of them begin the start.
-func (l *learner) asStream(t Tape) *graph {
+// of them begin the start. It is exact if all do, and no path has to jump.
+func (l *learner) asStream(t Tape) (g *graph, exact bool) {
 	t.Stream = true
-	g := l.searchStream(t.sample(streamSample))
-	votes := make([]int, g.states())
-	for _, a := range l.recount(g, t, nil) {
+	t = t.heads(streamSample)
+	g = l.searchStream(t)
+	anchors, votes := l.recount(g, t, nil), make([]int, g.states())
+	for _, a := range anchors {
 		if a.position == 0 || t.Symbols[a.position-1] == Stop {
 			votes[a.state]++
 		}
 	}
-	g.jumps = 0
-	return g.compact(int32(slices.Index(votes, slices.Max(votes))))
+	most := slices.Max(votes)
+	g.gaps = gaps{}
+	return g.compact(int32(slices.Index(votes, most))), most == len(anchors)
 }

@@ -2,13 +2,12 @@ package genesess
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
 
-var (
+const (
 	softStates = 10
 	// softBatch symbols make one update. So few make it noisy, which is what gets
 	// it off the plateau where the states are all alike.
@@ -35,14 +34,12 @@ type soft struct {
 }
 
 type (
-	softRow    [K]float64
-	softMatrix [K]softRow
+	softRow    [softStates]float64
+	softMatrix [softStates]softRow
 )
 
-const K = 10
-
 // soften returns a blurred copy of the first states of g, and random others.
-func (l *learner) soften(g *graph, t Tape, random *rand.Rand) *soft {
+func (l *learner) soften(g *graph, t Tape) *soft {
 	const kept, skew = 0.7, 8
 	s := &soft{
 		learner: l, tape: t, gamma: make([]softMatrix, g.width),
@@ -53,10 +50,10 @@ func (l *learner) soften(g *graph, t Tape, random *rand.Rand) *soft {
 		for q := range int32(softStates) {
 			row := counts[symbol][q][:]
 			for to := range row {
-				row[to] = math.Pow(random.ExpFloat64(), skew)
+				row[to] = math.Pow(l.random.ExpFloat64(), skew)
 			}
 			floats.Scale((1-kept)/floats.Sum(row), row)
-			p := 0.2 + random.Float64()
+			p := 0.2 + l.random.Float64()
 			if int(q) < g.states() {
 				if e := g.edges[g.find(q, symbol)]; e.count > 0 && int(e.to) < softStates {
 					row[e.to] += kept
@@ -68,9 +65,9 @@ func (l *learner) soften(g *graph, t Tape, random *rand.Rand) *soft {
 	}
 	s.maximize(counts)
 	for q := range softStates {
-		s.beliefs[0][q] = 1.0 / float64(softStates)
+		s.beliefs[0][q] = 1.0 / softStates
 		for to := range softStates {
-			s.gamma[Stop][q][to] = 1.0 / float64(softStates) // a cut leads anywhere
+			s.gamma[Stop][q][to] = 1.0 / softStates // a cut leads anywhere
 		}
 	}
 	return s
@@ -160,7 +157,7 @@ func (s *soft) maximize(counts []softMatrix) {
 	for q := range softStates {
 		total := 0.0
 		for symbol := 1; symbol < len(counts); symbol++ {
-			total += floats.Sum(counts[symbol][q][:]) + float64(softStates)*softFloor
+			total += floats.Sum(counts[symbol][q][:]) + softStates*softFloor
 		}
 		for symbol := 1; symbol < len(counts); symbol++ {
 			for to, n := range counts[symbol][q] {

@@ -1,18 +1,20 @@
 package genesess
 
-import "math/rand/v2"
-
 const (
 	// The heap holds about heapSize strings of up to heapDepth symbols.
 	heapDepth, heapSize = 16, 8192
 	// heapWidth is the widest tape of which the heap sees enough to vouch for a graph.
 	heapWidth = 17
+	// streamLongShare says which futures are common.
+	streamLongShare = 24
 	// vertexCount strings are grown from, each in turn.
 	vertexCount = 9
 
 	// The search goes on for leastSearch, and then until a graph fits the heap. It
 	// gives up after mostSearch, or after searchPerSymbol on a short tape.
 	leastSearch, mostSearch, searchPerSymbol = 3e6, 200e6, 2000
+	// statesPerRival is how many states of the best graph call for one more candidate.
+	statesPerRival = 3
 	// candidateBudget is for the repair of one candidate.
 	candidateBudget = 6e6
 
@@ -30,6 +32,8 @@ type streamSearch struct {
 	tape              Tape
 	heap              *heap
 	fitted            bool // the best graph so far explains the heap
+	considered        int
+	triedContexts     bool
 	early, affordable func() bool
 }
 
@@ -46,45 +50,58 @@ func (l *learner) searchStream(t Tape) *graph {
 		s.candidates(single)
 	}
 	if !s.fitted || t.Width > heapWidth {
-		s.offer(l.repair(single.compact(0), t, repairBudget))
+		s.tryContexts()
 		s.offer(l.repair(s.best.compact(0), t, repairBudget))
 	}
 	return s.best
 }
 
-func (s *streamSearch) unfinished() bool { return (!s.fitted || s.early()) && s.affordable() }
+// unfinished reports whether to go on. A large graph that fits may only
+// approximate a small one, so the more states it has, the more rivals it gets.
+func (s *streamSearch) unfinished() bool {
+	return (!s.fitted || s.early() || s.best.states() > statesPerRival*s.considered) && s.affordable()
+}
 
 func (s *streamSearch) consider(g *graph) {
+	s.considered++
 	if s.offer(g) {
-		s.fitted = s.fits(g, s.heap)
+		s.fitted = g.jumps == 0 && s.fits(g, s.heap)
 	}
 }
 
 // candidates grows from one vertex after another. After every few that fail, it
 // trains soft edges, from the best graph and from scratch by turns.
 func (s *streamSearch) candidates(single *graph) {
-	futures, random := s.newFutures(s.tape), rand.New(rand.NewPCG(1, 1))
-	for i, vertex := range s.vertices(s.heap, vertexCount) {
+	futures := s.newFutures(s.tape, streamLongShare)
+	for i, vertex := range s.vertices(s.heap, futures, vertexCount) {
 		if !s.unfinished() {
 			return
 		}
 		round, turn := i/len(testSamples), i%len(testSamples)
 		g := s.grow(s.tape, futures, s.heap.after(vertex), testSamples[turn])
 		s.consider(s.repair(g, s.tape, candidateBudget))
-		if turn == len(testSamples)-1 {
-			s.trainSoft([]*graph{s.best, single}[round%2], random)
+		if turn == len(testSamples)-1 && !s.fitted {
+			s.tryContexts()
+			s.trainSoft([]*graph{s.best, single}[round%2])
 		}
 	}
-	for s.trainSoft(single, random) {
+	for s.trainSoft(single) {
+	}
+}
+
+func (s *streamSearch) tryContexts() {
+	if !s.triedContexts {
+		s.triedContexts = true
+		s.consider(s.repair(s.contexts(s.tape), s.tape, 5*candidateBudget))
 	}
 }
 
 // trainSoft reports whether there was need and room to train.
-func (s *streamSearch) trainSoft(from *graph, random *rand.Rand) bool {
+func (s *streamSearch) trainSoft(from *graph) bool {
 	if s.tape.Width > softWidth || len(s.tape.Symbols) < 2*softBatch {
 		return false
 	}
-	soft := s.soften(from, s.tape, random)
+	soft := s.soften(from, s.tape)
 	for range softSpells {
 		if s.fitted || !s.affordable() {
 			return false

@@ -52,3 +52,17 @@ func (t Tape) starts() []int32 {
 	}
 	return starts
 }
+
+// heads returns about limit symbols, from the beginning of each sequence alike.
+func (t Tape) heads(limit int) Tape {
+	all, starts := t.Symbols, t.starts()
+	if len(all) <= limit {
+		return t
+	}
+	t.Symbols = nil
+	for _, begin := range starts {
+		length := min(slices.Index(all[begin:], Stop), limit/len(starts))
+		t.Symbols = append(append(t.Symbols, all[begin:][:length]...), Stop)
+	}
+	return t
+}

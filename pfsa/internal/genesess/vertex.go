@@ -11,7 +11,7 @@ import (
 // symbols, in about vertexClasses classes, from at most vertexSample occurrences.
 const (
 	vertexDepth   = 3
-	vertexClasses = 48
+	vertexClasses = 96
 	vertexSample  = 1024
 )
 
@@ -30,8 +30,8 @@ type point struct {
 // dimension. The first string is the farthest from the empty string, and each
 // later one the farthest from all before it. Distances are lessened by their
 // sampling error, so that a rare string does not win by noise.
-func (l *learner) vertices(h *heap, n int) []int32 {
-	points := l.points(h)
+func (l *learner) vertices(h *heap, f *futures, n int) []int32 {
+	points := l.points(h, f)
 	var chosen []int32
 	for last := points[0]; len(chosen) < n && len(points) > 1; {
 		points = slices.DeleteFunc(points, func(p point) bool { return p.node == last.node })
@@ -51,9 +51,8 @@ func (l *learner) vertices(h *heap, n int) []int32 {
 }
 
 // points places each string that the heap extended, the empty one first.
-func (l *learner) points(h *heap) []point {
-	futures := l.newHeap(h.tape, vertexClasses, upTo(vertexDepth, 1))
-	class, classes := futures.leaves(), min(len(futures.nodes), 4*vertexClasses)
+func (l *learner) points(h *heap, f *futures) []point {
+	class, classes := f.classes()
 	var points []point
 	for id, n := range h.nodes {
 		if n.first == n.last {
@@ -62,7 +61,7 @@ func (l *learner) points(h *heap) []point {
 		p := point{node: int32(id), derivative: make([]float64, classes), distance: math.Inf(1)}
 		sample := 0.0
 		for i := n.lo; i < n.hi; i += 1 + (n.hi-n.lo)/vertexSample {
-			p.derivative[int(class[h.positions[i]+n.depth])%classes]++
+			p.derivative[class[f.leaf[h.positions[i]+n.depth]]]++
 			sample++
 		}
 		floats.Scale(1/sample, p.derivative)
@@ -71,4 +70,21 @@ func (l *learner) points(h *heap) []point {
 		l.spend(int(sample) + classes)
 	}
 	return points
+}
+
+// classes maps each future to one of a few classes, by its first symbols: as
+// many as leave room for a class each. A large alphabet has to share them.
+func (f *futures) classes() (class []int, classes int) {
+	depth := int32(vertexDepth)
+	if len(f.nodes) > vertexClasses {
+		depth = min(depth, max(1, f.nodes[vertexClasses].depth-1))
+	}
+	class = make([]int, len(f.nodes))
+	for id, n := range f.nodes {
+		if class[id] = id % vertexClasses; n.depth > depth {
+			class[id] = class[n.parent]
+		}
+		classes = max(classes, class[id]+1)
+	}
+	return class, classes
 }

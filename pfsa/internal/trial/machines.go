@@ -134,3 +134,11 @@ func (f Family) probabilities(random *rand.Rand, k int) []float64 {
 	}
 	return p
 }
+
+// Size returns the symbols of a stream, or the sequences, that the study learns from.
+func (f Family) Size() int {
+	if f.Stream {
+		return 100_000
+	}
+	return 20_000
+}

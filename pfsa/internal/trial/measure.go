@@ -1,9 +1,12 @@
 package trial
 
 import (
+	"bytes"
 	"context"
 	"math"
 	"math/rand/v2"
+	"os/exec"
+	"time"
 
 	"github.com/otelmon/otelmon-go/pfsa"
 )
@@ -70,4 +73,20 @@ func Recover(truth *pfsa.Automaton, random *rand.Rand, n int, options ...pfsa.Op
 	}
 	fresh := Generate(truth, random, n)
 	return Outcome{learned.States(), truth.States(), Bits(learned, fresh) - Bits(truth, fresh)}, nil
+}
+
+// Gzip returns the CPU time of gzip -6 on the first sequence, with a space
+// after each symbol.
+func Gzip(c *pfsa.Corpus) (time.Duration, error) {
+	var text bytes.Buffer
+	for _, s := range c.Sequence(0) {
+		text.WriteString(c.Alphabet()[s])
+		text.WriteByte(' ')
+	}
+	gzip := exec.Command("gzip", "-6")
+	gzip.Stdin = &text
+	if err := gzip.Run(); err != nil {
+		return 0, err
+	}
+	return gzip.ProcessState.UserTime() + gzip.ProcessState.SystemTime(), nil
 }
