@@ -96,10 +96,8 @@ func exactly(symbols string) string { return "P(" + symbols + " END)" }
 
 const once = "1/1 open 0 lost 0"
 
-func get(h http.Handler, target string) *httptest.ResponseRecorder {
-	w := httptest.NewRecorder()
-	h.ServeHTTP(w, httptest.NewRequest(http.MethodGet, target, nil))
-	return w
+func get(h http.Handler, target string) {
+	h.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, target, nil))
 }
 
 func wantError(t *testing.T, err error, parts ...string) {

@@ -145,7 +145,7 @@ func TestInterleavedRequestsCountAsInSeries(t *testing.T) {
 	const workers, each = 64, 40
 	exprs := list("P(b | a)", "P(.* c | a)", "P([^c]* END | b b)", "P(. a)", "P(c | first a)", "P(a | w=$g)")
 	var grow func(r *rig, ctx context.Context, rng *rand.Rand, depth int)
-	grow = func(r *rig, ctx context.Context, rng *rand.Rand, depth int) { //nolint:revive // a test's own closure
+	grow = func(r *rig, ctx context.Context, rng *rand.Rand, depth int) {
 		for range rng.IntN(4 - depth) {
 			runtime.Gosched()
 			r.span(ctx, string(rune('a'+rng.IntN(3))), func(ctx context.Context) { grow(r, ctx, rng, depth+1) },

@@ -1,14 +1,10 @@
 package engine
 
 import (
-	"time"
-
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
-
-var epoch = time.Unix(0, 0)
 
 // feeder steps sequences through the symbols of forests. It is not safe for
 // concurrent use.
