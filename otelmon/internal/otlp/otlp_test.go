@@ -169,3 +169,16 @@ func TestRecordsBeforeTheirSpans(t *testing.T) {
 		o.expect(t, want)
 	}
 }
+
+// Without a rule for attributes or events, the converter reads those only here.
+func TestPanicUnderAServerSpanIsAnError(t *testing.T) {
+	traces, span := batch(1, 0, "a")
+	span.SetKind(ptrace.SpanKindServer)
+	span.Attributes().PutStr("http.request.method", "GET")
+	span.Events().AppendEmpty().SetName("exception")
+	next, _ := batch(2, 1, "b")
+	o := newOneTrace(t, rules.Rule{Source: rules.Result})
+	o.Traces(traces, o.lookup)
+	o.Traces(next, o.lookup)
+	o.expect(t, "a=error b=ok")
+}

@@ -1,0 +1,171 @@
+package connector
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
+	"github.com/otelmon/otelmon-go/otelmon/internal/config"
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
+	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+)
+
+// Config is the connector's configuration, which `otelmon eval --config` reads
+// too. docs/collector.md describes it. A zero number stands for its default.
+type Config config.Config
+
+const (
+	defaultWait          = 10 * time.Second
+	defaultRootWait      = time.Minute
+	defaultRemember      = 10 * time.Minute
+	defaultFlushInterval = 15 * time.Second
+	defaultHeld          = 10_000_000
+	defaultRemembered    = 10_000_000
+
+	// The Collector reads a number without a unit as nanoseconds, so a duration
+	// below shortest is a mistake.
+	shortest = time.Millisecond
+	longest  = 365 * 24 * time.Hour
+	// mostItems keeps the number of spans in a trace within 32 bits.
+	mostItems = 1_000_000_000
+)
+
+// Validate checks every field, and every expression against the rules. It does not
+// open the learner's model.
+func (c *Config) Validate() error {
+	full := c.withDefaults()
+	if err := errors.Join((*config.Config)(c).Validate(), full.checkRanges(), full.checkLearner()); err != nil {
+		return err
+	}
+	if len(c.Symbols) == 0 {
+		return errors.New("symbols is empty; give at least one rule, such as `- read: request`")
+	}
+	ec, err := full.engine()
+	if err != nil {
+		return err
+	}
+	return ec.Validate()
+}
+
+func (c *Config) withDefaults() *Config {
+	full := *c
+	t, l := &full.Traces, &full.Limits
+	t.Wait = cmp.Or(t.Wait, defaultWait)
+	t.RootWait = cmp.Or(t.RootWait, max(defaultRootWait, t.Wait))
+	t.Remember = cmp.Or(t.Remember, defaultRemember)
+	l.Held = cmp.Or(l.Held, defaultHeld)
+	l.Length = cmp.Or(l.Length, engine.DefaultLength)
+	l.Age = cmp.Or(l.Age, max(engine.DefaultAge, t.RootWait))
+	l.Remembered = cmp.Or(l.Remembered, defaultRemembered)
+	full.MetricsFlushInterval = cmp.Or(full.MetricsFlushInterval, defaultFlushInterval)
+	return &full
+}
+
+func (c *Config) checkRanges() error {
+	t, l := c.Traces, c.Limits
+	errs := []error{
+		checkDuration("traces::wait", t.Wait),
+		checkDuration("traces::root_wait", t.RootWait),
+		checkDuration("traces::remember", t.Remember),
+		checkDuration("sequences::idle", c.Sequences.Idle),
+		checkDuration("limits::age", l.Age),
+		checkDuration("learner::warmup", max(c.Learner.Warmup, 0)),
+		checkDuration("learner::growth", max(c.Learner.Growth, 0)),
+		checkDuration("metrics_flush_interval", c.MetricsFlushInterval),
+		checkCount("limits::held", l.Held),
+		checkCount("limits::length", l.Length),
+		checkCount("limits::remembered", l.Remembered),
+		checkCount("limits::sequences", l.Sequences),
+		checkCount("limits::series", l.Series),
+	}
+	for _, m := range c.Monitors {
+		if m.Window < shortest {
+			errs = append(errs, checkDuration(fmt.Sprintf("the window of %q", m.Name), m.Window))
+		}
+	}
+	if t.RootWait < t.Wait {
+		errs = append(errs, fmt.Errorf("traces::root_wait (%v) is shorter than traces::wait (%v)", t.RootWait, t.Wait))
+	}
+	if l.Age < t.RootWait {
+		errs = append(errs, fmt.Errorf("limits::age (%v) is shorter than traces::root_wait (%v)", l.Age, t.RootWait))
+	}
+	return errors.Join(errs...)
+}
+
+func checkDuration(name string, d time.Duration) error {
+	if d != 0 && (d < shortest || d > longest) {
+		return fmt.Errorf("%s is %v; give a duration from 1ms to a year, with its unit, such as 30s", name, d)
+	}
+	return nil
+}
+
+func checkCount(name string, n int) error {
+	if n < 0 || n > mostItems {
+		return fmt.Errorf("%s is %d; give a number from 1 to a billion", name, n)
+	}
+	return nil
+}
+
+func (c *Config) checkLearner() error {
+	if err := c.learner().Check(); err != nil {
+		return fmt.Errorf("learner: %w", err)
+	}
+	return nil
+}
+
+func (c *Config) learner() learner.Config {
+	l := c.Learner
+	return learner.Config{
+		BufferSymbols: l.BufferSymbols, CPUShare: l.CPUShare, AnomalyRate: l.AnomalyRate,
+		Tolerance: l.Tolerance, Warmup: l.Warmup, Growth: l.Growth,
+	}
+}
+
+// engine returns the engine's settings, without a learner. c has its defaults.
+func (c *Config) engine() (engine.Config, error) {
+	list, rulesErr := (*config.Config)(c).Rules()
+	specs, specsErr := (*config.Config)(c).Specs()
+	t, l := c.Traces, c.Limits
+	return engine.Config{
+		Rules: list, Monitors: specs, Delayed: true,
+		Key: rules.KeyRule{Attribute: c.Sequences.Key}, Idle: c.Sequences.Idle, Stream: c.Sequences.Stream,
+		// An earlier trace of the same key may get its root at the last moment.
+		ReorderWait: t.RootWait + t.Wait + 2*sweepInterval,
+		Limits: engine.Limits{
+			// The assembler applies limits::age to arrivals. The wait comes on top.
+			Age:  l.Age + t.RootWait + time.Minute,
+			Held: l.Held, Length: l.Length, Sequences: l.Sequences, Series: l.Series,
+			Symbols: l.Symbols, ValuesPerKey: l.ValuesPerKey, SymbolBytes: l.SymbolBytes, Groups: l.Groups,
+		},
+	}, errors.Join(rulesErr, specsErr)
+}
+
+// startEngine starts an engine with its learner. c has its defaults.
+func (c *Config) startEngine() (*engine.Engine, error) {
+	ec, err := c.engine()
+	if err != nil {
+		return nil, err
+	}
+	if !c.Learner.Disabled {
+		ec.Learner = new(c.learner())
+		if c.Learner.Model != "" {
+			if ec.Learner.Model, err = readModel(c.Learner.Model); err != nil {
+				return nil, fmt.Errorf("learner::model %q: %w", c.Learner.Model, err)
+			}
+		}
+	}
+	return engine.New(ec)
+}
+
+func readModel(path string) (*baseline.Baseline, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close() //nolint:errcheck // only read
+	return baseline.Read(f)
+}

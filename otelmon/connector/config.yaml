@@ -1,0 +1,75 @@
+# An example for the Collector that builder.yaml makes. It listens on loopback
+# only. Try its rules and monitors on a recording first:
+#
+#   otelmon eval --config config.yaml traces.jsonl
+receivers:
+  otlp:
+    protocols:
+      grpc:
+        endpoint: 127.0.0.1:4317
+      http:
+        endpoint: 127.0.0.1:4318
+
+connectors:
+  otelmon:
+    symbols:
+      # route, status and duration, wherever a trace enters a service
+      - read: request
+      # pay=ok or pay=error; put the name of a span of yours here
+      - read: result
+        spans: [grpc.hipstershop.PaymentService/Charge]
+        as: pay
+    monitors:
+      - name: errors_by_route
+        expr: P(status=error | route=$g) <= 0.01
+        window: 1h
+      - name: recovery
+        expr: P(.* pay=ok | pay=error) >= 0.9
+        window: 1h
+    traces:
+      wait: 10s
+
+processors:
+  tail_sampling:
+    policies:
+      - name: errors
+        type: status_code
+        status_code:
+          status_codes: [ERROR]
+      - name: some_of_the_rest
+        type: probabilistic
+        probabilistic:
+          sampling_percentage: 1
+
+exporters:
+  prometheus:
+    endpoint: 127.0.0.1:8889
+  # Your trace store.
+  otlp_http:
+    endpoint: http://127.0.0.1:14318
+
+service:
+  pipelines:
+    # otelmon gets every trace. Behind the sampler, which keeps all errors and 1%
+    # of the rest, it would measure an error rate of 1% as 50%.
+    traces/monitored:
+      receivers: [otlp]
+      exporters: [otelmon]
+    traces/stored:
+      receivers: [otlp]
+      processors: [tail_sampling]
+      exporters: [otlp_http]
+    logs:
+      receivers: [otlp]
+      exporters: [otelmon]
+    metrics:
+      receivers: [otelmon]
+      exporters: [prometheus]
+  telemetry:
+    metrics:
+      readers:
+        - pull:
+            exporter:
+              prometheus:
+                host: 127.0.0.1
+                port: 8888

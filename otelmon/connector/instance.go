@@ -1,0 +1,145 @@
+package connector
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/connector"
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.uber.org/zap"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+)
+
+// sweepInterval is how often traces are checked for the end of their wait.
+const sweepInterval = 100 * time.Millisecond
+
+var errNotRunning = errors.New("the otelmon connector is not running")
+
+// instance is one configured connector. It has no goroutine before Start.
+type instance struct {
+	settings connector.Settings
+	cfg      *Config
+	next     consumer.Metrics
+	shares   int // under registry.mu
+
+	// traces is nil unless the instance is running.
+	traces atomic.Pointer[assembler]
+
+	mu        sync.Mutex // held by Start and stop
+	engine    *engine.Engine
+	telemetry *telemetry
+	writer    *writer
+	journal   *journal
+	cancel    context.CancelFunc
+	sweeper   sync.WaitGroup
+	exported  chan struct{} // closed after the last periodic export
+}
+
+func newInstance(set connector.Settings, cfg *Config, next consumer.Metrics) *instance {
+	return &instance{settings: set, cfg: cfg.withDefaults(), next: next}
+}
+
+// Capabilities implements [consumer.Traces] and [consumer.Logs].
+func (*instance) Capabilities() consumer.Capabilities {
+	return consumer.Capabilities{MutatesData: false}
+}
+
+// Start implements [component.Component]. Only the first call does anything.
+func (in *instance) Start(ctx context.Context, _ component.Host) error {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.engine != nil {
+		return nil
+	}
+	e, err := in.cfg.startEngine()
+	if err != nil {
+		return err
+	}
+	traces := newAssembler(in.cfg, e)
+	if in.telemetry, err = newTelemetry(in.settings, traces); err != nil {
+		return errors.Join(err, e.Close(ctx))
+	}
+	in.engine, in.writer, in.journal = e, newWriter(in.settings, time.Now()), newJournal(in.settings.Logger)
+	in.traces.Store(traces)
+
+	// The context of Start may end when it returns.
+	running, cancel := context.WithCancel(context.Background())
+	in.cancel, in.exported = cancel, make(chan struct{})
+	in.sweeper.Go(func() { every(running, sweepInterval, traces.sweep) })
+	go func() {
+		defer close(in.exported)
+		// The first export comes at once, so that counters are seen at zero.
+		every(running, in.cfg.MetricsFlushInterval, func() { in.export(running) })
+	}()
+	return nil
+}
+
+// every runs job now, and then at an interval until ctx is done.
+func every(ctx context.Context, interval time.Duration, job func()) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		job()
+		select {
+		case <-ctx.Done():
+		case <-ticker.C:
+		}
+	}
+}
+
+// ConsumeTraces implements [consumer.Traces]. It sheds what it has no room for and
+// returns no error for that, since the sender would repeat the batch to every
+// other pipeline of its receiver.
+func (in *instance) ConsumeTraces(_ context.Context, batch ptrace.Traces) error {
+	if a := in.traces.Load(); a != nil {
+		return a.addSpans(batch)
+	}
+	return errNotRunning
+}
+
+// ConsumeLogs implements [consumer.Logs], as ConsumeTraces does.
+func (in *instance) ConsumeLogs(_ context.Context, batch plog.Logs) error {
+	if a := in.traces.Load(); a != nil {
+		return a.addRecords(batch)
+	}
+	return errNotRunning
+}
+
+// export computes and sends all metrics. They are cumulative, so the next export
+// makes up for one that fails.
+func (in *instance) export(ctx context.Context) {
+	report := in.engine.Report()
+	in.journal.note(report)
+	if err := in.next.ConsumeMetrics(ctx, in.writer.metrics(in.engine, report)); err != nil && !errors.Is(err, context.Canceled) {
+		in.telemetry.failedExports.Add(1)
+		in.settings.Logger.Error("Exporting metrics failed", zap.Error(err))
+	}
+}
+
+// stop loses the traces that are still open, and exports the final counts.
+func (in *instance) stop(ctx context.Context) error {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	traces := in.traces.Swap(nil)
+	if traces == nil {
+		return nil
+	}
+	in.cancel()
+	in.sweeper.Wait()
+	traces.shutdown()
+	err := errors.Join(in.engine.Close(ctx), in.telemetry.registration.Unregister())
+	select {
+	case <-in.exported:
+		in.export(ctx)
+		return err
+	case <-ctx.Done():
+		return errors.Join(err, ctx.Err())
+	}
+}

@@ -1,0 +1,191 @@
+package connector
+
+import (
+	"encoding/binary"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/otlp"
+)
+
+// intake finds the trace of each span or log record of one batch. Neighbours mostly
+// share a trace, so it works by runs of one id.
+type intake struct {
+	*assembler
+	converter *otlp.Converter
+	now       time.Time
+
+	// The current run holds the lock of shard, and goes to one of trace and stray.
+	id    trace.TraceID
+	shard *shard
+	trace *openTrace
+	stray *stray
+
+	strays []*stray
+	byID   map[trace.TraceID]*stray
+}
+
+// stray is what one batch has of a trace that is not open, and will not be.
+type stray struct {
+	otlp.Trace
+	past
+	id          trace.TraceID
+	fingerprint uint64
+	// refused says that the trace is new, and found no room.
+	refused bool
+}
+
+func (s *stray) outcome() outcome {
+	if s.fate == lost {
+		return shed
+	}
+	return late
+}
+
+func (a *assembler) addSpans(batch ptrace.Traces) error {
+	return a.take(func(in *intake) {
+		if n := in.converter.Spans(batch, in.span); n > 0 {
+			a.invalid.Add(int64(n))
+			a.engine.Drop(engine.DropNoRequest, n)
+		}
+	})
+}
+
+func (a *assembler) addRecords(batch plog.Logs) error {
+	return a.take(func(in *intake) { in.converter.Logs(batch, in.record) })
+}
+
+func (a *assembler) take(read func(*intake)) error {
+	a.running.RLock()
+	defer a.running.RUnlock()
+	if a.closed {
+		return errNotRunning
+	}
+	in := &intake{assembler: a, converter: a.converters.Get().(*otlp.Converter), now: time.Now()}
+	read(in)
+	in.endRun()
+	for _, s := range in.strays {
+		in.account(s)
+	}
+	a.converters.Put(in.converter)
+	return nil
+}
+
+// span returns where a span goes, or nil for a repeat of one that has been counted.
+func (in *intake) span(span ptrace.Span) *otlp.Trace {
+	in.seek(trace.TraceID(span.TraceID()))
+	spanID := span.SpanID()
+	id := binary.BigEndian.Uint64(spanID[:])
+	if t := in.trace; t != nil {
+		t.spans = append(t.spans, id)
+		t.hasRoot = t.hasRoot || span.ParentSpanID().IsEmpty()
+		return &t.Trace
+	}
+	if !in.isNew(in.stray, id) {
+		in.shard.spans[repeated]++
+		return nil
+	}
+	in.shard.spans[in.stray.outcome()]++
+	return &in.stray.Trace
+}
+
+// isNew reports whether a stray's span is not known to be a repeat.
+func (in *intake) isNew(s *stray, span uint64) bool {
+	if s.has(span) {
+		return false
+	}
+	surely, maybe := in.shard.history.addSpan(s.fingerprint, span, in.now)
+	if !surely && maybe && s.fate == delivered {
+		s.fate = faded
+	}
+	return !surely
+}
+
+func (in *intake) record(id trace.TraceID) *otlp.Trace {
+	in.seek(id)
+	if in.trace != nil {
+		in.shard.records[accepted]++
+		return &in.trace.Trace
+	}
+	in.shard.records[in.stray.outcome()]++
+	return &in.stray.Trace
+}
+
+// seek makes id's the current run.
+func (in *intake) seek(id trace.TraceID) {
+	if id == in.id && id.IsValid() {
+		return
+	}
+	in.endRun()
+	fingerprint := in.fingerprint(id)
+	in.id, in.shard = id, &in.shards[fingerprint%shards]
+	in.shard.mu.Lock()
+	if in.trace = in.shard.open[id]; in.trace != nil {
+		return
+	}
+	if in.stray = in.byID[id]; in.stray != nil {
+		return
+	}
+
+	var p past
+	if id.IsValid() {
+		p = in.shard.history.recall(fingerprint, in.now)
+	}
+	switch {
+	case p.fate != unknown:
+		in.addStray(&stray{past: p, id: id, fingerprint: fingerprint})
+	case in.hasRoom():
+		in.trace = newOpenTrace(id, in.now)
+	default:
+		in.addStray(&stray{past: past{fate: lost}, id: id, fingerprint: fingerprint, refused: true})
+	}
+}
+
+func (in *intake) addStray(s *stray) {
+	in.stray, in.strays = s, append(in.strays, s)
+	if in.byID == nil {
+		in.byID = map[trace.TraceID]*stray{}
+	}
+	if s.id.IsValid() {
+		in.byID[s.id] = s
+	}
+}
+
+func (in *intake) endRun() {
+	switch t := in.trace; {
+	case t == nil:
+	case t.Size() > t.size:
+		in.shard.settle(t, in.now)
+	case t.size == 0:
+		t.recycle() // no rule reads its log records
+	}
+	// Log records that give nothing must not cost their trace its place.
+	if s := in.stray; s != nil && s.refused && s.Size() > 0 && s.id.IsValid() {
+		in.shard.history.add(s.fingerprint, s.past, in.now)
+	}
+	if in.shard != nil {
+		in.shard.mu.Unlock()
+	}
+	in.shard, in.trace, in.stray = nil, nil, nil
+}
+
+// account widens the intervals by what a stray could have changed. With a key, a
+// late part that is sure to be new joins its sequence instead.
+func (in *intake) account(s *stray) {
+	f, e := in.converter.FinishLate(&s.Trace), in.engine
+	switch sequences := in.cfg.Sequences; {
+	case f.Len() == 0:
+	case s.refused:
+		e.Lose(e.Hold(), f, engine.DropMemory)
+	case s.fate == lost:
+		e.Lose(engine.Ticket{}, f, engine.DropMemory) // with no ticket, the trace is not dropped again
+	case s.fate == faded && (sequences.Key != "" || sequences.Stream):
+		e.Lose(e.Hold(), f, engine.DropLate)
+	default:
+		e.DeliverLate(f, s.id)
+	}
+}

@@ -1,0 +1,110 @@
+package connector
+
+import (
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+	"go.uber.org/zap"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
+)
+
+const (
+	// patience is how long a monitor has warnings before they are logged. The
+	// first traces often lack a symbol that is soon seen.
+	patience = time.Minute
+	// reminder is the least time between two entries about one thing.
+	reminder = time.Hour
+)
+
+// journal writes to the Collector's log what metrics cannot say: the text of
+// warnings, what has drifted, and which traces were anomalous. Text that comes from
+// traffic is only ever in fields, which the logger escapes. It is not safe for
+// concurrent use.
+type journal struct {
+	logger *zap.Logger
+	// due is when each monitor's warnings are next logged.
+	due map[string]time.Time
+
+	dropped    engine.Drops
+	droppedDue [len(engine.Drops{})]time.Time
+
+	drift     bool
+	anomalous time.Time // of the latest sequence logged
+	failure   string
+}
+
+func newJournal(logger *zap.Logger) *journal { return &journal{logger: logger} }
+
+func (j *journal) note(r *engine.Report) {
+	j.noteWarnings(r)
+	j.noteDrops(r)
+	if r.Learner != nil {
+		j.noteLearner(r.Learner)
+	}
+}
+
+func (j *journal) noteWarnings(r *engine.Report) {
+	due := map[string]time.Time{}
+	for _, result := range r.Results {
+		if _, noted := due[result.Monitor]; noted || len(result.Warnings) == 0 {
+			continue
+		}
+		at, ok := j.due[result.Monitor]
+		if !ok {
+			at = r.Time.Add(patience)
+		} else if !r.Time.Before(at) {
+			j.logger.Warn("A monitor may not mean what it should", zap.String("monitor", result.Monitor), zap.Strings("warnings", result.Warnings))
+			at = r.Time.Add(reminder)
+		}
+		due[result.Monitor] = at
+	}
+	j.due = due
+}
+
+// advice names the remedy for each reason that has one.
+var advice = map[engine.Reason]string{
+	engine.DropAge:        "traces went on for longer than limits::age",
+	engine.DropLength:     "traces were longer than limits::length",
+	engine.DropMemory:     "open traces reached limits::held; raise it, or add Collectors",
+	engine.DropSequences:  "more keys were open than limits::sequences",
+	engine.DropLate:       "spans or log records came after their trace had closed; unless it was shed, raise traces::wait or traces::root_wait",
+	engine.DropIncomplete: "an SDK dropped events or attributes at its span limits",
+	engine.DropNoRequest:  "spans had no trace id or no span id",
+	engine.DropSymbols:    "values were too many or too long, and became their key's overflow symbol; bucket or map them",
+	engine.DropSeries:     "metric points were past limits::series",
+}
+
+func (j *journal) noteDrops(r *engine.Report) {
+	for why, n := range r.Dropped {
+		reason := engine.Reason(why)
+		if n > j.dropped[why] && advice[reason] != "" && !r.Time.Before(j.droppedDue[why]) {
+			j.logger.Warn("Something was left out", zap.Stringer("reason", reason), zap.Int64("total", n), zap.String("cause", advice[reason]))
+			j.dropped[why], j.droppedDue[why] = n, r.Time.Add(reminder)
+		}
+	}
+}
+
+func (j *journal) noteLearner(s *learner.Status) {
+	switch {
+	case s.Drift.On && !j.drift:
+		j.logger.Warn("Traffic has drifted from the reference", zap.Stringers("changes", s.Drift.Changes))
+	case !s.Drift.On && j.drift:
+		j.logger.Info("Traffic is like the reference again")
+	}
+	if s.LastError != j.failure {
+		j.logger.Error("Learning failed", zap.String("error", s.LastError))
+	}
+	j.drift, j.failure = s.Drift.On, s.LastError
+
+	// One entry an export: the most surprising since the last.
+	for _, q := range s.Surprising {
+		if q.Anomalous && q.Time.After(j.anomalous) {
+			j.logger.Info("Anomalous sequence", zap.Stringer("trace_id", trace.TraceID(q.Trace)),
+				zap.Strings("symbols", q.Symbols), zap.Int("step", q.Step-q.Offset), zap.Float64("bits", q.StepBits))
+			j.anomalous = q.Time
+			break
+		}
+	}
+}
