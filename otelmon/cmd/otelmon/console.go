@@ -28,6 +28,8 @@ type console struct {
 	stdin  io.Reader
 	out    *bufio.Writer
 	stderr io.Writer
+	// warnings are those given so far, which a report repeats.
+	warnings []string
 
 	width        int // of stderr; 0 if that is no terminal
 	nextProgress time.Time
@@ -82,7 +84,10 @@ func (c *console) flush() error {
 	return c.out.Flush()
 }
 
-func (c *console) warn(message string) { c.say("warning: ", message) }
+func (c *console) warn(message string) {
+	c.warnings = append(c.warnings, message)
+	c.say("warning: ", message)
+}
 
 // say writes a message of one or more lines to stderr, after the results so far.
 func (c *console) say(prefix, message string) {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/config"
+	"github.com/otelmon/otelmon-go/otelmon/internal/input"
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
@@ -75,6 +76,7 @@ type evalCommand struct {
 	monitors monitorFlags
 	every    int64
 	json     bool
+	html     string
 }
 
 func newEval(con *console) *cobra.Command {
@@ -101,6 +103,7 @@ monitor ends violated.
 	e.monitors.register(cmd)
 	cmd.Flags().Int64Var(&e.every, "every", 0, "also report after every `N` symbols")
 	cmd.Flags().BoolVar(&e.json, "json", false, "print one JSON object a line")
+	cmd.Flags().StringVar(&e.html, "html", "", "also write a report with charts and a learned model to `FILE`")
 	e.in.register(cmd)
 	return cmd
 }
@@ -108,6 +111,9 @@ monitor ends violated.
 func (e *evalCommand) run(cmd *cobra.Command, files []string) error {
 	if e.every < 0 {
 		return errors.New("--every must not be negative")
+	}
+	if err := checkOutputs(append([]string{e.in.config}, files...), e.html); err != nil {
+		return err
 	}
 	cfg, err := e.in.load()
 	if err != nil {
@@ -127,7 +133,11 @@ func (e *evalCommand) run(cmd *cobra.Command, files []string) error {
 	}
 
 	counter := newCounter(src, e.every, report)
-	if err := src.read(counter); err != nil {
+	var sink input.Sink = counter
+	if e.html != "" {
+		sink = newHTMLReport(src, counter)
+	}
+	if err := src.read(sink); err != nil {
 		return err
 	}
 	last := counter.look()
@@ -144,6 +154,11 @@ func (e *evalCommand) run(cmd *cobra.Command, files []string) error {
 	}
 	if counter.longest == 1 && slices.ContainsFunc(specs, hasCondition) {
 		e.con.warn("each sequence has one symbol at most, so only its end can follow a condition; put a sequence on one line, or group rows with --key")
+	}
+	if html, ok := sink.(*htmlReport); ok {
+		if err := html.write(cmd.Context(), e.html, last); err != nil {
+			return err
+		}
 	}
 	return e.conclude(last.results)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
 	"github.com/otelmon/otelmon-go/otelmon/internal/input"
+	"github.com/otelmon/otelmon-go/otelmon/internal/page"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 	"github.com/otelmon/otelmon-go/pfsa"
 )
@@ -22,6 +23,7 @@ type learnCommand struct {
 	in         inputFlags
 	epsilon    float64
 	model, dot string
+	svg        string
 	json       bool
 }
 
@@ -33,11 +35,12 @@ func newLearn(con *console) *cobra.Command {
 		Long: `Learn a probabilistic automaton from the files, and write it with what score
 needs to tell anomalies and drift. Learning needs no tuning.`,
 		Example: `  otelmon learn -o model.json normal.txt
-  otelmon learn --symbol name -o model.json --dot model.dot traces.jsonl.gz`,
+  otelmon learn --symbol name -o model.json --svg model.svg traces.jsonl.gz`,
 		RunE: l.run,
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&l.model, "output", "o", "", "write the model to the file `MODEL`")
+	flags.StringVar(&l.svg, "svg", "", "also draw the automaton as SVG to `FILE`")
 	flags.StringVar(&l.dot, "dot", "", "also write the automaton for Graphviz to `FILE`")
 	flags.Float64Var(&l.epsilon, "epsilon", 0, "run GenESeSS as published, with the fixed threshold `E` between 0 and 1")
 	flags.BoolVar(&l.json, "json", false, "print the summary as a JSON object")
@@ -49,7 +52,7 @@ func (l *learnCommand) run(cmd *cobra.Command, files []string) error {
 	if l.model == "" {
 		return errors.New("say where the model goes, with -o MODEL")
 	}
-	if err := checkOutputs(append([]string{l.in.config}, files...), l.model, l.dot); err != nil {
+	if err := checkOutputs(append([]string{l.in.config}, files...), l.model, l.dot, l.svg); err != nil {
 		return err
 	}
 	began := time.Now()
@@ -78,6 +81,9 @@ func (l *learnCommand) run(cmd *cobra.Command, files []string) error {
 		return err
 	})
 	if err != nil {
+		return err
+	}
+	if err := writeBytes(l.svg, func() []byte { return page.SVG(model.Automaton()) }); err != nil {
 		return err
 	}
 	return l.summarize(model.Automaton(), corpus)

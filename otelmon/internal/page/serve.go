@@ -11,13 +11,15 @@ import (
 var (
 	//go:embed page.css
 	pageStyle string
+	//go:embed graph.css
+	graphStyle string
 	//go:embed icon.svg
 	icon string
 )
 
 const livePolicy = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
 
-func styleSheet() string { return pageStyle }
+func styleSheet() string { return graphStyle + pageStyle }
 
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))

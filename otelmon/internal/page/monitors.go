@@ -1,0 +1,259 @@
+package page
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/otelmon/otelmon-go/otelmon/markov"
+)
+
+// The live overview shows so many of each, and links to the rest.
+const (
+	overviewCards = 6
+	overviewRows  = 12
+)
+
+// urgency puts violated monitors first, then those with warnings, then undecided ones.
+func urgency(r *markov.Result) int {
+	switch {
+	case r.Compares && r.Verdict == markov.Violated:
+		return 0
+	case len(r.Warnings) > 0:
+		return 1
+	case r.Compares && r.Verdict == markov.Undecided:
+		return 2
+	}
+	return 3
+}
+
+// pressing returns the most urgent of a monitor's results.
+func (m monitor) pressing() *markov.Result {
+	most := &m[0]
+	for i := range m {
+		if urgency(&m[i]) < urgency(most) {
+			most = &m[i]
+		}
+	}
+	return most
+}
+
+func (d *document) monitors() {
+	monitors := d.view.monitors()
+	if len(monitors) == 0 {
+		return
+	}
+	d.Put(`<section id="monitors"><h2>Monitors</h2>`)
+	cards := monitors
+	if len(monitors) > overviewCards {
+		slices.SortStableFunc(monitors, func(a, b monitor) int { return urgency(a.pressing()) - urgency(b.pressing()) })
+		d.index(monitors)
+		if d.live {
+			cards = monitors[:overviewCards]
+		}
+	}
+	for i, m := range cards {
+		d.monitor(m, i, either(d.live, overviewRows, math.MaxInt))
+	}
+	d.Put(`</section>`)
+}
+
+// index lists all monitors, a line each.
+func (d *document) index(monitors []monitor) {
+	d.Put(`<div class="card index">`)
+	for i, m := range monitors {
+		r := m.pressing()
+		link := either(d.live, d.link(place{monitor: r.Monitor, kind: oneMonitor}), "#monitor-"+whole(i))
+		d.Put(`<div class="row"><span class="label"><a href="{}"><bdi>{}</bdi></a>`, link, oneLine(r.Monitor))
+		if m.grouped() {
+			d.Put(` <small>of {}: <bdi>{}</bdi></small>`, count(len(m), "group"), symbol(r.Group))
+		}
+		if len(r.Warnings) > 0 {
+			d.Put(` <small class="undecided">has a warning</small>`)
+		}
+		d.Put(`</span>`)
+		d.rowFigures(r, intervalScale([]markov.Result{*r}))
+		d.Put(`</div>`)
+	}
+	d.Put(`</div>`)
+}
+
+func (d *document) rowFigures(r *markov.Result, s scale) {
+	estimate, lower, upper := figures(r)
+	d.interval(r, s)
+	d.Put(`<span class="figures"><b>{}</b> <small>{} to {}</small></span><span class="outcome">`, estimate, lower, upper)
+	d.verdict(r.Compares, r.Verdict)
+	d.Put(`</span>`)
+}
+
+func (d *document) verdict(compares bool, v markov.Verdict) {
+	if compares {
+		d.Put(`<span class="pill {}">{}</span>`, v.String(), v.String())
+	}
+}
+
+// monitor writes a monitor's card, with at most rows groups and terms.
+func (d *document) monitor(m monitor, index, rows int) {
+	r := &m[0]
+	name, expr := oneLine(r.Monitor), oneLine(r.Expr)
+	d.Put(`<article class="card" id="monitor-{}"><header><h3 class="{}">`, whole(index), either(name == expr, "code", ""))
+	if d.live && d.at.kind == overview {
+		d.Put(`<a href="{}"><bdi>{}</bdi></a>`, d.link(place{monitor: r.Monitor, kind: oneMonitor}), name)
+	} else {
+		d.Put(`<bdi>{}</bdi>`, name)
+	}
+	if d.at.kind == oneGroup {
+		d.Put(` <small>for <bdi>{}</bdi></small>`, symbol(r.Group))
+	}
+	d.Put(`</h3>`)
+	d.verdict(r.Compares, m.verdict())
+	d.Put(`</header>`)
+	if name != expr {
+		d.Put(`<p class="expr"><code>{}</code></p>`, expr)
+	}
+	var warnings []string
+	for i := range m {
+		warnings = append(warnings, m[i].Warnings...)
+	}
+	d.warnings(warnings, rows)
+	if m.grouped() && d.at.kind != oneGroup {
+		d.groups(m, rows)
+	} else {
+		d.result(r)
+		d.terms(r, rows)
+	}
+	d.Put(`</article>`)
+}
+
+func promise(r *markov.Result) string {
+	text := exact(100*r.Confidence) + "% " + r.Method.String() + " interval"
+	if r.Window > 0 {
+		text += ", last " + window(r.Window)
+	}
+	return text
+}
+
+func (d *document) result(r *markov.Result) {
+	estimate, lower, upper := figures(r)
+	d.Put(`<div class="result"><div class="reading">`)
+	if finite(r.Estimate) {
+		d.Put(`<p class="big">{}</p>`, estimate)
+	} else {
+		d.Put(`<p class="big none">No estimate</p>`)
+	}
+	d.Put(`<p class="range">{} to {}</p><p class="note">{}</p>`, lower, upper, promise(r))
+	if text := outlook(r); text != "" {
+		d.Put(`<p class="outlook">{}</p>`, text)
+	}
+	d.Put(`</div>`)
+	d.band(r, d.view.Bands[seriesOf(r)])
+	d.Put(`</div>`)
+}
+
+// groups puts a monitor's groups side by side on one scale, the most urgent first.
+func (d *document) groups(m monitor, rows int) {
+	shown := slices.Clone(m)
+	slices.SortStableFunc(shown, func(a, b markov.Result) int {
+		return cmp.Or(urgency(&a)-urgency(&b), strings.Compare(a.Group, b.Group))
+	})
+	shown = shown[:min(rows, len(shown))]
+	s := intervalScale(shown)
+	d.Put(`<div class="groups">`)
+	for i := range shown {
+		r := &shown[i]
+		d.Put(`<div class="row"><span class="label">`)
+		if d.live {
+			d.Put(`<a href="{}"><bdi>{}</bdi></a>`, d.link(place{monitor: r.Monitor, group: r.Group, kind: oneGroup}), symbol(r.Group))
+		} else {
+			d.Put(`<bdi>{}</bdi>`, symbol(r.Group))
+		}
+		d.Put(` <small>{}</small></span>`, evidence(r))
+		d.rowFigures(r, s)
+		d.Put(`</div>`)
+	}
+	d.Put(`<div class="row axis"><span class="label note">{}{}</span><svg class="bar" width="100%" height="16" aria-hidden="true">`,
+		promise(&m[0]), either(m[0].Compares, ", goal "+comparison(&m[0]), ""))
+	values, decimals := s.ticks(5)
+	for _, x := range values {
+		d.Put(`<text x="{}%" y="12" text-anchor="middle">{}</text>`, s.at(x), decimal(x, decimals))
+	}
+	d.Put(`</svg></div></div>`)
+	d.more(len(m)-len(shown), "group", m[0].Monitor)
+	if d.live && d.at.kind == overview {
+		return
+	}
+	d.Put(`<div class="multiples">`)
+	for i := range shown[:min(overviewRows, len(shown))] {
+		d.Put(`<figure><figcaption><bdi>{}</bdi></figcaption>`, symbol(shown[i].Group))
+		d.band(&shown[i], d.view.Bands[seriesOf(&shown[i])])
+		d.Put(`</figure>`)
+	}
+	d.Put(`</div>`)
+}
+
+// evidence sums up a group's counts, and what it needs for a verdict.
+func evidence(r *markov.Result) string {
+	var parts []string
+	for _, t := range r.Terms {
+		part := whole(t.Successes) + " of " + whole(t.Successes+t.Failures)
+		if t.Pending > 0 {
+			part += ", " + whole(t.Pending) + " open"
+		}
+		if t.Lost > 0 {
+			part += ", " + whole(t.Lost) + " lost"
+		}
+		parts = append(parts, part)
+	}
+	if f := r.MoreTrials; r.Compares && r.Verdict == markov.Undecided && f >= 1.1 && f <= 1000 {
+		parts = append(parts, "needs about "+decimal(f, either(f < 10, 1, 0))+"× the traffic")
+	}
+	return strings.Join(parts, " · ")
+}
+
+// terms writes the counts behind a result. Groups that attain a min or max come first.
+func (d *document) terms(r *markov.Result, rows int) {
+	if len(r.Terms) == 0 {
+		return
+	}
+	terms := slices.Clone(r.Terms)
+	decides := func(t *markov.TermResult) bool { return t.Group != "" && slices.Contains(r.Worst, t.Group) }
+	slices.SortStableFunc(terms, func(a, b markov.TermResult) int { return either(decides(&a), 0, 1) - either(decides(&b), 0, 1) })
+	terms = terms[:min(rows, len(terms))]
+	d.Put(`<table class="terms"><thead><tr><th>Term<th colspan="2">Share<th>Successes<th>Trials<th>Open<th>Lost<tbody>`)
+	for i := range terms {
+		t := &terms[i]
+		trials := t.Successes + t.Failures
+		share := float64(t.Successes) / float64(trials)
+		d.Put(`<tr><td><code>{}</code>`, t.Term)
+		if decides(t) {
+			d.Put(` <small>sets the min or max</small>`)
+		}
+		d.Put(`<td class="gauge">`)
+		d.meter(share)
+		d.Put(`<td data-name="share">{}<td data-name="successes">{}<td data-name="trials">{}<td data-name="open" class="{}">{}<td data-name="lost" class="{}">{}`,
+			percent(share), whole(t.Successes), whole(trials), either(t.Pending == 0, "zero", ""), whole(t.Pending), either(t.Lost == 0, "zero", ""), whole(t.Lost))
+	}
+	d.Put(`</table>`)
+	d.more(len(r.Terms)-len(terms), "term", r.Monitor)
+}
+
+func (d *document) more(n int, noun, monitor string) {
+	if n > 0 {
+		d.Put(`<p class="more"><a href="{}">{}</a></p>`, d.link(place{monitor: monitor, kind: oneMonitor}), count(n, "more "+noun))
+	}
+}
+
+// warnings writes at most rows distinct warnings.
+func (d *document) warnings(warnings []string, rows int) {
+	said := map[string]bool{}
+	for _, warning := range warnings {
+		if !said[warning] && len(said) < rows {
+			d.Put(`<p class="warning"><b>Warning</b> {}</p>`, warning)
+		}
+		said[warning] = true
+	}
+	if len(said) > rows {
+		d.Put(`<p class="note">and {}</p>`, count(len(said)-rows, "more warning"))
+	}
+}
