@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -116,6 +117,20 @@ func BenchmarkAwkward(b *testing.B) {
 				b.ReportMetric(trial.Bits(a, c), "bits")
 				b.ReportMetric(float64(len(file))/1e6, "file-MB")
 			})
+		}
+	}
+}
+
+// The sample that the search reads may hold no symbol at all.
+func TestMostlyEmptyCorpus(t *testing.T) {
+	for _, stream := range []bool{true, false} {
+		c := pfsa.NewCorpus(stream)
+		for range 600_000 {
+			c.Add(nil)
+		}
+		c.Add([]string{"a", "a"})
+		if a := learn(t, c); a.States() > 3 || !slices.ContainsFunc(a.Arcs(), func(arc pfsa.Arc) bool { return arc.Symbol == 0 }) {
+			t.Errorf("stream %v: %v", stream, a.Arcs())
 		}
 	}
 }

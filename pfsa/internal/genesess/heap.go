@@ -67,12 +67,29 @@ func (h *heap) extend(id int32, counts, scratch []int32) {
 		h.nodes = append(h.nodes, node{parent: id, lo: lo, hi: lo + counts[s], depth: n.depth + 1, symbol: s})
 		counts[s], lo = lo, lo+counts[s]
 	}
-	for _, p := range occurrences {
-		h.positions[counts[next[p]]] = p
-		counts[next[p]]++
+	if len(seen) == 2 {
+		splitInTwo(h.positions, occurrences, next, seen[1], n.lo, counts[seen[1]])
+	} else {
+		for _, p := range occurrences {
+			h.positions[counts[next[p]]] = p
+			counts[next[p]]++
+		}
 	}
 	for _, s := range seen {
 		counts[s] = 0
+	}
+}
+
+// splitInTwo writes the occurrences before symbol from second on, and the others
+// from first on. Two cursors stay in registers, and need no branch.
+func splitInTwo(sorted, occurrences []int32, next []uint16, symbol uint16, first, second int32) {
+	for _, p := range occurrences {
+		var is int32
+		if next[p] == symbol {
+			is = 1
+		}
+		sorted[first+is*(second-first)] = p
+		first, second = first+1-is, second+is
 	}
 }
 

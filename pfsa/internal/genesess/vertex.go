@@ -12,7 +12,7 @@ import (
 const (
 	vertexDepth   = 3
 	vertexClasses = 96
-	vertexSample  = 1024
+	vertexSample  = 512
 )
 
 // point is a string of the heap, placed by what follows it.
@@ -59,8 +59,8 @@ func (l *learner) points(h *heap, f *futures) []point {
 			continue
 		}
 		p := point{node: int32(id), derivative: make([]float64, classes), distance: math.Inf(1)}
-		sample := 0.0
-		for i := n.lo; i < n.hi; i += 1 + (n.hi-n.lo)/vertexSample {
+		sample, stride := 0.0, 1+(n.hi-n.lo)/vertexSample
+		for i := n.lo; i < n.hi; i += stride {
 			p.derivative[class[f.leaf[h.positions[i]+n.depth]]]++
 			sample++
 		}
