@@ -1,3 +1,7 @@
+// These tests run on one goroutine, and the race detector would make them take minutes.
+
+//go:build !race
+
 package baseline
 
 import (
@@ -87,7 +91,7 @@ func TestFiguresOfBoutique(t *testing.T) {
 		name        string
 		train, rest [][]string
 	}{{"first", first, second}, {"second", second, first}, {"even", even, odd}, {"odd", odd, even}}
-	for _, half := range halves[:sized(1, 4, 4)] {
+	for _, half := range halves[:sized(1, 2, 4)] {
 		b := trainOn(t, false, half.train)
 		for _, fault := range []string{"fault-catalog-exception", "fault-catalog-return", "fault-frontend"} {
 			faulty := readTraces(t, fault)

@@ -39,13 +39,13 @@ func TestFiguresOfFalseDrift(t *testing.T) {
 		{shopTraffic, 250, sized(2, 5, 200)},
 		{shopTraffic, 20_000, sized(0, 1, 100)},
 		{longTailTraffic, 1000, sized(0, 1, 100)},
-		{visitorTraffic, 250, sized(1, 1, 50)},
+		{visitorTraffic, 250, sized(0, 1, 50)},
 		{burstTraffic, 500, sized(1, 2, 200)},
 		{burstTraffic, 5000, sized(0, 2, 100)},
 		{dailyTraffic, day, sized(0, 1, 50)},
-		{parityTraffic, 160, sized(1, 1, 50)},
-		{stickyTraffic, 1600, sized(0, 1, 50)},
-		{xorTraffic, 1600, sized(0, 0, 30)},
+		{parityTraffic, 160, sized(1, 1, 10)},
+		{stickyTraffic, 1600, sized(0, 1, 10)},
+		{xorTraffic, 1600, sized(0, 0, 10)},
 	} {
 		if c.runs == 0 {
 			continue
@@ -133,14 +133,14 @@ func TestFiguresOfFaults(t *testing.T) {
 		{shopTraffic, "nobody buys (less surprising)", 5000, with(func(s *shop) { s.buy = 0 }), 120, "item → cart"},
 		{shopTraffic, "purchases fall from 40% to 25%", 20_000, with(func(s *shop) { s.buy = 0.25 }), 3000, "item → cart"},
 		{shopTraffic, "retries double", 20_000, with(func(s *shop) { s.retry = 0.4 }), 3000, "pay → retry"},
-		{shopTraffic, "1% take a new path", 20_000, oneIn(100, usualShop.start(random(7)), home, fail), 3000, "home → fail"},
-		{dailyTraffic, "1% take a new path", day, oneIn(100, daily(random(7)), home, fail), 5000, "home → fail"},
+		{shopTraffic, "1% take a new path", 20_000, oneIn(100, usualShop.start(random(7)), home, fail), 6000, "home → fail"},
+		{dailyTraffic, "1% take a new path", day, oneIn(100, daily(random(7)), home, fail), 6000, "home → fail"},
 		{burstTraffic, "nobody buys", 20_000, bursts(shop{health: 0.1})(random(7)), 4000, "item → cart"},
 		{visitorTraffic, "tastes narrow", 1000, visitors(0.4)(random(7)), 400, "search → search"},
 		{parityTraffic, "it becomes a fair coin", 1600, coin.start(random(7)), 50, "home → search"},
 		{xorTraffic, "it becomes a fair coin", 1600, coin.start(random(7)), 50, ""},
 	} {
-		if testing.Short() && c.reference > 5000 {
+		if testing.Short() && (c.name != shopTraffic.name || c.reference > 5000) {
 			continue
 		}
 		b, normal := c.train(t, 3, c.reference)

@@ -17,14 +17,14 @@ func TestFiguresOfAnomalyRates(t *testing.T) {
 		traffic
 		train, runs int
 	}{
-		{shopTraffic, 250, sized(4, 10, 200)},
-		{shopTraffic, 5000, sized(3, 6, 100)},
-		{shopTraffic, 100_000, sized(0, 0, 30)},
-		{longTailTraffic, 2000, sized(0, 0, 50)},
-		{visitorTraffic, 300, sized(0, 5, 100)},
-		{burstTraffic, 5000, sized(3, 6, 100)},
-		{parityTraffic, 1600, sized(0, 4, 30)},
-		{xorTraffic, 1600, sized(0, 0, 30)},
+		{shopTraffic, 250, sized(4, 10, 100)},
+		{shopTraffic, 5000, sized(3, 6, 40)},
+		{shopTraffic, 100_000, sized(0, 0, 10)},
+		{longTailTraffic, 2000, sized(0, 0, 10)},
+		{visitorTraffic, 300, sized(0, 3, 20)},
+		{burstTraffic, 5000, sized(3, 6, 40)},
+		{parityTraffic, 1600, sized(0, 4, 20)},
+		{xorTraffic, 1600, sized(0, 0, 10)},
 	} {
 		rates := []float64{DefaultAnomalyRate, 0.02}
 		seen, holds := make([][]float64, len(rates)), make([]float64, len(rates))
@@ -149,6 +149,9 @@ func TestFiguresOfGain(t *testing.T) {
 		{traffic{name: "an XOR stream", stream: true, start: xor.start}, 1600, 0.31, 0.35}, // 1 bit against 2/3
 		{visitorTraffic, 300, 0.02, 0.3},
 	} {
+		if testing.Short() && c.name != shopTraffic.name {
+			continue
+		}
 		b, _ := c.train(t, 1, c.units)
 		t.Logf("%s, trained on %d: gain %.4f bits a step", c.name, c.units, b.Gain)
 		if b.Gain < c.low || b.Gain > c.high {

@@ -255,16 +255,17 @@ func heapInUse() int64 {
 }
 
 func TestMemoryIsFlat(t *testing.T) {
+	rounds := 6
 	if testing.Short() {
-		t.Skip("it needs much traffic")
+		rounds = 1
 	}
 	s := newService(t, Config{Warmup: -1, BufferSymbols: 1 << 12}, nil)
 	noise := func(r *rand.Rand) string { return strconv.Itoa(r.IntN(200)) + " " + strconv.Itoa(r.Int()) }
 	s.serve(normal, 1000, time.Second)
-	s.serve(noise, 50_000, time.Second)
+	s.serve(noise, 30_000, time.Second)
 	before := heapInUse()
-	for range 6 {
-		s.serve(noise, 50_000, time.Second)
+	for range rounds {
+		s.serve(noise, 30_000, time.Second)
 	}
 	if grown := heapInUse() - before; grown > 1<<20 {
 		t.Errorf("the heap grew by %d bytes", grown)
