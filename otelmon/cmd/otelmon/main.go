@@ -66,6 +66,6 @@ Exit status: 0; 1 if a monitor ends violated; 2 for bad usage or input.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(newEval(con), newSymbols(con), newLearn(con), newScore(con))
+	root.AddCommand(newEval(con), newSymbols(con), newLearn(con), newScore(con), newRules(con))
 	return root
 }

@@ -13,6 +13,10 @@ const (
 	Warnings
 	Trials
 	Pending
+	Doubted
+	TrialSums
+	Started
+	Groups
 	Dropped
 	ModelStates
 	ModelEntropyRate
@@ -57,6 +61,10 @@ var Metrics = [metrics]Description{
 	Warnings:  {"otelmon.warnings", IntGauge, "{warning}", "Reasons why a monitor may not mean what its author thinks."},
 	Trials:    {"otelmon.trials", Counter, "{trial}", "Trials of a term in this process, by outcome."},
 	Pending:   {"otelmon.pending", IntGauge, "{trial}", "Open trials of a term, with the requests in flight."},
+	Doubted:   {"otelmon.doubted", Counter, "{trial}", "Settled trials of a term that may have had the other outcome."},
+	TrialSums: {"otelmon.trial_sums", Counter, "", "Sums over sequences of s*s, s*n and n*n, for s successes in n trials of a term."},
+	Started:   {"otelmon.started", FloatGauge, "", "A Unix time at which a monitor's counters were zero. It changes when they restart."},
+	Groups:    {"otelmon.groups", IntGauge, "{group}", "Values of $g that a term has seen."},
 	Dropped:   {"otelmon.dropped", Counter, "{item}", "What was left out, by reason."},
 
 	ModelStates:      {"otelmon.model.states", IntGauge, "{state}", "States of the learned automaton."},

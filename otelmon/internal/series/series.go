@@ -35,14 +35,11 @@ func Points(e *engine.Engine, r *engine.Report) []Point {
 	results := slices.Clone(r.Results)
 	slices.SortStableFunc(results, func(a, b markov.Result) int { return min(len(a.Group), 1) - min(len(b.Group), 1) })
 	left := 0
-	for i := range results {
-		summary, trials := summaryOf(&results[i]), trialsOf(&results[i])
-		for _, part := range []points{summary, trials} {
-			if part.fit(&used, limit) {
-				all = append(all, part...)
-			} else {
-				left += len(part)
-			}
+	for _, part := range partsOf(e, results) {
+		if part.fit(&used, limit) {
+			all = append(all, part...)
+		} else {
+			left += len(part)
 		}
 	}
 	e.Drop(engine.DropSeries, left)
@@ -56,6 +53,24 @@ func Points(e *engine.Engine, r *engine.Report) []Point {
 		all.addModel(r.Learner)
 	}
 	return all
+}
+
+// partsOf returns the points of results, in parts that are of use only whole.
+func partsOf(e *engine.Engine, results []markov.Result) (parts []points) {
+	started, sequence := startOf(e), attribute.String("sequence", sequenceOf(e.Config()))
+	byMonitor := map[string][]*markov.Result{}
+	for i := range results {
+		byMonitor[results[i].Monitor] = append(byMonitor[results[i].Monitor], &results[i])
+	}
+	for i := range results {
+		r := &results[i]
+		if all := byMonitor[r.Monitor]; r == all[0] {
+			start := Point{Started, started, []attribute.KeyValue{attribute.String("monitor", r.Monitor), sequence}}
+			parts = append(parts, points{start}, groupsOf(all))
+		}
+		parts = append(parts, summaryOf(r), trialsOf(r))
+	}
+	return parts
 }
 
 type points []Point
@@ -106,6 +121,10 @@ func trialsOf(r *markov.Result) (p points) {
 		p.add(Trials, float64(t.Total.Failures), identity(r, term, attribute.String("outcome", "failure"))...)
 		p.add(Trials, float64(t.Total.Lost), identity(r, term, attribute.String("outcome", "lost"))...)
 		p.add(Pending, float64(t.Total.Pending), identity(r, term)...)
+		p.add(Doubted, float64(t.Doubted), identity(r, term)...)
+		p.add(TrialSums, float64(t.Total.SumSS), identity(r, term, attribute.String("sum", "ss"))...)
+		p.add(TrialSums, float64(t.Total.SumSN), identity(r, term, attribute.String("sum", "sn"))...)
+		p.add(TrialSums, float64(t.Total.SumNN), identity(r, term, attribute.String("sum", "nn"))...)
 	}
 	return p
 }

@@ -1,0 +1,157 @@
+package promql
+
+import (
+	"flag"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+var runs = flag.Int("runs", 300, "runs of each simulation in TestCoverage")
+
+// A world makes one run, and calls look with whether each interval holds the truth.
+type world func(r *rand.Rand, look func(right bool))
+
+// growing calls more with sizes that add up to 15% more each time, to a total.
+func growing(total float64, more func(n float64)) {
+	for sum := 0.0; sum < total; {
+		n := math.Ceil(0.15*sum + 1)
+		more(n)
+		sum += n
+	}
+}
+
+func (c *tally) toss(r *rand.Rand, n, p float64) {
+	s := binomial(r, n, p)
+	c.s, c.f = c.s+s, c.f+n-s
+	c.ss, c.sn, c.nn = c.s, c.s, c.s+c.f
+}
+
+// visit adds a visitor who has 5 to 50 trials and a rate of their own, p on average.
+func (c *tally) visit(r *rand.Rand, p float64) {
+	n := float64(5 + r.IntN(46))
+	c.add(binomial(r, n, distuv.Beta{Alpha: 2 * p, Beta: 2 * (1 - p), Src: r}.Rand()), n)
+}
+
+func coin(rate func(trials float64) float64) world {
+	return func(r *rand.Rand, look func(bool)) {
+		var c tally
+		var expected float64
+		growing(1e8, func(n float64) {
+			p := rate(c.s + c.f)
+			c.toss(r, n, p)
+			expected += n * p
+			look(c.interval(0.05).holds(expected / (c.s + c.f)))
+		})
+	}
+}
+
+func coins(p, q, more float64, op func(a, b float64) float64) world {
+	return func(r *rand.Rand, look func(bool)) {
+		var a, b tally
+		growing(1e7, func(n float64) {
+			a.toss(r, n, p)
+			b.toss(r, n*more, q)
+			look(pair(a, b, op).holds(op(p, q)))
+		})
+	}
+}
+
+func visitors(p float64) world {
+	return func(r *rand.Rand, look func(bool)) {
+		var c tally
+		growing(1000, func(n float64) {
+			for range int(n) {
+				c.visit(r, p)
+			}
+			look(c.interval(0.05).holds(p))
+		})
+	}
+}
+
+// opposed has one trial of each term in a sequence, and they always differ. No
+// metric shows this, so it is the worst case for a pair.
+func opposed(r *rand.Rand, look func(bool)) {
+	var a tally
+	growing(1e7, func(n float64) {
+		a.toss(r, n, 0.5)
+		look(pair(a, a.flipped(), minus).holds(0))
+	})
+}
+
+// hidden keeps back a fifth of the failures as open, lost or wrongly settled, and
+// begins with successes that opened before the window.
+func hidden(r *rand.Rand, look func(bool)) {
+	var c tally
+	growing(1e6, func(n float64) {
+		c.toss(r, n, 0.3)
+		part := math.Floor(c.f / 15)
+		seen := singles(c.s+part+50, c.f-3*part)
+		seen.pending, seen.lost, seen.doubted, seen.early = part, part, part, 50
+		look(seen.interval(0.05).holds(0.3))
+	})
+}
+
+// sliding looks 120 times, as rules do while a window moves by its own length.
+func sliding(grow func(r *rand.Rand, totals *tally), truth float64) world {
+	return func(r *rand.Rand, look func(bool)) {
+		totals := make([]tally, 240)
+		for i := 1; i < len(totals); i++ {
+			totals[i] = totals[i-1]
+			if grow(r, &totals[i]); i >= 120 {
+				look(totals[i].minus(totals[i-120]).interval(0.05).holds(truth))
+			}
+		}
+	}
+}
+
+// regulars are 300 visitors whose sequences began before the window and outlast it.
+func regulars(r *rand.Rand, look func(bool)) {
+	var before, after tally
+	for range 300 {
+		p := distuv.Beta{Alpha: 0.6, Beta: 1.4, Src: r}.Rand()
+		s := binomial(r, 100, p)
+		before.add(s, 100)
+		after.add(s+binomial(r, 20, p), 120)
+	}
+	look(after.minus(before).interval(0.05).holds(0.3))
+}
+
+// TestCoverage counts the runs in which a 95% interval is wrong at any look.
+func TestCoverage(t *testing.T) {
+	fixed := func(p float64) world { return coin(func(float64) float64 { return p }) }
+	for name, w := range map[string]world{
+		"fair coin":             fixed(0.5),
+		"rate 0.0001":           fixed(1e-4),
+		"drifting rate":         coin(func(n float64) float64 { return 0.3 + 0.25*math.Sin(math.Log1p(n)) }),
+		"difference":            coins(0.5, 0.4, 1, minus),
+		"ratio of rare rates":   coins(0.002, 0.001, 20, over),
+		"visitors":              visitors(0.3),
+		"visitors, rate 0.01":   visitors(0.01),
+		"opposed terms":         opposed,
+		"hidden failures":       hidden,
+		"sliding window":        sliding(func(r *rand.Rand, c *tally) { c.toss(r, 1000, 0.05) }, 0.05),
+		"sliding, visitors":     sliding(func(r *rand.Rand, c *tally) { c.visit(r, 0.3) }, 0.3),
+		"sequences outlast one": regulars,
+	} {
+		t.Run(name, func(t *testing.T) {
+			n, missed := *runs, 0
+			if testing.Short() {
+				n /= 3
+			}
+			for seed := range uint64(n) {
+				wrong := false
+				w(rand.New(rand.NewPCG(seed, 7)), func(right bool) { wrong = wrong || !right })
+				if wrong {
+					missed++
+				}
+			}
+			t.Logf("wrong at some look in %.1f%% of %d runs", 100*float64(missed)/float64(n), n)
+			if missed*20 > n {
+				t.Error("that is over 5%")
+			}
+		})
+	}
+}

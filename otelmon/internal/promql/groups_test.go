@@ -1,0 +1,75 @@
+package promql
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/otelmon/otelmon-go/otelmon/markov"
+)
+
+const eachGroup = "P(grant | group=$g)"
+
+// grouped exports eachGroup on a replica that has seen so many groups.
+func (b *bench) grouped(labels string, seen float64, groups map[string][]scrape) {
+	labels += `,monitor="m"`
+	throughout := slices.Repeat(steady(tally{}), int(b.at/step)+1)
+	b.start(labels, "request", throughout)
+	b.add(groupsMetric, labels+","+is("term", eachGroup), throughout, func(scrape) float64 { return seen })
+	for group, scrapes := range groups {
+		b.term(labels, "P(grant | group="+markov.Quote(group)+")", scrapes)
+	}
+}
+
+func TestGroups(t *testing.T) {
+	b := newBench(t)
+	b.load(Options{},
+		markov.Spec{Name: "each", Expr: eachGroup + " >= 0.5"},
+		markov.Spec{Name: "ratio", Expr: "min(" + eachGroup + ") / max(" + eachGroup + ") >= 0.8"},
+		markov.Spec{Name: "gap", Expr: "max(" + eachGroup + ") - min(" + eachGroup + ") <= 0.1"},
+		markov.Spec{Name: "mixed", Expr: "max(1 - " + eachGroup + ", 0.1) - P(error)"})
+	low, high, shed := singles(3000, 7000), singles(6000, 4000), singles(6000, 4000)
+	shed.lost = 70
+
+	b.grouped(`job="x",instance="1"`, 2, map[string][]scrape{"A": steady(low), "B (b)": steady(high)})
+	b.grouped(`job="x",instance="2"`, 1, map[string][]scrape{"B (b)": steady(shed)})
+	b.replica(`job="x",instance="1"`, plain, steady(low))
+	x, y := low, singles(12000, 8000)
+	x.lost, y.lost = 70, 70 // the second replica's shed requests may have been A's
+	b.wantCounts(`job="x",monitor="each",otelmon_group="A"`, x)
+	b.wantCounts(`job="x",monitor="each",otelmon_group="B (b)"`, y)
+	b.wantAlert("Violated", `job="x",monitor="each"`, 1)
+	delta := 0.05 * (1/math.Sqrt(2) - 1/math.Sqrt(3))
+	least, most := x.interval(delta), y.interval(delta)
+	b.wantInterval(`job="x",monitor="ratio"`, interval{least.lo / most.hi, least.hi / most.lo})
+	b.want(`otelmon_fleet:estimate{job="x",monitor="ratio"}`, 0.5)
+	b.wantInterval(`job="x",monitor="gap"`, interval{most.lo - least.hi, most.hi - least.lo})
+	least, errs := x.interval(delta/2), low.interval(0.025)
+	b.wantInterval(`job="x",monitor="mixed"`, interval{1 - least.hi - errs.hi, 1 - least.lo - errs.lo})
+
+	b.grouped(`job="fair"`, 2, map[string][]scrape{"A": steady(high), "B": steady(high)})
+	b.want(`otelmon_fleet:verdict{job="fair",monitor="ratio"}`, 1)
+	b.want(`otelmon_fleet:upper{job="fair",monitor="ratio"}`, 1)
+	b.want(`otelmon_fleet:lower{job="fair",monitor="gap"}`, 0)
+
+	b.grouped(`job="overflow"`, 2, map[string][]scrape{"A": steady(high), markov.Overflow: steady(high)})
+	b.want(`otelmon_fleet:verdict{job="overflow",monitor="ratio"}`, 0)
+
+	b.grouped(`job="at its limit"`, 3, map[string][]scrape{"A": steady(high), "B": steady(high)})
+	b.replica(`job="names a group"`, "P(grant | group=A)", steady(high))
+	for _, job := range []string{`job="at its limit"`, `job="names a group"`} {
+		b.wantNoResult(job)
+		b.wantAlert("Withheld", job+`,monitor="ratio",reason="incomplete"`, 1)
+	}
+	b.run()
+}
+
+func TestANewGroupCountsFromItsFirstTrial(t *testing.T) {
+	b := newBench(t)
+	b.at = 6 * step
+	b.load(Options{}, markov.Spec{Expr: eachGroup, Window: 4 * step})
+	b.grouped(`job="x"`, 1, map[string][]scrape{"A": history(7, 0, 10, 10), "B": append(silent(5), history(2, 0, 30, 70)...)})
+	b.wantCounts(`otelmon_group="A"`, singles(40, 40))
+	b.wantCounts(`otelmon_group="B"`, singles(60, 140))
+	b.run()
+}

@@ -1,0 +1,134 @@
+package promql
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/otelmon/otelmon-go/otelmon/markov"
+)
+
+const termA, termB = "P(x | a)", "P(x | b)"
+
+// pooled is otelmon's own ledger of one term, a difference and a ratio.
+type pooled struct {
+	program  *markov.Program
+	sequence *markov.Sequence
+	changes  *markov.Tally
+}
+
+func newPooled(t *testing.T) *pooled {
+	p, err := markov.Compile(markov.Config{}, specs(termA, termA+" - "+termB, termA+" / "+termB)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &pooled{p, p.NewSequence(), p.NewTally()}
+}
+
+// ledger returns a ledger of some copies of a sequence with s successes in n trials.
+func (p *pooled) ledger(condition string, s, n, copies float64) *markov.Ledger {
+	a := p.program.Alphabet()
+	p.sequence.Start(p.changes, 0)
+	for i := 0.0; i < n; i++ {
+		p.sequence.Step(p.changes, a.Intern(condition), 0)
+		p.sequence.Step(p.changes, a.Intern(map[bool]string{true: "x", false: "y"}[i < s]), 0)
+	}
+	p.sequence.End(p.changes, 0)
+	sum, power := p.program.NewLedger(), p.program.NewLedger()
+	power.Absorb(p.changes)
+	for left := int64(copies); left > 0; left /= 2 {
+		if left%2 == 1 {
+			sum.Add(power)
+		}
+		power.Add(power)
+	}
+	return sum
+}
+
+// traffic holds how many sequences had s successes in n trials.
+type traffic map[[2]float64]float64
+
+func independent(s, n float64) traffic { return traffic{{1, 1}: s, {0, 1}: n - s} }
+
+// widths returns the rules' widths over otelmon's own, with NaN where that is unbounded.
+func (p *pooled) widths(a, b traffic) (ratios [3]float64) {
+	sum, tallies := p.program.NewLedger(), map[string]*tally{"a": {}, "b": {}}
+	for condition, sequences := range map[string]traffic{"a": a, "b": b} {
+		for kind, copies := range sequences {
+			s, n, c := kind[0], kind[1], tallies[condition]
+			sum.Add(p.ledger(condition, s, n, copies))
+			c.s, c.f, c.ss, c.sn, c.nn = c.s+copies*s, c.f+copies*(n-s), c.ss+copies*s*s, c.sn+copies*s*n, c.nn+copies*n*n
+		}
+	}
+	x, y := *tallies["a"], *tallies["b"]
+	ours := []interval{x.interval(0.05), pair(x, y, minus), pair(x, y, over)}
+	for i, own := range sum.Results(0) {
+		if ratios[i] = ours[i].width() / (own.Upper - own.Lower); math.IsInf(own.Upper, 0) {
+			ratios[i] = math.NaN()
+		}
+	}
+	return ratios
+}
+
+// spread gathers ratios of widths.
+type spread struct{ least, most [3]float64 }
+
+func newSpread() *spread { return &spread{least: [3]float64{9, 9, 9}} }
+
+func (s *spread) add(t *testing.T, ratios [3]float64, about ...any) {
+	t.Helper()
+	for i, name := range []string{"one term", "difference", "ratio"} {
+		if ratios[i] > 1.5 {
+			t.Errorf("%s is %.2f times as wide as otelmon's own for %v", name, ratios[i], about)
+		}
+		if !math.IsNaN(ratios[i]) {
+			s.least[i], s.most[i] = min(s.least[i], ratios[i]), max(s.most[i], ratios[i])
+		}
+	}
+}
+
+func TestWidthOfIndependentTrials(t *testing.T) {
+	p, all := newPooled(t), newSpread()
+	for _, n := range []float64{10, 30, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e9} {
+		hits := []float64{0, 1, 2, 3, 4, 5, 7, 10, 20, 50, 300, n / 100, n / 10, n / 2, n - 5, n}
+		for _, s := range hits {
+			for _, more := range []float64{0.05, 1, 20} { // the second term's traffic
+				for _, times := range []float64{0.5, 1, 3} { // and its rate
+					s, m := math.Round(s), math.Ceil(n*more)
+					if other := math.Round(s * more * times); s <= n && other <= m {
+						all.add(t, p.widths(independent(s, n), independent(other, m)), s, n, other, m)
+					}
+				}
+			}
+		}
+	}
+	r := rand.New(rand.NewPCG(8, 9))
+	for range *runs {
+		n, m := math.Floor(logUniform(r, 10, 1e9)), math.Floor(logUniform(r, 10, 1e9))
+		s, other := math.Floor(logUniform(r, 0.5, n)), math.Floor(logUniform(r, 0.5, m))
+		all.add(t, p.widths(independent(s, n), independent(other, m)), s, n, other, m)
+	}
+	t.Logf("one term, difference, ratio: %.2f to %.2f", all.least, all.most)
+}
+
+func TestWidthOfVisitors(t *testing.T) {
+	p, r, all := newPooled(t), rand.New(rand.NewPCG(5, 6)), newSpread()
+	for _, visitors := range []int{10, 30, 100, 1000, 10000} {
+		for _, rate := range []float64{0.002, 0.02, 0.3} {
+			for _, alike := range []float64{1, 10, 1e4} {
+				draw := func() traffic {
+					sequences := traffic{}
+					for range visitors {
+						n := float64(5 + 15*r.IntN(4))
+						sequences[[2]float64{binomial(r, n, distuv.Beta{Alpha: alike * rate, Beta: alike * (1 - rate), Src: r}.Rand()), n}]++
+					}
+					return sequences
+				}
+				all.add(t, p.widths(draw(), draw()), visitors, rate, alike)
+			}
+		}
+	}
+	t.Logf("one term, difference, ratio: %.2f to %.2f", all.least, all.most)
+}
