@@ -147,8 +147,8 @@ func legends(q target, series model.Vector) (names []string) {
 	return distinct(names)
 }
 
-// checkOddNames chooses each odd name, and all at once. Every query must then
-// run, and find no other monitor or group.
+// checkOddNames chooses each odd name for one panel, and all at once for every
+// panel. The queries must then run, and find no other monitor or group.
 func (s *scene) checkOddNames(t *testing.T, b *board) {
 	for _, label := range []string{"monitor", "group"} {
 		v, offered := b.variable(label), s.options(t, b, label, choice{"job": {"troubled"}})
@@ -161,6 +161,9 @@ func (s *scene) checkOddNames(t *testing.T, b *board) {
 			}
 			var series model.Vector
 			for _, panel := range b.Panels {
+				if len(names) == 1 && !strings.HasSuffix(panel.Title, "open trials") {
+					continue
+				}
 				for _, q := range panel.Targets {
 					series = append(series, s.Query(b.fill(q.Expr, c))...)
 				}

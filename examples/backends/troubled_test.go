@@ -2,9 +2,11 @@ package backends
 
 import (
 	"context"
+	"net/http"
 	"net/http/httptest"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -25,7 +27,8 @@ var oddNames = []string{
 }
 
 // startTroubled serves the metrics of an observer with odd names, a misspelt
-// symbol, a monitor that gets no trials, and too many values of a key.
+// symbol, a monitor that gets no trials, and too many values of a key. After
+// stop it serves an empty page.
 func startTroubled(t *testing.T) (addr string, stop func()) {
 	registry := prometheus.NewRegistry()
 	exporter, err := otelprometheus.New(otelprometheus.WithRegisterer(registry))
@@ -55,7 +58,15 @@ func startTroubled(t *testing.T) (addr string, stop func()) {
 	}
 	round(0)
 
-	server := httptest.NewServer(promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	var stopped atomic.Bool
+	metrics := promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if stopped.Load() {
+			w.Header().Set("Content-Type", "text/plain")
+			return
+		}
+		metrics.ServeHTTP(w, r)
+	}))
 	var traffic sync.WaitGroup
 	traffic.Go(func() {
 		for id := 1; t.Context().Err() == nil; id++ {
@@ -70,10 +81,5 @@ func startTroubled(t *testing.T) (addr string, stop func()) {
 			t.Error(err)
 		}
 	})
-	// Without metrics the target is as good as down, and its port stays taken.
-	return server.Listener.Addr().String(), func() {
-		if err := mon.Shutdown(t.Context()); err != nil {
-			t.Error(err)
-		}
-	}
+	return server.Listener.Addr().String(), func() { stopped.Store(true) }
 }
