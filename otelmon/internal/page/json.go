@@ -69,6 +69,8 @@ type termJSON struct {
 	Successes int64  `json:"successes"`
 	Pending   int64  `json:"pending"`
 	Lost      int64  `json:"lost"`
+	Doubted   int64  `json:"doubted"`
+	Used      int64  `json:"used"`
 }
 
 type trafficJSON struct {
@@ -165,7 +167,7 @@ func (v *View) resultJSON(r *markov.Result) resultJSON {
 		Monitor: r.Monitor, Group: r.Group, Expr: r.Expr, Method: r.Method.String(), Confidence: r.Confidence, Window: r.Window.Seconds(),
 		intervalJSON: interval(pointOf(0, r)), Worst: r.Worst, Warnings: texts(r.Warnings),
 		Terms: list(r.Terms, func(t *markov.TermResult) termJSON {
-			return termJSON{t.Term, t.Group, t.Successes + t.Failures, t.Successes, t.Pending, t.Lost}
+			return termJSON{t.Term, t.Group, t.Successes + t.Failures, t.Successes, t.Pending, t.Lost, t.Doubted, t.Used.Successes + t.Used.Failures}
 		}),
 		History: list(v.Bands[seriesOf(r)], func(p *Point) pointJSON { return pointJSON{time.Unix(0, p.At).UTC(), interval(*p)} }),
 	}

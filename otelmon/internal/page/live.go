@@ -12,8 +12,9 @@ const (
 	// longestBand is how far back a band of the live page goes.
 	longestBand = 24 * time.Hour
 	// After a look, sampling rests for restFactor times as long as that took,
-	// which holds it to 2% of a core however many monitors there are.
-	restFactor = 50
+	// which holds it to 2% of a core however many monitors there are. In the
+	// first minute, when intervals move most, it may take 10%.
+	restFactor, earlyRestFactor = 50, 10
 )
 
 // Live is the page of a running service. It is an [net/http.Handler], and safe
@@ -22,10 +23,10 @@ type Live struct {
 	look func() View
 	now  func() time.Time
 
-	mu      sync.Mutex
-	history *History
-	sampled time.Time // when the last sample began
-	rest    time.Duration
+	mu             sync.Mutex
+	history        *History
+	first, sampled time.Time // when the first and the last sample began
+	rest           time.Duration
 }
 
 // NewLive returns a page that calls look for all but the bands.
@@ -49,7 +50,11 @@ func (l *Live) Sample() {
 	l.history.Add(v.Time.UnixNano(), v.Results)
 	// Half an interval less, so that a tick which comes a little early counts.
 	spacing := time.Duration(l.history.step) - SampleInterval/2
-	l.sampled, l.rest = began, max(spacing, min(restFactor*l.now().Sub(began), longestBand/maxLooks))
+	if l.first.IsZero() {
+		l.first = began
+	}
+	factor := either[time.Duration](began.Sub(l.first) < time.Minute, earlyRestFactor, restFactor)
+	l.sampled, l.rest = began, max(spacing, min(factor*l.now().Sub(began), longestBand/maxLooks))
 }
 
 func (l *Live) view() *View {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
@@ -65,7 +66,9 @@ func (d *document) index(monitors []monitor) {
 	for i, m := range monitors {
 		r := m.pressing()
 		link := either(d.live, d.link(place{monitor: r.Monitor, kind: oneMonitor}), "#monitor-"+whole(i))
-		d.Put(`<div class="row"><span class="label"><a href="{}"><bdi>{}</bdi></a>`, link, oneLine(r.Monitor))
+		d.Put(`<div class="row"><span class="label"><a href="{}">`, link)
+		d.formula(oneLine(r.Monitor))
+		d.Put(`</a>`)
 		if m.grouped() {
 			d.Put(` <small>of {}: <bdi>{}</bdi></small>`, count(len(m), "group"), symbol(r.Group))
 		}
@@ -99,9 +102,11 @@ func (d *document) monitor(m monitor, index, rows int) {
 	name, expr := oneLine(r.Monitor), oneLine(r.Expr)
 	d.Put(`<article class="card" id="monitor-{}"><header><h3 class="{}">`, whole(index), either(name == expr, "code", ""))
 	if d.live && d.at.kind == overview {
-		d.Put(`<a href="{}"><bdi>{}</bdi></a>`, d.link(place{monitor: r.Monitor, kind: oneMonitor}), name)
+		d.Put(`<a href="{}">`, d.link(place{monitor: r.Monitor, kind: oneMonitor}))
+		d.formula(name)
+		d.Put(`</a>`)
 	} else {
-		d.Put(`<bdi>{}</bdi>`, name)
+		d.formula(name)
 	}
 	if d.at.kind == oneGroup {
 		d.Put(` <small>for <bdi>{}</bdi></small>`, symbol(r.Group))
@@ -110,7 +115,9 @@ func (d *document) monitor(m monitor, index, rows int) {
 	d.verdict(r.Compares, m.verdict())
 	d.Put(`</header>`)
 	if name != expr {
-		d.Put(`<p class="expr"><code>{}</code></p>`, expr)
+		d.Put(`<p class="expr"><code>`)
+		d.formula(expr)
+		d.Put(`</code></p>`)
 	}
 	var warnings []string
 	for i := range m {
@@ -225,10 +232,9 @@ func (d *document) terms(r *markov.Result, rows int) {
 		t := &terms[i]
 		trials := t.Successes + t.Failures
 		share := float64(t.Successes) / float64(trials)
-		d.Put(`<tr><td><code>{}</code>`, t.Term)
-		if decides(t) {
-			d.Put(` <small>sets the min or max</small>`)
-		}
+		d.Put(`<tr><td><code>`)
+		d.formula(t.Term)
+		d.Put(`</code> <small>{}</small>`, termRemarks(t, decides(t)))
 		d.Put(`<td class="gauge">`)
 		d.meter(share)
 		d.Put(`<td data-name="share">{}<td data-name="successes">{}<td data-name="trials">{}<td data-name="open" class="{}">{}<td data-name="lost" class="{}">{}`,
@@ -236,6 +242,39 @@ func (d *document) terms(r *markov.Result, rows int) {
 	}
 	d.Put(`</table>`)
 	d.more(len(r.Terms)-len(terms), "term", r.Monitor)
+}
+
+func termRemarks(t *markov.TermResult, decides bool) string {
+	var remarks []string
+	if decides {
+		remarks = append(remarks, "sets the min or max")
+	}
+	// That the few newest trials wait for the next look is not worth a word.
+	if used := t.Used.Successes + t.Used.Failures; float64(used) < 0.9*float64(t.Successes+t.Failures) {
+		remarks = append(remarks, "the interval rests on the oldest "+whole(used))
+	}
+	if t.Doubted > 0 {
+		remarks = append(remarks, whole(t.Doubted)+" in doubt")
+	}
+	return strings.Join(remarks, " · ")
+}
+
+// formula writes an expression with each word in another script isolated. Else
+// two symbols in a right-to-left script would swap places around the | between them.
+func (d *document) formula(text string) {
+	for text != "" {
+		n := strings.IndexAny(text, ` "|=()[]`)
+		if n < 0 {
+			n = len(text)
+		}
+		word := text[:max(1, n)]
+		if strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII }) {
+			d.Put(`<bdi>{}</bdi>`, word)
+		} else {
+			d.Put(`{}`, word)
+		}
+		text = text[len(word):]
+	}
 }
 
 func (d *document) more(n int, noun, monitor string) {
@@ -249,7 +288,9 @@ func (d *document) warnings(warnings []string, rows int) {
 	said := map[string]bool{}
 	for _, warning := range warnings {
 		if !said[warning] && len(said) < rows {
-			d.Put(`<p class="warning"><b>Warning</b> {}</p>`, warning)
+			d.Put(`<p class="warning"><b>Warning</b> `)
+			d.formula(warning)
+			d.Put(`</p>`)
 		}
 		said[warning] = true
 	}

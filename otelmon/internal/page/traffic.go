@@ -62,7 +62,7 @@ func (d *document) tiles(t *Traffic) {
 	}
 	tile("States", whole(t.States), "", "from "+count(t.ModelSymbols, "symbol")+either(d.live, ", "+span(t.ModelAge)+" ago", ""))
 	if d.live {
-		tile("Surprise", decimal(t.Surprise, 2), "", "bits a step; the model expects "+decimal(t.EntropyRate, 2))
+		tile("Surprise", decimal(t.Surprise, 2), "", "bits a step; "+decimal(t.EntropyRate, 2)+" is normal")
 	} else {
 		tile("Entropy rate", decimal(t.EntropyRate, 2), "", "bits a step")
 	}

@@ -15,8 +15,9 @@ import (
 // MaxNodes is how many nodes are drawn at most, besides a [Finish].
 const MaxNodes = 64
 
-// maxShared is how many edges may lead to one [Finish] before each gets a copy.
-const maxShared = 4
+// smallGraph is up to how many nodes edges share a [Finish]. In a larger graph
+// each gets a copy, as they would have a long way to go.
+const smallGraph = 10
 
 // Shape says how a node is drawn.
 type Shape int
@@ -168,12 +169,8 @@ func (d *Drawing) keep(g Graph, routes []*route, reached []bool) {
 		return cmp.Or(cmp.Compare(b.class, a.class), cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To))
 	})
 
-	arrivals := map[int]int{}
 	for _, r := range d.routes {
-		arrivals[r.To]++
-	}
-	for _, r := range d.routes {
-		if to := g.Nodes[r.To]; to.Shape == Finish && (vertices[r.To] == nil || arrivals[r.To] > maxShared) {
+		if to := g.Nodes[r.To]; to.Shape == Finish && (vertices[r.To] == nil || d.Nodes > smallGraph) {
 			vertices[r.To] = d.addNode(to)
 		}
 		r.path = []*vertex{vertices[r.From], vertices[r.To]}

@@ -35,6 +35,9 @@ func (d *Drawing) layer() {
 			u.below, v.above = append(u.below, tie{v, r.class}), append(v.above, tie{u, r.class})
 		}
 	}
+	for _, v := range d.nodes {
+		v.makeRoomForTies()
+	}
 }
 
 func (d *Drawing) join(v *vertex, layer int) {

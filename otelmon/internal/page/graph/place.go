@@ -4,6 +4,7 @@ import "math"
 
 const (
 	gap         = 14.0 // between vertices of a layer
+	nodeGap     = 30.0 // where both are nodes
 	lineGap     = 9.0  // where one of them is only a line
 	placeSweeps = 60
 	// A drawing spreads to roomyWidth for straight edges, and further only if a layer needs it.
@@ -163,6 +164,9 @@ func distance(left, right *vertex) float64 {
 	space := gap
 	if left.width == 0 || right.width == 0 {
 		space = lineGap
+	}
+	if left.node != nil && right.node != nil {
+		space = nodeGap
 	}
 	return left.width/2 + left.beside + space + right.width/2
 }

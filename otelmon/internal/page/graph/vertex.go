@@ -87,6 +87,17 @@ func (v *vertex) addLoop(r *route) {
 	v.loop, v.beside = r, loopReach+3+r.label.width
 }
 
+// makeRoomForTies enlarges a node until its arrowheads are apart.
+func (v *vertex) makeRoomForTies() {
+	width := 12 + 8*float64(max(len(v.above), len(v.below))-1)
+	if v.node.Shape == Circle {
+		v.width = max(v.width, min(64, width))
+		v.height = v.width
+	} else {
+		v.width = max(v.width, min(260, width))
+	}
+}
+
 // extent is the height that v needs in its layer.
 func (v *vertex) extent() float64 {
 	if v.loop != nil {
