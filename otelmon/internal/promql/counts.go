@@ -70,10 +70,10 @@ func (m *monitor) count() counts {
 	return counts{runs, m.record("counts", "%s", sums)}
 }
 
-// recently is a subquery over the last two intervals, in steps short enough to
+// recently is a subquery over the last three intervals, in steps short enough to
 // catch the last scrape of a run that ended between two evaluations.
 func (m *monitor) recently() string {
-	return fmt.Sprintf("[%s:%s]", duration(2*m.interval()), duration(min(m.interval()/5, 5*time.Second)))
+	return fmt.Sprintf("[%s:%s]", duration(3*m.interval()), duration(min(m.interval()/5, 5*time.Second)))
 }
 
 // counters returns the present counters of each run, once for each term however

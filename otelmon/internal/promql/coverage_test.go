@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-var runs = flag.Int("runs", 300, "runs of each simulation in TestCoverage")
+var runs = flag.Int("runs", 1000, "runs of each simulation in TestCoverage")
 
 // A world makes one run, and calls look with whether each interval holds the truth.
 type world func(r *rand.Rand, look func(right bool))
@@ -121,6 +121,9 @@ func regulars(r *rand.Rand, look func(bool)) {
 
 // TestCoverage counts the runs in which a 95% interval is wrong at any look.
 func TestCoverage(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a simulation, which takes some seconds")
+	}
 	fixed := func(p float64) world { return coin(func(float64) float64 { return p }) }
 	for name, w := range map[string]world{
 		"fair coin":             fixed(0.5),
@@ -138,9 +141,6 @@ func TestCoverage(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			n, missed := *runs, 0
-			if testing.Short() {
-				n /= 3
-			}
 			for seed := range uint64(n) {
 				wrong := false
 				w(rand.New(rand.NewPCG(seed, 7)), func(right bool) { wrong = wrong || !right })

@@ -8,6 +8,10 @@ import (
 // guesses is the number of design effects that are tried, the ceiling included.
 const guesses = 8
 
+// leaning is the part of the way from the effect seen to the ceiling that remains
+// for each sequence with the rarer outcome.
+const leaning = 0.55
+
 // The margin of a pair whose terms may share sequences, and the variance at which
 // it is half of that.
 const (
@@ -15,8 +19,8 @@ const (
 	marginHalf = 100
 )
 
-// effect records the design effect of each leaf and side, as package bounds
-// defines it: that at the estimate, plus the scatter that the interval's end adds,
+// effect records the design effect of each leaf and side, much as package
+// bounds does: that at the estimate, plus the scatter that the interval's end adds,
 // held between 1 and the ceiling Σn²/N.
 //
 // The end depends on the effect in turn, and PromQL cannot iterate. So several
@@ -33,7 +37,7 @@ func (m *monitor) effect(c counts, hits, trials, heights string) string {
 	rate := m.record("hit_rate", "%s / %s", hits, n)
 	scatter := m.record("scatter", "clamp_min(%[1]s - 2 * %[2]s * %[3]s + %[2]s ^ 2 * %[4]s, 0)", hh, rate, hn, nn)
 	// While few sequences have shown the rarer outcome, the effect leans to the ceiling.
-	lean := m.record("lean", "%s", both(fmt.Sprintf("max without (%s) (2 ^ -(%s ^ 2 / clamp_min(%s, 1)) and %s <= 0.5)", sideLabel, hits, hh, rate)))
+	lean := m.record("lean", "%s", both(fmt.Sprintf("max without (%s) (%v ^ (%s ^ 2 / clamp_min(%s, 1)) and %s <= 0.5)", sideLabel, leaning, hits, hh, rate)))
 	seen := m.record("effect_seen", "%[1]s * %[2]s + (1 - %[1]s) * %[3]s / clamp_min(%[4]s * (1 - %[5]s), 0.5)", lean, ceiling, scatter, hits, rate)
 
 	// The guesses lie closest together near the effect that was seen.

@@ -46,7 +46,7 @@ func (c tally) effect(h float64) float64 {
 	lean := 0.0
 	for _, side := range []tally{c, c.flipped()} {
 		if side.s <= side.f {
-			lean = max(lean, math.Exp2(-side.s*side.s/max(side.ss, 1)))
+			lean = max(lean, math.Pow(leaning, side.s*side.s/max(side.ss, 1)))
 		}
 	}
 	here := max(scatter(rate), 0)

@@ -59,7 +59,7 @@ func TestGroups(t *testing.T) {
 	b.replica(`job="names a group"`, "P(grant | group=A)", steady(high))
 	for _, job := range []string{`job="at its limit"`, `job="names a group"`} {
 		b.wantNoResult(job)
-		b.wantAlert("Withheld", job+`,monitor="ratio",reason="incomplete"`, 1)
+		b.want("otelmon_fleet:withheld{"+job+`,monitor="ratio",reason="incomplete"}`, 1)
 	}
 	b.run()
 }

@@ -105,6 +105,14 @@ func (f *fleet) newTerm(written *syntax.Term) (*term, error) {
 	return t, err
 }
 
+// names reports whether some condition has a label.
+func (m *monitor) names(label string) bool {
+	return slices.ContainsFunc(m.leaves, func(l *leaf) bool {
+		_, ok := l.labels[label]
+		return ok
+	})
+}
+
 // matchers selects the term's series.
 func (t *term) matchers() []string {
 	if t.grouped() {

@@ -3,8 +3,8 @@
 // docs/fleet.md has the formulas and what they promise.
 //
 // A monitor is one rule group, whose rules Prometheus evaluates in order:
-// counts.go sums the trials, effect.go and bound.go bound each term,
-// arithmetic.go bounds the expression, and results.go publishes and alerts.
+// counts.go and groups.go sum the trials, bound.go bounds each term with effect.go
+// and edge.go, arithmetic.go bounds the expression, and results.go publishes and alerts.
 package promql
 
 import (
@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -51,7 +52,7 @@ func Rules(specs []markov.Spec, opts Options) ([]byte, error) {
 		return nil, err
 	}
 	var file struct{ Groups []*group }
-	named := map[string]bool{}
+	named, unused := map[string]bool{}, slices.Clone(opts.Labels)
 	for _, spec := range specs {
 		spec.Name = cmp.Or(spec.Name, spec.Expr)
 		spec.Window = cmp.Or(spec.Window, DefaultWindow)
@@ -64,15 +65,23 @@ func Rules(specs []markov.Spec, opts Options) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
+		unused = slices.DeleteFunc(unused, m.names)
 		file.Groups = append(file.Groups, m.rules())
 	}
+	if len(unused) > 0 {
+		return nil, fmt.Errorf("no condition names the label %s, as P(a | %[1]s=value) would; for a result a value, use --by", unused[0])
+	}
+	return encode(file)
+}
+
+func encode(file any) ([]byte, error) {
 	out := bytes.NewBufferString(header)
 	encoder := yaml.NewEncoder(out)
 	encoder.SetIndent(2)
 	if err := encoder.Encode(file); err != nil {
 		return nil, err
 	}
-	err = encoder.Close()
+	err := encoder.Close()
 	return out.Bytes(), err
 }
 

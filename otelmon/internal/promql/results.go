@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// patience is how long a result may be withheld or lack data before an alert.
+// patience is how long a result may lack data before an alert.
 const patience = "5m"
 
 // admit records why results are withheld, and returns a 1 for each of the others
@@ -81,7 +81,8 @@ func (m *monitor) publish(c counts, s span) {
 		m.alert("Violated", verdict+" == -1", "", "critical", "is violated",
 			"The whole interval for the last "+duration(m.Window)+" is on the wrong side of the threshold. See otelmon_fleet:lower and otelmon_fleet:upper.")
 	}
-	m.alert("Withheld", selector("otelmon_fleet:withheld", is(idLabel, m.id)), "", "warning", "has no result",
+	// A new replica's series may arrive one by one.
+	m.alert("Withheld", selector("otelmon_fleet:withheld", is(idLabel, m.id)), duration(2*m.interval()), "warning", "has no result",
 		`{{ if eq $labels.reason "keyed" }}Replicas have keyed sequences, which are cut to pieces where a key reaches several. `+
 			"Use otelmon's Collector connector, or print the rules with --sticky if routing is sticky."+
 			"{{ else }}A replica exports "+trialsMetric+" without all of "+

@@ -1,6 +1,8 @@
 package series
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -19,25 +21,29 @@ func groupsOf(results []*markov.Result) (p points) {
 	if err != nil {
 		return nil // it has been compiled
 	}
-	groups := map[string]string{} // by term
+	exported, values := map[string]bool{}, map[string]bool{}
 	for _, r := range results {
 		for _, t := range r.Terms {
-			groups[t.Term] = t.Group
+			exported[t.Term], values[t.Group] = true, true
 		}
 	}
-	done := map[string]bool{}
+	ranging := map[string]*syntax.Term{}
 	for _, term := range tree.Terms() {
-		if term.GroupKey() == "" || done[term.String()] {
-			continue
+		if term.GroupKey() != "" {
+			ranging[term.String()] = term
 		}
-		done[term.String()] = true
+		for _, s := range term.Condition {
+			values[s.Value] = true // a group that is also written out has no Group
+		}
+	}
+	for _, text := range slices.Sorted(maps.Keys(ranging)) {
 		seen := 0
-		for text, group := range groups {
-			if term.ForGroup(group).String() == text {
+		for value := range values {
+			if exported[ranging[text].ForGroup(value).String()] {
 				seen++
 			}
 		}
-		p.add(Groups, float64(seen), attribute.String("monitor", results[0].Monitor), attribute.String("term", term.String()))
+		p.add(Groups, float64(seen), attribute.String("monitor", results[0].Monitor), attribute.String("term", text))
 	}
 	return p
 }
