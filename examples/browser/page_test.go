@@ -70,9 +70,13 @@ func TestLoans(t *testing.T) {
 		})
 	}
 	await("1 violated", "1 holds", "no drift")
+	if *screenshots != "" {
+		time.Sleep(3 * time.Second) // for a longer band
+	}
 	b.open(url)
 	b.wantText("parity", "goal ≥ 0.8", "Observed chain", "Learned automaton", "Most surprising")
 	b.inspect("loans")
+	b.saveTop("page", "#sequences")
 	await("What changed")
 	b.open(url)
 	b.inspect("drift")

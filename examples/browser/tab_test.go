@@ -166,7 +166,7 @@ func (b *tab) inspect(name string) {
 			b.t.Errorf("%s in %s: a card has the luminance %.2f, and a text the contrast %.1f", name, screen.scheme, c[0], c[1])
 		}
 		if screen.width != 768 {
-			b.save(name + "-" + screen.scheme)
+			b.save(name+"-"+screen.scheme, chromedp.FullScreenshot(100))
 		}
 	}
 	if list := b.complaints(); len(list) > 0 {
@@ -174,12 +174,21 @@ func (b *tab) inspect(name string) {
 	}
 }
 
-func (b *tab) save(name string) {
+// saveTop saves the page down to an element, at a size for the manual.
+func (b *tab) saveTop(name, selector string) {
+	b.t.Helper()
+	b.do(chromedp.EmulateViewport(1120, 800))
+	height := evaluate[int64](b, `document.querySelector("`+selector+`").offsetTop - 6`)
+	b.do(chromedp.EmulateViewport(1120, height, chromedp.EmulateScale(1.5)))
+	b.save(name, chromedp.CaptureScreenshot())
+}
+
+func (b *tab) save(name string, capture chromedp.Action[[]byte]) {
 	b.t.Helper()
 	if *screenshots == "" {
 		return
 	}
-	png, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+	png, err := chromedp.Run(b.ctx, capture)
 	if err == nil {
 		err = os.WriteFile(filepath.Join(*screenshots, name+".png"), png, 0o600)
 	}

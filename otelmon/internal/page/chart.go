@@ -101,7 +101,7 @@ func intervalScale(results []markov.Result) scale {
 		all = scale{max(all.low, s.low-room), min(all.high, s.high+room)}
 	}
 	s.include(all.low, all.high)
-	return s.padded()
+	return s.withRoomFor(results...).padded()
 }
 
 // interval draws a result's interval as a bar.

@@ -71,6 +71,9 @@ func chainDiagram(chain []learner.Transition, changes []baseline.Change) *diagra
 			}),
 		})
 	}
+	if len(changes) > 0 {
+		d.about = "Which symbol follows which, and how often since the start. The red edges have drifted."
+	}
 	d.Drawing = graph.Lay(g)
 	return d
 }
@@ -143,7 +146,7 @@ func (g *diagram) remarks() (list []string) {
 	if g.prefix != "" {
 		list = append(list, "Symbols are values of "+symbol(strings.TrimSuffix(g.prefix, "="))+".")
 	}
-	if g.Edges == g.edges {
+	if g.Edges == g.edges && g.Nodes == g.nodes {
 		return list
 	}
 	text := whole(g.Edges) + " of " + count(g.edges, "edge")

@@ -70,8 +70,8 @@ func exact(x float64) string {
 func figures(r *markov.Result) (estimate, lower, upper string) {
 	scale := (r.Upper - r.Lower) / 5
 	if r.Compares && r.Verdict != markov.Undecided {
-		if clear := min(math.Abs(r.Lower-r.Threshold), math.Abs(r.Upper-r.Threshold)); clear > 0 {
-			scale = min(scale, clear)
+		if lead := min(math.Abs(r.Lower-r.Threshold), math.Abs(r.Upper-r.Threshold)); lead > 0 {
+			scale = min(scale, lead)
 		}
 	}
 	decimals := 3
@@ -118,7 +118,7 @@ func count[N int | int64](n N, noun string) string {
 	return whole(n) + " " + noun + either(n == 1, "", "s")
 }
 
-// span writes a duration in the largest unit that gives it whole, or else roughly.
+// span writes a duration roughly, in one unit.
 func span(d time.Duration) string {
 	switch {
 	case d >= 48*time.Hour:
@@ -130,6 +130,8 @@ func span(d time.Duration) string {
 	}
 	return whole(int64(d.Round(time.Second)/time.Second)) + " s"
 }
+
+func ago(d time.Duration) string { return either(d < 2*time.Second, "just now", span(d)+" ago") }
 
 // window writes a duration that the user gave, without trailing zero units.
 func window(d time.Duration) string {

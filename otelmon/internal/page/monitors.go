@@ -33,7 +33,7 @@ func urgency(r *markov.Result) int {
 func (m monitor) pressing() *markov.Result {
 	most := &m[0]
 	for i := range m {
-		if urgency(&m[i]) < urgency(most) {
+		if cmp.Or(urgency(&m[i])-urgency(most), cmp.Compare(margin(&m[i]), margin(most))) < 0 {
 			most = &m[i]
 		}
 	}
@@ -70,7 +70,7 @@ func (d *document) index(monitors []monitor) {
 		d.formula(oneLine(r.Monitor))
 		d.Put(`</a>`)
 		if m.grouped() {
-			d.Put(` <small>of {}: <bdi>{}</bdi></small>`, count(len(m), "group"), symbol(r.Group))
+			d.Put(` <small>for <bdi>{}</bdi>, one of {}</small>`, symbol(r.Group), count(len(m), "group"))
 		}
 		if len(r.Warnings) > 0 {
 			d.Put(` <small class="undecided">has a warning</small>`)
@@ -158,11 +158,19 @@ func (d *document) result(r *markov.Result) {
 	d.Put(`</div>`)
 }
 
-// groups puts a monitor's groups side by side on one scale, the most urgent first.
+// margin is how far a result's estimate is on the good side of its goal, or 0 without one.
+func margin(r *markov.Result) float64 {
+	if !r.Compares || math.IsNaN(r.Estimate) {
+		return 0
+	}
+	return either(strings.HasPrefix(r.Op, ">"), r.Estimate-r.Threshold, r.Threshold-r.Estimate)
+}
+
+// groups puts a monitor's groups side by side on one scale, the worst first.
 func (d *document) groups(m monitor, rows int) {
 	shown := slices.Clone(m)
 	slices.SortStableFunc(shown, func(a, b markov.Result) int {
-		return cmp.Or(urgency(&a)-urgency(&b), strings.Compare(a.Group, b.Group))
+		return cmp.Or(urgency(&a)-urgency(&b), cmp.Compare(margin(&a), margin(&b)), strings.Compare(a.Group, b.Group))
 	})
 	shown = shown[:min(rows, len(shown))]
 	s := intervalScale(shown)

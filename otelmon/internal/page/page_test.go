@@ -3,6 +3,7 @@ package page
 import (
 	"encoding/json"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"html"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
@@ -78,7 +80,7 @@ func TestHostileTextStaysText(t *testing.T) {
 	check := func(name, body string) {
 		t.Helper()
 		contains(t, body, "&lt;evil", `\u202e`)
-		if strings.Contains(body, "<evil") || strings.ContainsAny(body, "\x00\x1b\u202e\xff") {
+		if strings.Contains(body, "<evil") || strings.ContainsAny(body, "\x00\x1b\u202e") || !utf8.ValidString(body) {
 			t.Errorf("%s has hostile text as it came", name)
 		}
 	}
@@ -113,7 +115,7 @@ func TestHostileTextStaysText(t *testing.T) {
 	drawing := string(SVG(v.Traffic.Automaton))
 	check("the drawing", drawing)
 	for decoder := xml.NewDecoder(strings.NewReader(drawing)); ; {
-		if _, err := decoder.Token(); err == io.EOF {
+		if _, err := decoder.Token(); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			t.Fatal(err)

@@ -32,6 +32,21 @@ func (s scale) padded() scale {
 	return scale{s.low - margin, s.high + margin}
 }
 
+// withRoomFor widens s so that an interval with an infinite end shows as a long one.
+func (s scale) withRoomFor(results ...markov.Result) scale {
+	wider := s
+	for i := range results {
+		r, room := &results[i], (s.high-s.low)/2
+		if math.IsInf(r.Upper, 1) {
+			wider.include(r.Lower + room)
+		}
+		if math.IsInf(r.Lower, -1) {
+			wider.include(r.Upper - room)
+		}
+	}
+	return wider
+}
+
 // at returns where x lies, from 0 to 100. What is outside lies on the edge.
 func (s scale) at(x float64) float64 { return max(0, min(100, 100*(x-s.low)/(s.high-s.low))) }
 
@@ -54,7 +69,7 @@ func bandScale(r *markov.Result, band []Point) scale {
 	}
 	room := 1.25 * (core.high - core.low)
 	core.include(max(all.low, core.low-room), min(all.high, core.high+room))
-	return core.padded()
+	return core.withRoomFor(*r).padded()
 }
 
 // ticks returns up to most round values in s, and the decimals that they need.

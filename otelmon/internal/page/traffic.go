@@ -60,7 +60,7 @@ func (d *document) tiles(t *Traffic) {
 	default:
 		tile("Drift", "Not judged", "", "the model is warming up")
 	}
-	tile("States", whole(t.States), "", "from "+count(t.ModelSymbols, "symbol")+either(d.live, ", "+span(t.ModelAge)+" ago", ""))
+	tile("States", whole(t.States), "", "from "+count(t.ModelSymbols, "symbol")+either(d.live, ", "+ago(t.ModelAge), ""))
 	if d.live {
 		tile("Surprise", decimal(t.Surprise, 2), "", "bits a step; "+decimal(t.EntropyRate, 2)+" is normal")
 	} else {
@@ -100,7 +100,7 @@ func (d *document) examples(title, note string, examples []Example, scores bool)
 	if len(examples) == 0 {
 		return
 	}
-	d.Put(`<article class="card"><header><h3>{}</h3><p class="note">{}</p></header><ol class="examples">`, title, note)
+	d.Put(`<article class="card"><h3>{}</h3><p class="note">{}</p><ol class="examples">`, title, note)
 	for i := range examples {
 		e := &examples[i]
 		d.Put(`<li>`)
@@ -116,7 +116,7 @@ func (d *document) examples(title, note string, examples []Example, scores bool)
 			d.Put(`<span>{}</span>`, count(e.Count, "time"))
 		}
 		if d.live && scores {
-			d.Put(`<span>{} ago</span>`, span(max(0, d.view.Time.Sub(e.Time))))
+			d.Put(`<span>{}</span>`, ago(d.view.Time.Sub(e.Time)))
 		}
 		if e.Source != "" {
 			d.Put(`<code class="source" title="{}">{}</code>`, either(d.live, "trace id", "where it is"), symbol(e.Source))

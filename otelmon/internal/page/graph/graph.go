@@ -15,6 +15,9 @@ import (
 // MaxNodes is how many nodes are drawn at most, besides a [Finish].
 const MaxNodes = 64
 
+// maxBranches is how many nodes one node brings into a graph that is cut down.
+const maxBranches = 12
+
 // smallGraph is up to how many nodes edges share a [Finish]. In a larger graph
 // each gets a copy, as they would have a long way to go.
 const smallGraph = 10
@@ -94,8 +97,12 @@ func Lay(g Graph) *Drawing {
 		return d
 	}
 	routes, total := routesOf(g)
-	reached := reach(g, routes)
-	d.keep(g, routes, reached)
+	chosen := choose(g, routes)
+	routes = slices.DeleteFunc(routes, func(r *route) bool {
+		return !chosen[r.From] || !chosen[r.To] && g.Nodes[r.To].Shape != Finish
+	})
+	span(routes, chosen)
+	d.keep(g, routes, chosen)
 	if total > 0 {
 		d.Share = 0
 		for _, r := range d.routes {
@@ -121,37 +128,65 @@ func routesOf(g Graph) (routes []*route, total float64) {
 	return routes, total
 }
 
-// reach grows a tree from the first node, always by the heaviest edge that leaves
-// it, and returns its nodes. So all that is drawn hangs together where it can.
-func reach(g Graph, routes []*route) []bool {
-	reached := make([]bool, len(g.Nodes))
-	reached[0] = true
-	for n := 1; n < min(MaxNodes, len(g.Nodes)); n++ {
-		i := slices.IndexFunc(routes, func(r *route) bool {
-			return reached[r.From] && !reached[r.To] && g.Nodes[r.To].Shape != Finish
-		})
-		if i >= 0 {
-			routes[i].spans, reached[routes[i].To] = true, true
-		} else if i = slices.IndexFunc(routes, func(r *route) bool { return !reached[r.From] }); i >= 0 {
-			reached[routes[i].From] = true
+// choose returns the nodes to draw, but for a [Finish]. Of too many it takes again
+// and again the busiest that those so far lead to, and few from any one of them,
+// so that what is drawn hangs together and goes deeper than the first wide branch.
+func choose(g Graph, routes []*route) []bool {
+	chosen, n := make([]bool, len(g.Nodes)), 0
+	for i, node := range g.Nodes {
+		if chosen[i] = node.Shape != Finish || i == 0; chosen[i] {
+			n++
 		}
 	}
-	return reached
+	if n <= MaxNodes {
+		return chosen
+	}
+	traffic, branches := make([]float64, len(g.Nodes)), make([]int, len(g.Nodes))
+	for _, r := range routes {
+		traffic[r.To] += r.Weight
+	}
+	clear(chosen[1:])
+	for range MaxNodes - 1 {
+		var best *route
+		for _, r := range routes {
+			open := chosen[r.From] && !chosen[r.To] && g.Nodes[r.To].Shape != Finish && branches[r.From] < maxBranches
+			if open && (best == nil || traffic[r.To] > traffic[best.To]) {
+				best = r
+			}
+		}
+		if best == nil {
+			break
+		}
+		chosen[best.To] = true
+		branches[best.From]++
+	}
+	return chosen
+}
+
+// span grows a tree from the first node, always by the heaviest route that leaves it.
+func span(routes []*route, chosen []bool) {
+	reached := map[int]bool{0: true}
+	for {
+		if i := slices.IndexFunc(routes, func(r *route) bool { return reached[r.From] && !reached[r.To] && chosen[r.To] }); i >= 0 {
+			routes[i].spans, reached[routes[i].To] = true, true
+		} else if i = slices.IndexFunc(routes, func(r *route) bool { return !reached[r.From] }); i >= 0 {
+			reached[routes[i].From] = true // a part of its own
+		} else {
+			return
+		}
+	}
 }
 
 // keep takes the tree, each node's heaviest way out, marked edges, and then the
 // heaviest others while the drawing has room.
-func (d *Drawing) keep(g Graph, routes []*route, reached []bool) {
+func (d *Drawing) keep(g Graph, routes []*route, chosen []bool) {
 	vertices := make([]*vertex, len(g.Nodes))
 	for i, node := range g.Nodes {
-		if reached[i] {
+		if chosen[i] {
 			vertices[i] = d.addNode(node)
 		}
 	}
 	d.Nodes = len(d.nodes)
-	routes = slices.DeleteFunc(routes, func(r *route) bool {
-		return !reached[r.From] || !reached[r.To] && g.Nodes[r.To].Shape != Finish
-	})
 	var others []*route
 	leaves := map[int]bool{}
 	for _, r := range routes {

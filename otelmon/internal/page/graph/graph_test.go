@@ -93,20 +93,29 @@ func TestAStarGrowsDownwards(t *testing.T) {
 	}
 }
 
-func TestALargeGraphKeepsItsBusiestAndItsMarkedEdges(t *testing.T) {
+func TestAWideBranchDoesNotHideWhatFollows(t *testing.T) {
 	g := Graph{Nodes: make([]Node, 1000)}
-	for i := 1; i < len(g.Nodes); i++ {
-		g.Edges = append(g.Edges, Edge{To: i, Weight: either(i >= 950, 1e6, 1.0)})
+	g.Nodes[999].Label = "busiest"
+	for i := 1; i < 999; i++ {
+		g.Nodes[i].Label = fmt.Sprint("branch", i)
+		g.Edges = append(g.Edges, Edge{To: i, Weight: float64(2 * i)}, Edge{From: i, To: 999, Weight: float64(i)})
 	}
-	for from := 950; from < 1000; from++ {
-		for to := 950; to < 1000; to++ {
-			g.Edges = append(g.Edges, Edge{From: from, To: to, Weight: 2})
+	d := Lay(g)
+	if out := string(svg(d)); d.Nodes != maxBranches+2 || !strings.Contains(out, "busiest") || !strings.Contains(out, "branch998") {
+		t.Errorf("drew %d nodes, and not the busiest", d.Nodes)
+	}
+}
+
+func TestADenseGraphKeepsItsBusiestAndItsMarkedEdges(t *testing.T) {
+	g := Graph{Nodes: make([]Node, 50)}
+	for from := range 50 {
+		for to := range 50 {
+			g.Edges = append(g.Edges, Edge{From: from, To: to, Weight: either(to == from+1 || to == from-1 && from < 20, 1e6, 1.0)})
 		}
 	}
-	last := &g.Edges[len(g.Edges)-2]
-	last.Weight, last.Marked = 0.5, true
+	g.Edges[2460].Weight, g.Edges[2460].Marked = 0.5, true
 	d := Lay(g)
-	if d.Nodes != MaxNodes || d.Edges > 3*MaxNodes || d.Share < 0.999 || d.Share >= 1 {
+	if d.Nodes != 50 || d.Edges > 100 || d.Share < 0.9999 || d.Share >= 1 {
 		t.Errorf("drew %d nodes and %d edges with the share %v", d.Nodes, d.Edges, d.Share)
 	}
 	if !bytes.Contains(svg(d), []byte("marked")) {

@@ -102,14 +102,15 @@ func (d *Drawing) assign(links []*route, before map[*vertex][]*vertex) {
 	}
 }
 
-// labelLayer returns the layer for a route's label: the one nearest to its
-// source that has room, or else the emptiest.
+// labelLayer returns the layer for a route's label: the nearest to its source
+// that has room, or else the emptiest. The edges of the tree may leave one node in
+// a tight bundle, so their labels are by their targets.
 func labelLayer(r *route, used map[int]float64) int {
 	var layers []int
 	for layer := r.path[0].layer + 1; layer < r.path[1].layer; layer += 2 {
 		layers = append(layers, layer)
 	}
-	if r.turned {
+	if r.turned || r.spans {
 		slices.Reverse(layers)
 	}
 	best := layers[0]
