@@ -10,6 +10,7 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/otlp"
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
 
 const (
@@ -74,6 +75,27 @@ func (a *assembler) ticketOf(t *openTrace) engine.Ticket {
 		return t.ticket
 	}
 	return a.engine.Hold()
+}
+
+// fateOf tells what delivery will make of a trace.
+func (a *assembler) fateOf(t *openTrace) fate {
+	switch f := a.finisher.Finish(&t.Trace); {
+	case f.Len() == 0:
+		return unknown // nothing is counted, so its spans will not be late
+	case a.cfg.Sequences.Key != "" && len(f.Symbols()) > 0 && !hasKey(f):
+		return keyless
+	default:
+		return delivered
+	}
+}
+
+var sorters = sync.Pool{New: func() any { return new(tree.Sorter) }}
+
+func hasKey(f *tree.Forest) (found bool) {
+	sorter := sorters.Get().(*tree.Sorter)
+	defer sorters.Put(sorter)
+	sorter.ByKey(f, func(key tree.Key, _ *tree.Forest) { found = found || key != tree.Key{} })
+	return found
 }
 
 // sweep delivers the traces whose wait is over.

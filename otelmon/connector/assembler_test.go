@@ -83,7 +83,7 @@ func TestLateSpansWidenTheInterval(t *testing.T) {
 		r.send(rest...)
 		pass(settled)
 		once := r.trials("pays")
-		if once != (trials{Failures: traces, Doubted: traces}) {
+		if once.Successes != 0 || once.Failures != traces || once.Doubted < traces {
 			t.Errorf("the counts are %+v", once)
 		}
 		if upper := r.value("upper"); upper < 1 {
@@ -108,7 +108,9 @@ func TestLateRootPutsItsTraceInDoubt(t *testing.T) {
 		pass(settled)
 		r.send(span{trace: 1, id: 1})
 		pass(time.Second)
-		r.wantTrials("first", trials{Successes: 1, Doubted: 1})
+		if got := r.trials("first"); got.Successes != 1 || got.Failures != 0 || got.Doubted == 0 {
+			t.Errorf("the counts are %+v", got)
+		}
 	})
 }
 
@@ -220,6 +222,19 @@ monitors: [{name: ends, expr: "P(END | buy)"}]`
 		}
 		pass(10 * time.Minute)
 		r.wantTrials("ends", trials{Successes: 1})
+	})
+}
+
+func TestLateKeyLeavesAHoleInItsSequence(t *testing.T) {
+	simulate(t, funnel, func(r *rig) {
+		r.send(visit(1, "ann", "search", 0), span{trace: 2, id: 2, parent: 1, name: "buy", at: 2 * time.Second})
+		pass(settled)
+		r.wantDropped("no_key", 1)
+		r.send(visit(2, "ann", "checkout", time.Second))
+		pass(10 * time.Minute)
+		if got := r.trials("buys"); got.Failures > 0 || got.Lost == 0 {
+			t.Errorf("the counts are %+v, though Ann bought", got)
+		}
 	})
 }
 

@@ -12,6 +12,8 @@ type fate uint8
 const (
 	unknown fate = iota
 	delivered
+	// keyless says that it was delivered, but joined no sequence for lack of a key.
+	keyless
 	lost
 	// faded says that the trace has probably been seen, but that its fate and spans
 	// were forgotten for lack of room.

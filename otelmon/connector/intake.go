@@ -10,6 +10,7 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/otlp"
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
 
 // intake finds the trace of each span or log record of one batch. Neighbours mostly
@@ -99,7 +100,7 @@ func (in *intake) isNew(s *stray, span uint64) bool {
 		return false
 	}
 	surely, maybe := in.shard.history.addSpan(s.fingerprint, span, in.now)
-	if !surely && maybe && s.fate == delivered {
+	if !surely && maybe && s.fate != lost {
 		s.fate = faded
 	}
 	return !surely
@@ -173,19 +174,36 @@ func (in *intake) endRun() {
 	in.shard, in.trace, in.stray = nil, nil, nil
 }
 
-// account widens the intervals by what a stray could have changed. With a key, a
-// late part that is sure to be new joins its sequence instead.
+// account widens the intervals by what a stray could have changed. With a key, or in
+// a stream, a late part that is sure to be new joins its sequence instead.
 func (in *intake) account(s *stray) {
 	f, e := in.converter.FinishLate(&s.Trace), in.engine
-	switch sequences := in.cfg.Sequences; {
+	joins := in.cfg.Sequences.Stream || in.cfg.Sequences.Key != "" && hasKey(f)
+	switch {
 	case f.Len() == 0:
 	case s.refused:
 		e.Lose(e.Hold(), f, engine.DropMemory)
 	case s.fate == lost:
 		e.Lose(engine.Ticket{}, f, engine.DropMemory) // with no ticket, the trace is not dropped again
-	case s.fate == faded && (sequences.Key != "" || sequences.Stream):
+	case joins && s.fate == faded:
 		e.Lose(e.Hold(), f, engine.DropLate)
-	default:
+	case joins && s.fate == keyless:
+		e.DeliverLate(withGaps(f, 1), s.id) // its sequence lacks the rest of the trace
+	case joins || s.fate == keyless:
 		e.DeliverLate(f, s.id)
+	default:
+		// A symbol can change a term that does not name it, by coming between two
+		// that it does. A gap puts a trial of every term in doubt.
+		e.DeliverLate(withGaps(f, len(f.Symbols())), s.id)
 	}
+}
+
+// withGaps puts n gaps at the start of f.
+func withGaps(f *tree.Forest, n int) *tree.Forest {
+	at := f.Start()
+	f.Add(tree.Node{Start: at, End: at})
+	for range n {
+		f.Put(tree.Gap)
+	}
+	return f
 }

@@ -105,11 +105,7 @@ func (s *shard) takeDue(now time.Time, due []*openTrace) []*openTrace {
 	s.history.expire(now)
 	take := func(q *queue, wait time.Duration) {
 		for t := q.front; t != nil && len(due) < cap(due) && now.Sub(t.last) >= wait; t = q.front {
-			if t.ticketed || a.finisher.Finish(&t.Trace).Len() > 0 {
-				s.retire(t, now, delivered)
-			} else {
-				s.retire(t, now, unknown) // nothing was counted, so its spans are not late
-			}
+			s.retire(t, now, a.fateOf(t))
 			due = append(due, t)
 		}
 	}
