@@ -56,7 +56,7 @@ func serve(t *testing.T, h http.Handler) string {
 
 func TestLoans(t *testing.T) {
 	b := newTab(t)
-	loans := exampletest.Run(t, nil, exampletest.Build(t, "loans"), "-change", "8s")
+	loans := exampletest.Run(t, nil, exampletest.Build(t, "loans"), "-change", "10s")
 	url := "http://" + loans.Addr + "/debug/otelmon/?paused=1"
 	await := func(parts ...string) {
 		exampletest.Eventually(t, func() (bool, string) {
@@ -69,9 +69,9 @@ func TestLoans(t *testing.T) {
 			return true, ""
 		})
 	}
-	await("1 violated", "1 holds", "no drift")
+	await("1 violated", "1 holds", "Learned automaton", "Most surprising")
 	if *screenshots != "" {
-		time.Sleep(3 * time.Second) // for a longer band
+		time.Sleep(6 * time.Second) // for a longer band
 	}
 	b.open(url)
 	b.wantText("parity", "goal ≥ 0.8", "Observed chain", "Learned automaton", "Most surprising")
@@ -103,8 +103,12 @@ func TestAnyMountUnderAHostsPolicy(t *testing.T) {
 		b.follow("h3 a")
 		b.wantText("No estimate")
 		b.follow(".back a")
-		b.inspect("empty")
+		b.wantText("after 0 sequences")
+		if list := b.complaints(); len(list) > 0 || evaluate[string](b, `getComputedStyle(document.body).margin`) != "0px" {
+			t.Errorf("%s has no style, or the console has %q", path, list)
+		}
 	}
+	b.inspect("empty")
 	// The host's policy must hold too, and this shows that violations are noticed.
 	b.open(url + "/slash/unstyled?paused=1")
 	if list := b.complaints(); !strings.Contains(strings.Join(list, " "), "Content Security Policy") {

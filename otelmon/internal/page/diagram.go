@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
@@ -85,11 +86,11 @@ func automatonDiagram(a *pfsa.Automaton) *diagram {
 	shares, alphabet := a.Stationary(), a.Alphabet()
 	d.prefix = sharedKey(alphabet)
 	for q, share := range shares {
-		node := graph.Node{Label: whole(q), Shape: graph.Circle}
+		node := graph.Node{Label: "q" + strconv.Itoa(q), Shape: graph.Circle}
 		if q == 0 && !a.Stream() {
 			node = graph.Node{Label: start, Shape: graph.Start}
 		}
-		node.Title = "state " + whole(q) + ": " + percent(share) + " of steps"
+		node.Title = "state " + strconv.Itoa(q) + ": " + percent(share) + " of steps"
 		g.Nodes = append(g.Nodes, node)
 	}
 	g.Nodes = append(g.Nodes, graph.Node{Label: end, Shape: graph.Finish})

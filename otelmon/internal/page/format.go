@@ -154,8 +154,6 @@ func outlook(r *markov.Result) string {
 	switch f := r.MoreTrials; {
 	case !r.Compares || r.Verdict != markov.Undecided:
 		return ""
-	case math.IsNaN(r.Estimate):
-		return "Waiting for trials to settle."
 	case math.IsNaN(f):
 		return "It cannot be told yet how much more traffic a verdict needs."
 	case f > 1000:

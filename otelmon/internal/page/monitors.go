@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -65,7 +66,7 @@ func (d *document) index(monitors []monitor) {
 	d.Put(`<div class="card index">`)
 	for i, m := range monitors {
 		r := m.pressing()
-		link := either(d.live, d.link(place{monitor: r.Monitor, kind: oneMonitor}), "#monitor-"+whole(i))
+		link := either(d.live, d.link(place{monitor: r.Monitor, kind: oneMonitor}), "#monitor-"+strconv.Itoa(i))
 		d.Put(`<div class="row"><span class="label"><a href="{}">`, link)
 		d.formula(oneLine(r.Monitor))
 		d.Put(`</a>`)
@@ -100,7 +101,7 @@ func (d *document) verdict(compares bool, v markov.Verdict) {
 func (d *document) monitor(m monitor, index, rows int) {
 	r := &m[0]
 	name, expr := oneLine(r.Monitor), oneLine(r.Expr)
-	d.Put(`<article class="card" id="monitor-{}"><header><h3 class="{}">`, whole(index), either(name == expr, "code", ""))
+	d.Put(`<article class="card" id="monitor-{}"><header><h3 class="{}">`, index, either(name == expr, "code", ""))
 	if d.live && d.at.kind == overview {
 		d.Put(`<a href="{}">`, d.link(place{monitor: r.Monitor, kind: oneMonitor}))
 		d.formula(name)

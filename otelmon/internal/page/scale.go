@@ -105,7 +105,7 @@ func timeTicks(s scale) []tick {
 	length := time.Duration(s.high - s.low)
 	step := 24 * time.Hour * (length/(96*time.Hour) + 1)
 	for _, seconds := range []time.Duration{1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 10800, 21600, 43200} {
-		if seconds*time.Second*9/2 >= length {
+		if seconds*time.Second*11/2 >= length {
 			step = seconds * time.Second
 			break
 		}

@@ -14,7 +14,7 @@ func (t *Traffic) stream() bool {
 	if t.Automaton != nil {
 		return t.Automaton.Stream()
 	}
-	return !slices.ContainsFunc(t.Chain, func(c learner.Transition) bool { return c.From == start })
+	return len(t.Chain) > 0 && !slices.ContainsFunc(t.Chain, func(c learner.Transition) bool { return c.From == start })
 }
 
 func (t *Traffic) unit() string { return either(t.stream(), "block", "sequence") }

@@ -6,6 +6,9 @@ import "slices"
 // further ones move down. A page can grow downwards more easily than sideways.
 const layerWidth = 760
 
+// bundle is how many edges can leave a node and still be told apart at a distance.
+const bundle = 8
+
 // layer puts nodes in the even layers and labels in the odd ones, and gives each
 // route a vertex in every layer that it crosses.
 func (d *Drawing) layer() {
@@ -16,9 +19,13 @@ func (d *Drawing) layer() {
 	for _, v := range d.nodes {
 		d.join(v, v.layer)
 	}
+	leaving := map[int]int{}
+	for _, r := range links {
+		leaving[r.From]++
+	}
 	for _, r := range links {
 		top, bottom := r.path[0], r.path[1]
-		at := labelLayer(r, used)
+		at := labelLayer(r, leaving[r.From] > bundle, used)
 		used[at] += r.label.width + gap
 		r.path = r.path[:1]
 		for layer := top.layer + 1; layer < bottom.layer; layer++ {
@@ -103,14 +110,14 @@ func (d *Drawing) assign(links []*route, before map[*vertex][]*vertex) {
 }
 
 // labelLayer returns the layer for a route's label: the nearest to its source
-// that has room, or else the emptiest. The edges of the tree may leave one node in
-// a tight bundle, so their labels are by their targets.
-func labelLayer(r *route, used map[int]float64) int {
+// that has room, or else the emptiest. Where many edges leave a node in a bundle,
+// those of the tree have their labels by their targets instead.
+func labelLayer(r *route, bundled bool, used map[int]float64) int {
 	var layers []int
 	for layer := r.path[0].layer + 1; layer < r.path[1].layer; layer += 2 {
 		layers = append(layers, layer)
 	}
-	if r.turned || r.spans {
+	if r.turned || r.spans && bundled {
 		slices.Reverse(layers)
 	}
 	best := layers[0]
