@@ -111,6 +111,9 @@ func TestLateChildLeavesOtherMonitorsAlone(t *testing.T) {
 	root.End()
 	r.span(ctx, "audit", nil)
 	r.want("P(b | a)", once)
+	if got := r.Result("P(b | a)").Terms[0].Doubted; got != 0 {
+		t.Errorf("got %d doubts", got)
+	}
 	r.wantDropped("late", 1)
 }
 
@@ -250,4 +253,17 @@ func soakRequest(r *rig, wg *sync.WaitGroup, id, children int) {
 		handler.ServeHTTP(httptest.NewRecorder(), req)
 	}, server)
 	r.Record(visitor(id))
+}
+
+func TestLateGrandchildMayPartTwoSymbols(t *testing.T) {
+	r := newRig(t, names, list("P(b | a)"))
+	for range 1000 {
+		var inA context.Context
+		r.span(background, "root", func(ctx context.Context) {
+			r.span(ctx, "a", func(ctx context.Context) { inA = ctx })
+			r.span(ctx, "b", nil)
+		})
+		r.span(inA, "audit", nil) // the whole tree reads root a audit b
+	}
+	r.WantInside("P(b | a)", 0)
 }

@@ -24,7 +24,7 @@ const (
 	// buckets before that the other opened.
 	kindPair
 	// kindTerm counts what is lost or doubted for all groups of the term with the
-	// index a-1, or with a = 0 what is doubted for every term.
+	// index a-1, or with a = 0 what is doubted for the terms of the reach b.
 	kindTerm
 )
 
@@ -41,15 +41,13 @@ const (
 	unknown                        // this and the numbers below it: values of $g of which nothing is known
 )
 
-const (
-	requestsKey  = key(kindRequests) << 60
-	everyTermKey = key(kindTerm) << 60
-)
+const requestsKey = key(kindRequests) << 60
 
 func newKey(k kind, a, b uint32) key { return key(k)<<60 | key(b)<<22 | key(a) }
 
 func trialsKey(slot uint32) key         { return key(slot) }
 func termKey(t *term) key               { return newKey(kindTerm, uint32(t.index)+1, 0) }
+func reachKey(r reach) key              { return newKey(kindTerm, 0, uint32(r)) }
 func groupKey(g groupID) key            { return newKey(kindGroup, uint32(g), 0) }
 func rowKey(from Symbol) key            { return newKey(kindRow, uint32(from), 0) }
 func transitionKey(from, to Symbol) key { return newKey(kindTransition, uint32(from), uint32(to)) }

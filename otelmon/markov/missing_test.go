@@ -83,3 +83,19 @@ func TestClosedKeyWarnsOnlyUntilItOccurs(t *testing.T) {
 		}
 	}
 }
+
+func TestUnnamedSymbolReachesTermsByItsPlace(t *testing.T) {
+	for expr, want := range map[string][2]int64{ // doubts from Doubt, and from DoubtLast
+		"P(.* b | a)": {0, 0}, "P([^c]* b)": {0, 0}, "P(.* x | a)": {1, 1},
+		"P(b | a)": {1, 0}, "P(b)": {1, 0}, "P(.* b | a c)": {1, 0}, "P(.* a b)": {1, 0},
+		"P(END | a)": {1, 1}, "P([^b] | a)": {1, 1}, "P(x | a)": {1, 1},
+	} {
+		for i, doubt := range []func(*Tally, Symbol, Instant){(*Tally).Doubt, (*Tally).DoubtLast} {
+			r := newRig(t, Config{}, exprs(expr)...)
+			doubt(r.tally, r.Alphabet().Intern("x"), epoch)
+			if got := r.result(epoch).Terms[0].Doubted; got != want[i] {
+				t.Errorf("%s, case %d: got %d doubts, want %d", expr, i, got, want[i])
+			}
+		}
+	}
+}

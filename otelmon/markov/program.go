@@ -86,6 +86,7 @@ type term struct {
 	partners   []uint32 // slots of the terms with which it keeps pair sums
 	remembered bool     // whether a sequence remembers its settled trials
 	witnesses  []witness
+	reached    [shed]bool // where a symbol that it does not name can move it
 }
 
 func (t *term) slotOf(g groupID) uint32 {

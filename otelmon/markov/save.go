@@ -81,11 +81,12 @@ func (p *Program) describe(m *monitor, k key) (s subject, ok bool) {
 			s.Group = p.alphabet.groups(a.grouping)[k.a()-a.slot].value
 		}
 	case kindTerm:
-		if k != everyTermKey {
+		if k.a() > 0 {
 			t := p.terms[k.a()-1]
 			s.A = t.text
 			return s, slices.Contains(m.terms, t)
 		}
+		s.B = reachNames[k.b()]
 	case kindGroup:
 		g := groupID(k.a())
 		i := slices.IndexFunc(m.terms, func(t *term) bool { return t.grouping != nil && t.grouping.has(g) })
@@ -223,7 +224,7 @@ func (p *Program) resolve(m *monitor, r record) (key, vector) {
 		return groupKey(groupOf(p.groupingOf(r.A))), c
 	case kindTerm:
 		if r.A == "" {
-			return everyTermKey, c
+			return reachKey(reach(slices.Index(reachNames, r.B))), c
 		}
 		return termKey(m.term(r.A)), c
 	case kindRow:

@@ -139,7 +139,7 @@ func (m *savedMonitor) possible(r record) bool {
 	case kindRequests:
 		return c == vector{lost: c[lost]}
 	case kindTerm:
-		return c == vector{doubted: c[doubted], lost: c[lost]}
+		return c == vector{doubted: c[doubted], lost: c[lost]} && slices.Contains(reachNames, r.B)
 	case kindGroup:
 		return c == vector{successes: c[successes]}
 	case kindRow:

@@ -72,10 +72,10 @@ func (v view) counts(slot uint32) Counts {
 
 // total returns what this ledger has absorbed of a slot, and its doubts.
 func (v view) total(slot uint32) (c Counts, doubts int64) {
-	term := v.totals[termKey(v.program.slots[slot])]
+	t := v.program.slots[slot]
 	c = newCounts(v.totals[trialsKey(slot)], v.totals[requestsKey], v.totals[pairKey(slot, slot, 0, 0)])
-	c.Lost += term[lost]
-	return c, term[doubted] + v.totals[everyTermKey][doubted] + v.extra
+	c.Lost += v.totals[termKey(t)][lost]
+	return c, v.doubtsIn(t, func(k key) vector { return v.totals[k] })
 }
 
 func newCounts(trials, requests, pairs vector) Counts {

@@ -14,17 +14,21 @@ func miss(t *markov.Tally, symbols []markov.Symbol, at markov.Instant) {
 	}
 }
 
-// doubt accounts for symbols whose sequence was counted without them.
-func (e *Engine) doubt(t *markov.Tally, symbols []markov.Symbol, at markov.Instant) {
+// doubt accounts for symbols whose sequence was counted without them. last says
+// that they belong after all its others.
+func (e *Engine) doubt(t *markov.Tally, symbols []markov.Symbol, at markov.Instant, last bool) {
 	if len(symbols) == 0 {
 		return
 	}
 	e.Drop(DropLate, 1)
 	for _, sym := range symbols {
-		if sym == tree.Gap {
+		switch {
+		case sym == tree.Gap:
 			t.Lose(at)
 			t.DoubtAll(at)
-		} else {
+		case last:
+			t.DoubtLast(sym, at)
+		default:
 			t.Doubt(sym, at)
 		}
 	}

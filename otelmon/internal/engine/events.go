@@ -95,6 +95,7 @@ func (e *Engine) addEvent(ctx context.Context, event *rules.Event, toEntry bool)
 	case e.keyed || late || !event.SpanID.IsValid():
 		if r := e.redeem(e.Hold(), f); r != nil {
 			r.trace, r.late, r.unsampled = event.TraceID, late, !late && event.SpanID.IsValid()
+			r.atEnd = toEntry || !recorded || wasEntry(span, call)
 			e.finish(r)
 		}
 	default:

@@ -115,7 +115,7 @@ func (k *keyedSequences) place(r *request, key tree.Key, part *tree.Forest) {
 	case s != nil:
 		k.byUse.MoveToBack(s.use)
 	case r.late && (key == tree.Key{} || e.cfg.Key.Trace):
-		e.doubt(k.tally, part.Symbols(), r.began)
+		e.doubt(k.tally, part.Symbols(), r.began, false)
 		return
 	case key != tree.Key{}:
 		s = k.begin(key, r)
@@ -136,7 +136,7 @@ func (k *keyedSequences) placeKeyless(r *request, part *tree.Forest) {
 		// Without a tracer, a request is all that there is of its trace.
 		k.feeder.whole(k.tallyFor(r), k.batch, r)
 	case slices.Contains(symbols, tree.Gap):
-		k.engine.doubt(k.tally, symbols, r.began) // the key may be what is missing
+		k.engine.doubt(k.tally, symbols, r.began, false) // the key may be what is missing
 	case len(symbols) > 0:
 		k.engine.Drop(DropNoKey, 1)
 	}

@@ -48,8 +48,9 @@ type requestState struct {
 	entryRead bool
 	// unsampled says that the request has a trace which nobody records.
 	unsampled bool
-	// late says that these spans belong to a request that has finished.
-	late bool
+	// late says that these spans belong to a request that has finished, and
+	// atEnd that they are children of its entry, so that all else came before them.
+	late, atEnd bool
 	// whole says that the request is a sequence, whatever keys it has.
 	whole bool
 	// lent says that the forest is not for reuse: see Engine.redeem.
@@ -195,7 +196,7 @@ func (e *Engine) finish(r *request) {
 	t := s.tallies[traced]
 	t.Finish(r.began)
 	if r.late {
-		e.doubt(t, r.forest.Symbols(), r.began)
+		e.doubt(t, r.forest.Symbols(), r.began, r.atEnd && !e.needs.After)
 	} else {
 		s.feeder.whole(s.tallyFor(r), s.batch, r)
 	}

@@ -17,6 +17,7 @@ type starting struct {
 	id       tree.ID
 	trace    trace.TraceID
 	isServer bool // or a consumer
+	atEnd    bool // as in a request
 	member        // all but its handle and entry
 }
 
@@ -60,9 +61,7 @@ func (e *Engine) StartSpan(ctx context.Context, span sdktrace.ReadWriteSpan, isE
 
 	switch {
 	case call != nil && call.isDirectChild(ctx, parent) && !st.isServer && (!local || !begins):
-		if !e.join(call.handle, &st, underEntry) {
-			e.begin(&st, true)
-		}
+		e.joinCall(call, &st)
 	case begins:
 		e.begin(&st, false)
 	default:
@@ -92,20 +91,40 @@ func (e *Engine) startOrphan(ctx context.Context, span sdktrace.ReadWriteSpan, s
 		// The parent never came here.
 		if call == nil {
 			e.begin(st, false)
-		} else if !e.join(call.handle, st, underEntry) {
-			e.begin(st, true)
+		} else {
+			e.joinCall(call, st)
 		}
 	case !parent.IsRecording():
+		st.atEnd = wasEntry(parent, call)
 		e.begin(st, true)
 	default:
 		// The parent's request was shed, and EndSpan accounts for this span.
 	}
 }
 
+// joinCall makes the span a child of a middleware's entry, or late.
+func (e *Engine) joinCall(call *Call, st *starting) {
+	if !e.join(call.handle, st, underEntry) {
+		st.atEnd = true
+		e.begin(st, true)
+	}
+}
+
+// wasEntry reports whether a span of a finished request is sure to have been its
+// entry. Inside a middleware, a local root that is no server span was not.
+func wasEntry(span trace.Span, call *Call) bool {
+	ended, ok := span.(sdktrace.ReadOnlySpan)
+	if !ok {
+		return false
+	}
+	parent := ended.Parent()
+	return (!parent.IsValid() || parent.IsRemote()) && (call == nil || rules.IsEntry(ended.SpanKind(), true))
+}
+
 // begin starts a request with the span at its top.
 func (e *Engine) begin(st *starting, late bool) {
 	r := e.newRequest()
-	r.trace, r.late = st.trace, late
+	r.trace, r.late, r.atEnd = st.trace, late, st.atEnd
 	r.spans = append(r.spans, st.id)
 	st.handle, st.entry = r.handle(), !late
 	if !late {

@@ -8,6 +8,8 @@ type Needs struct {
 	Attributes, Events bool
 	// Calls says that reading a span calls a user's function.
 	Calls bool
+	// After says that a span's symbol may come after its children.
+	After bool
 }
 
 // Needs returns the fields that the rules and the key read.
@@ -16,7 +18,7 @@ func (s *Set) Needs() Needs {
 	for i := range s.rules {
 		switch c := &s.rules[i]; {
 		case c.Source == SpanFunc || c.Where != nil:
-			return everything
+			return s.everything()
 		case c.Source == Attr:
 			n.Attributes = true
 		case c.Source == Resource:
@@ -32,15 +34,21 @@ func (s *Set) Needs() Needs {
 		n.Calls = n.Calls || s.rules[i].Source == EventFunc
 	}
 	if s.key.Func != nil {
-		return everything
+		return s.everything()
 	}
 	if s.key.Attribute != "" {
 		n.Attributes, n.Resource = true, true
 	}
 	n.Name = n.Name || len(s.awaited) > 0
-	n.End = n.End || len(s.after) > 0
+	n.After = len(s.after) > 0
+	n.End = n.End || n.After
 	n.Events = n.Events || s.ReadsEvents()
 	return n
 }
 
-var everything = Needs{true, true, true, true, true, true, true, true}
+func (s *Set) everything() Needs {
+	return Needs{
+		Name: true, Failed: true, End: true, Links: true, Resource: true,
+		Attributes: true, Events: true, Calls: true, After: len(s.after) > 0,
+	}
+}
