@@ -133,18 +133,6 @@ func span(d time.Duration) string {
 
 func ago(d time.Duration) string { return either(d < 2*time.Second, "just now", span(d)+" ago") }
 
-// window writes a duration that the user gave, without trailing zero units.
-func window(d time.Duration) string {
-	text := d.String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if strings.HasSuffix(text, "h0m") {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
-}
-
 func comparison(r *markov.Result) string {
 	return strings.NewReplacer(">=", "≥", "<=", "≤").Replace(r.Op) + " " + exact(r.Threshold)
 }

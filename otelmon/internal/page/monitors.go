@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
@@ -137,7 +138,7 @@ func (d *document) monitor(m monitor, index, rows int) {
 func promise(r *markov.Result) string {
 	text := exact(100*r.Confidence) + "% " + r.Method.String() + " interval"
 	if r.Window > 0 {
-		text += ", last " + window(r.Window)
+		text += ", last " + syntax.DurationText(r.Window)
 	}
 	return text
 }

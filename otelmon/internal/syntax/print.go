@@ -87,7 +87,7 @@ func operand(e Expr, least int) string {
 func (t *Term) String() string {
 	text := "P(" + t.Outcome.String()
 	if t.Within > 0 {
-		text += " within " + durationText(t.Within)
+		text += " within " + DurationText(t.Within)
 	}
 	switch {
 	case len(t.Condition) == 1 && t.Condition[0].Kind == Start:
@@ -101,8 +101,8 @@ func (t *Term) String() string {
 // ConditionText returns the canonical text of the condition's symbols.
 func (t *Term) ConditionText() string { return join(t.Condition, " ") }
 
-// durationText is d.String without trailing zero units: 1h for 1h0m0s.
-func durationText(d time.Duration) string {
+// DurationText is d.String without trailing zero units: 1h for 1h0m0s.
+func DurationText(d time.Duration) string {
 	text := d.String()
 	if strings.HasSuffix(text, "m0s") {
 		text = strings.TrimSuffix(text, "0s")
