@@ -138,3 +138,19 @@ func TestWidthOfVisitors(t *testing.T) {
 	}
 	t.Logf("one term, difference, ratio: %.2f to %.2f", all.least, all.most)
 }
+
+// Requests in flight at the window's ends cost their share of it, and no more.
+func TestWidthWithRequestsInFlight(t *testing.T) {
+	const rate, inFlight = 0.001, 0.1 / 3600 // requests of 100 ms, in an hour
+	for _, n := range []float64{1e5, 1e6, 1e7, 1e8} {
+		c := singles(n*rate, n*(1-rate))
+		quiet := c.interval(0.05).width()
+		c.pending, c.early = math.Round(n*inFlight), math.Round(n*inFlight)
+		busy := c.interval(0.05).width()
+		if busy <= quiet || busy > quiet+2.5*c.pending/n {
+			t.Errorf("%v in flight widen %v to %v", c.pending, quiet, busy)
+		}
+		settled := independent(c.s, n)
+		t.Logf("%g trials: %.2f times as wide as otelmon's own on the settled ones", n, newPooled(t).widths(settled, settled)[0]*busy/quiet)
+	}
+}
