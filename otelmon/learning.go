@@ -23,8 +23,11 @@ type Learning struct {
 	// CPUShare is the part of one core for scoring and learning. Default 0.05.
 	CPUShare float64
 	// AnomalyRate is the share of normal sequences that are called anomalous.
-	// Default 0.001.
+	// Default 0.002.
 	AnomalyRate float64
+	// Tolerance is the factor by which the odds of a transition may change
+	// without being drift. Default 1.2.
+	Tolerance float64
 	// Warmup is how long after the first sequence drift is not judged; negative
 	// for no time. Default 1 minute.
 	Warmup time.Duration
@@ -67,7 +70,7 @@ func (l *learningConfig) resolve(saved *savedState, stream bool) *learner.Config
 	}
 	return &learner.Config{
 		BufferSymbols: l.BufferSymbols, CPUShare: l.CPUShare, AnomalyRate: l.AnomalyRate,
-		Warmup: l.Warmup, Growth: l.Growth, Model: model,
+		Tolerance: l.Tolerance, Warmup: l.Warmup, Growth: l.Growth, Model: model,
 	}
 }
 

@@ -39,6 +39,7 @@ of the model. Give the same input flags as to learn.`,
 	flags := cmd.Flags()
 	flags.StringVar(&s.model, "model", "", "the file `MODEL` that learn wrote")
 	flags.Float64Var(&s.rates.Anomaly, "anomaly-rate", baseline.DefaultAnomalyRate, "the share `P` of normal sequences to call anomalous")
+	flags.Float64Var(&s.rates.Tolerance, "tolerance", baseline.DefaultTolerance, "the `FACTOR` by which the odds of a transition may change without being drift")
 	flags.BoolVar(&s.json, "json", false, "print one JSON object a line")
 	s.in.register(cmd)
 	return cmd
