@@ -1,6 +1,7 @@
 package otelmon_test
 
 import (
+	"context"
 	"math"
 	"strconv"
 	"strings"
@@ -207,4 +208,24 @@ func TestEveryReaderGetsTheFinalValues(t *testing.T) {
 	for _, reader := range list(pull, push) {
 		wantSeries(t, collect(t, reader), map[string]float64{"otelmon.estimate " + grantA: 0.5})
 	}
+}
+
+func TestTrialsGoOnWhenAMonitorTurnsToSampledRequests(t *testing.T) {
+	const expr = "P(.* db=ok)"
+	meters, reader := newMeters()
+	r := newRig(t, list(otelmon.Result("db")), list(expr), meters)
+	sampled := func() {
+		r.span(background, "entry", func(ctx context.Context) {
+			_, request := r.StartRequest(ctx, "entry", nil)
+			r.span(ctx, "db", nil)
+			request.End(false)
+		}, server)
+	}
+	for i, traffic := range list(func() { r.visit("") }, sampled, sampled) {
+		traffic()
+		wantSeries(t, collect(t, reader), map[string]float64{
+			"otelmon.trials " + expr + " failure " + expr: 1, "otelmon.trials " + expr + " success " + expr: float64(i / 2),
+		})
+	}
+	r.want(expr, "2/2 open 0 lost 0")
 }

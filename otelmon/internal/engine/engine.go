@@ -58,6 +58,11 @@ type Engine struct {
 	drops     drops
 	serial    atomic.Uint64
 
+	started time.Time
+	// reporting is taken before mu, so that reports are finished in order.
+	reporting sync.Mutex
+	totals    totals
+
 	mu       sync.Mutex
 	ledgers  [classes]*markov.Ledger
 	spare    buffers
@@ -82,6 +87,7 @@ func New(cfg Config) (*Engine, error) {
 	e := &Engine{
 		cfg: cfg, program: program, rules: set, needs: set.Needs(), clock: newClock(cfg.Now),
 		keyed: cfg.Stream || cfg.Key.IsSet(), timed: program.HasWithin(),
+		started: newStart(), totals: totals{},
 		poke: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	e.monitors = map[string]int{}

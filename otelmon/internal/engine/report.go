@@ -11,7 +11,9 @@ import (
 
 // Report is the state of an engine at one time.
 type Report struct {
-	Time    time.Time
+	Time time.Time
+	// Started is when the engine did, by the system's clock. No two are equal.
+	Started time.Time
 	Results []markov.Result
 	Dropped Drops
 	// Warnings are about limits. Each result has those about its expression.
@@ -50,10 +52,16 @@ func (e *Engine) current() *view {
 
 // Report brings the counts up to date and computes every monitor's result.
 func (e *Engine) Report() *Report {
+	e.reporting.Lock()
+	defer e.reporting.Unlock()
 	v := e.current()
-	r := &Report{Time: time.Unix(0, int64(v.now)), Results: e.results(v), Dropped: e.dropped()}
+	needsSpans := e.needSpans(v)
+	r := &Report{Time: time.Unix(0, int64(v.now)), Started: e.started, Results: e.results(v, needsSpans), Dropped: e.dropped()}
 	for i := range r.Results {
 		result := &r.Results[i]
+		if v.untraced > 0 {
+			e.totals.carryOn(result, needsSpans[e.monitors[result.Monitor]])
+		}
 		result.Warnings = append(result.Warnings, e.rules.Warnings(e.monitors[result.Monitor])...)
 		if review := e.cfg.Reviews[result.Monitor]; review != nil {
 			review(result)
@@ -74,17 +82,21 @@ func (e *Engine) Report() *Report {
 	return r
 }
 
-// results keeps sampling from biasing a monitor. The middleware sees unsampled
+// needSpans tells which monitors sampling would bias. The middleware sees unsampled
 // requests, but without the symbols that only spans give. A monitor that names
 // such symbols therefore counts the sampled requests alone, which are a fair
 // sample. In a keyed sequence the two kinds mix, and its trials are in doubt.
-func (e *Engine) results(v *view) []markov.Result {
+func (e *Engine) needSpans(v *view) []bool {
 	// Without an entry span from a tracer, a request may just have no spans.
 	sampling := v.untraced > 0 && (e.sawBoth.Load() || e.sawSpan() && !e.sawServed.Load())
 	needsSpans := make([]bool, len(e.cfg.Monitors))
 	for m := range needsSpans {
 		needsSpans[m] = sampling && !e.rules.Unaided(e.program.Named(m))
 	}
+	return needsSpans
+}
+
+func (e *Engine) results(v *view, needsSpans []bool) []markov.Result {
 	all := v.ledgers[traced].Clone()
 	all.Add(v.ledgers[untraced])
 	if !slices.Contains(needsSpans, true) {

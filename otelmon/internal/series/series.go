@@ -5,6 +5,7 @@ package series
 import (
 	"math"
 	"slices"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 
@@ -35,7 +36,7 @@ func Points(e *engine.Engine, r *engine.Report) []Point {
 	results := slices.Clone(r.Results)
 	slices.SortStableFunc(results, func(a, b markov.Result) int { return min(len(a.Group), 1) - min(len(b.Group), 1) })
 	left := 0
-	for _, part := range partsOf(e, results) {
+	for _, part := range partsOf(e, r.Started, results) {
 		if part.fit(&used, limit) {
 			all = append(all, part...)
 		} else {
@@ -56,8 +57,8 @@ func Points(e *engine.Engine, r *engine.Report) []Point {
 }
 
 // partsOf returns the points of results, in parts that are of use only whole.
-func partsOf(e *engine.Engine, results []markov.Result) (parts []points) {
-	started, sequence := startOf(e), attribute.String("sequence", sequenceOf(e.Config()))
+func partsOf(e *engine.Engine, start time.Time, results []markov.Result) (parts []points) {
+	started, sequence := float64(start.UnixMicro())/1e6, attribute.String("sequence", sequenceOf(e.Config()))
 	byMonitor := map[string][]*markov.Result{}
 	for i := range results {
 		byMonitor[results[i].Monitor] = append(byMonitor[results[i].Monitor], &results[i])
@@ -146,4 +147,17 @@ func (p *points) addModel(s *learner.Status) {
 	case s.Stage != baseline.Warming:
 		p.add(ModelDrift, 0)
 	}
+}
+
+// sequenceOf names what an engine takes as one sequence.
+func sequenceOf(c engine.Config) string {
+	switch {
+	case c.Stream:
+		return "stream"
+	case c.Key.Trace:
+		return "trace"
+	case c.Key.IsSet():
+		return "key"
+	}
+	return "request"
 }
