@@ -83,7 +83,7 @@ func TestLateSpansWidenTheInterval(t *testing.T) {
 		r.send(rest...)
 		pass(settled)
 		once := r.trials("pays")
-		if once.Successes != 0 || once.Failures != traces || once.Doubted < traces {
+		if once != (trials{Failures: traces, Doubted: traces}) {
 			t.Errorf("the counts are %+v", once)
 		}
 		if upper := r.value("upper"); upper < 1 {
@@ -108,9 +108,7 @@ func TestLateRootPutsItsTraceInDoubt(t *testing.T) {
 		pass(settled)
 		r.send(span{trace: 1, id: 1})
 		pass(time.Second)
-		if got := r.trials("first"); got.Successes != 1 || got.Failures != 0 || got.Doubted == 0 {
-			t.Errorf("the counts are %+v", got)
-		}
+		r.wantTrials("first", trials{Successes: 1, Doubted: 1})
 	})
 }
 

@@ -188,22 +188,11 @@ func (in *intake) account(s *stray) {
 	case joins && s.fate == faded:
 		e.Lose(e.Hold(), f, engine.DropLate)
 	case joins && s.fate == keyless:
-		e.DeliverLate(withGaps(f, 1), s.id) // its sequence lacks the rest of the trace
-	case joins || s.fate == keyless:
+		// The sequence that it joins lacks the rest of the trace.
+		f.Add(tree.Node{Start: f.Start(), End: f.Start()})
+		f.Put(tree.Gap)
 		e.DeliverLate(f, s.id)
 	default:
-		// A symbol can change a term that does not name it, by coming between two
-		// that it does. A gap puts a trial of every term in doubt.
-		e.DeliverLate(withGaps(f, len(f.Symbols())), s.id)
+		e.DeliverLate(f, s.id)
 	}
-}
-
-// withGaps puts n gaps at the start of f.
-func withGaps(f *tree.Forest, n int) *tree.Forest {
-	at := f.Start()
-	f.Add(tree.Node{Start: at, End: at})
-	for range n {
-		f.Put(tree.Gap)
-	}
-	return f
 }
