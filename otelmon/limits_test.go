@@ -223,7 +223,7 @@ func TestSoak(t *testing.T) {
 				repeat(func() { soakRequest(r, &wg, rng.IntN(100), rng.IntN(6)) })
 			}
 			repeat(func() { _ = r.SaveState(io.Discard); r.AcceptDrift() })
-			for range 30 {
+			for round := 0; round < 30 || r.Result(expr).Terms[0].Total.Successes == 0; round++ {
 				r.Advance(10 * time.Second)
 				collect(t, reader)
 				_ = r.Learn(ctx)
@@ -231,10 +231,12 @@ func TestSoak(t *testing.T) {
 			if err := r.Shutdown(background); err != nil {
 				t.Error(err)
 			}
+			final := r.counts(expr)
+			soakRequest(r, &wg, 0, 1)
 			stop()
 			wg.Wait()
-			if c := r.counts(expr); c.Pending != 0 || c.Successes+c.Failures+c.Lost == 0 {
-				t.Errorf("the final counts are %+v", c)
+			if c := r.counts(expr); c != final {
+				t.Errorf("after Shutdown, the counts %+v became %+v", final, c)
 			}
 		})
 	}
