@@ -29,7 +29,7 @@ func BenchmarkCompute(b *testing.B) {
 		{"credible/ratio", coins(Credible, ratio, x, y)},
 	}
 	for _, method := range []Method{Anytime, Credible} {
-		for _, successors := range []int{10, 300} {
+		for _, successors := range []int{10, 25} { // 25 is near the limit on distinct transitions
 			name := fmt.Sprintf("%s/markov-300-symbols-%d-successors", method, successors)
 			benchmarks = append(benchmarks, benchmark{name, assumed(method, eventually(symX), 100, wideChain(300, successors))})
 		}

@@ -147,9 +147,10 @@ func (m *model) rowSampler(random rand.Source) (sampler, float64) {
 // walkSampler draws whole rows. The prior's "anything else" stands for a symbol
 // never seen, whose row is unknown.
 func (m *model) walkSampler(random rand.Source) (sampler, float64) {
-	cost := 0.0
-	for _, w := range m.walks {
+	cost, solvers := 0.0, make([]*drawSolver, len(m.walks))
+	for i, w := range m.walks {
 		cost += 10 * float64(w.edges)
+		solvers[i] = newDrawSolver(w)
 	}
 	return func(values []span, points []float64) {
 		for _, r := range m.chain.rows {
@@ -159,9 +160,9 @@ func (m *model) walkSampler(random rand.Source) (sampler, float64) {
 			r.restShare, r.openShare = gamma(m.Prior.other(), random), gamma(r.open, random)
 			r.normalize()
 		}
-		for _, w := range m.walks {
-			fates := w.solve()
-			for _, l := range w.leaves() {
+		for _, s := range solvers {
+			fates := s.solve()
+			for _, l := range s.leaves() {
 				f := fates[l.start]
 				values[l.node], points[l.node] = span{f.accept, f.accept + f.unknown}.within(unit), f.estimate()
 			}

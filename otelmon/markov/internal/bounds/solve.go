@@ -14,6 +14,8 @@ func (f *fate) add(g fate, share float64) {
 	f.unknown += share * g.unknown
 }
 
+func (f fate) total() float64 { return f.accept + f.reject + f.unknown }
+
 // estimate leaves out the trials whose end is unknown. It is NaN if all are.
 func (f fate) estimate() float64 { return f.accept / (f.accept + f.reject) }
 
@@ -70,7 +72,7 @@ func (w *walk) sweep(sweeps int) ([]fate, bool) {
 				}
 			}
 			fates[i] = f
-			done = done && f.accept+f.reject+f.unknown > 1-1e-12
+			done = done && f.total() > 1-1e-12
 		}
 	}
 	for i, f := range fates {
