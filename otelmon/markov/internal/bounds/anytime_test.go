@@ -216,6 +216,30 @@ func TestGroups(t *testing.T) {
 	near(t, "the width of max-min after one trial", Compute(p).width(), 1, 0)
 }
 
+func TestGroupAgainstTheBestAndTheWorst(t *testing.T) {
+	inf := math.Inf(1)
+	for _, method := range []Method{Anytime, Hoeffding} {
+		p := coins(method, nil, Counts{}, Counts{})
+		best, worst := overGroups(Max, p), overGroups(Min, p)
+		for name, tc := range map[string]struct {
+			expr *Expr
+			want span
+		}{
+			"p/max": {call(Div, prob(0), best), unit},
+			"min/p": {call(Div, worst, prob(0)), unit},
+			"p/min": {call(Div, prob(0), worst), span{1, inf}},
+			"max-p": {call(Sub, best, prob(0)), unit},
+			"min-p": {call(Sub, worst, prob(0)), span{-1, 0}},
+			"other": {call(Div, prob(0), call(Max, prob(1), num(0.5))), span{0, 2}},
+		} {
+			p.Expr = tc.expr
+			if r := mustCompute(t, p); r.Lower != tc.want.lo || r.Upper != tc.want.hi {
+				t.Errorf("%s by %s: got %v, want %v", name, method, r, tc.want)
+			}
+		}
+	}
+}
+
 func TestSharesAddUpToOne(t *testing.T) {
 	bets, newcomers := 0.0, 0.0
 	for _, r := range ladder {

@@ -38,7 +38,7 @@ func (m *model) enclose(id int, values []span) span {
 // related returns what is known of a-b or a/b because a and b move together,
 // which interval arithmetic forgets.
 func (m *model) related(op Op, a, b int, values []span) span {
-	x, y := &m.nodes[a], &m.nodes[b]
+	y := &m.nodes[b]
 	neutral := 0.0
 	if op == Div {
 		neutral = 1
@@ -47,9 +47,9 @@ func (m *model) related(op Op, a, b int, values []span) span {
 	case a == b:
 		return point(neutral)
 	case op == Div && (values[a].lo < 0 || values[b].lo < 0):
-	case x.op == Min && y.op == Max && slices.Equal(x.args, y.args):
+	case m.atMost(a, b):
 		return span{everything.lo, neutral}
-	case x.op == Max && y.op == Min && slices.Equal(x.args, y.args):
+	case m.atMost(b, a):
 		return span{neutral, everything.hi}
 	case op == Div && y.op == Add && slices.Contains(y.args, a):
 		// a/(a+c) = 1/(1+c/a).
@@ -58,6 +58,14 @@ func (m *model) related(op Op, a, b int, values []span) span {
 		}
 	}
 	return everything
+}
+
+// atMost reports whether a Min or Max keeps node a from exceeding node b.
+func (m *model) atMost(a, b int) bool {
+	x, y := &m.nodes[a], &m.nodes[b]
+	return x.op == Min && slices.Contains(x.args, b) ||
+		y.op == Max && slices.Contains(y.args, a) ||
+		x.op == Min && y.op == Max && slices.Equal(x.args, y.args)
 }
 
 // encloseAll fills in the intervals of all nodes from those of the leaves.
