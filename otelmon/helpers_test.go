@@ -50,6 +50,11 @@ func (r *rig) tracerWith(opts ...sdktrace.TracerProviderOption) trace.Tracer {
 	return sdktrace.NewTracerProvider(append(opts, sdktrace.WithSpanProcessor(r.Observer))...).Tracer("test")
 }
 
+func unsampledTrace() context.Context {
+	ctx, _ := sdktrace.NewTracerProvider(sdktrace.WithSampler(sdktrace.NeverSample())).Tracer("test").Start(background, "root")
+	return ctx
+}
+
 func list[T any](items ...T) []T { return items }
 
 // span runs body inside a span.

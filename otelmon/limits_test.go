@@ -269,3 +269,48 @@ func TestLateGrandchildMayPartTwoSymbols(t *testing.T) {
 	}
 	r.WantInside("P(b | a)", 0)
 }
+
+func TestEveryDroppedEventIsALostTrial(t *testing.T) {
+	const tries, routes = "P(ok | try)", "P(status=ok | route=loop)"
+	r := newRig(t, list(otelmon.Entry(), otelmon.EventName()), list(tries, routes))
+	for range 20 {
+		r.span(background, "loop", func(ctx context.Context) {
+			for i := range 200 { // the SDK keeps the last 64, which succeed
+				trace.SpanFromContext(ctx).AddEvent("try")
+				trace.SpanFromContext(ctx).AddEvent(list("fail", "ok")[i/100])
+			}
+		})
+	}
+	r.WantInside(tries, 0.5)
+	r.want(routes, "20/20 open 0 lost 20")
+}
+
+func TestShedBatchDoubtsEachOfItsKeys(t *testing.T) {
+	const expr = "P(.* ack | received)"
+	r := newRig(t, events, list(expr), byVisitor)
+	for n := range 300 {
+		r.visit("received", visitor(n))
+	}
+	ctx, _ := r.StartRequest(background, "batch", nil)
+	for n := range 300 {
+		otelmon.Emit(ctx, "ack", visitor(n))
+	}
+	r.Advance(time.Hour)
+	r.WantInside(expr, 1)
+}
+
+func TestServiceThatHangsLosesItsVerdict(t *testing.T) {
+	for _, window := range list(0, time.Hour) {
+		r := newRig(t, nil, nil, otelmon.LatencyObjective("quick", time.Second, 0.99, otelmon.Window(window)))
+		for range 10_000 {
+			r.visit("")
+			r.Advance(100 * time.Millisecond)
+		}
+		r.WantVerdict("quick", markov.Holds, "visit")
+		for range 1200 {
+			r.StartRequest(background, "visit", nil)
+			r.Advance(100 * time.Millisecond)
+		}
+		r.WantVerdict("quick", markov.Undecided, "visit")
+	}
+}

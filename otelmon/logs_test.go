@@ -8,7 +8,6 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/log"
 	sdklog "go.opentelemetry.io/otel/sdk/log"
-	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon"
 )
@@ -45,8 +44,7 @@ func TestRecordOutsideARequest(t *testing.T) {
 	logger := r.logger(log.SeverityInfo)
 	logEvent(background, logger, "alone")
 	logEvent(background, logger, "")
-	unsampled, _ := r.tracerWith(sdktrace.WithSampler(sdktrace.NeverSample())).Start(background, "root")
-	logEvent(unsampled, logger, "part")
+	logEvent(unsampledTrace(), logger, "part")
 	r.want(exactly("alone"), once)
 	r.wantDropped("no_request", 1)
 }

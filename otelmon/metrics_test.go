@@ -173,7 +173,7 @@ func TestMisspeltSymbolIsLoggedOnce(t *testing.T) {
 
 func TestOnVerdict(t *testing.T) {
 	log := handled(t)
-	var changes []string // ForceFlush orders the calls with this goroutine
+	var changes []string // CheckVerdicts orders the calls with this goroutine
 	r := newRig(t, loanRules, nil, otelmon.WithMonitor("m", "P(decision=grant | group=$g) >= 0.5", otelmon.Window(time.Hour)),
 		otelmon.OnVerdict(func(was markov.Verdict, now markov.Result) {
 			changes = append(changes, now.Group+" "+was.String()+" "+now.Verdict.String())
@@ -185,9 +185,7 @@ func TestOnVerdict(t *testing.T) {
 		} else {
 			decide(r.Observer.Observer, "A", 500, granted)
 		}
-		if err := r.ForceFlush(background); err != nil {
-			t.Fatal(err)
-		}
+		r.CheckVerdicts()
 	}
 	if got, want := strings.Join(changes, ", "), "A undecided holds, A holds undecided, A undecided violated"; got != want {
 		t.Errorf("got %q, want %q", got, want)
@@ -214,15 +212,12 @@ func TestTrialsGoOnWhenAMonitorTurnsToSampledRequests(t *testing.T) {
 	const expr = "P(.* db=ok)"
 	meters, reader := newMeters()
 	r := newRig(t, list(otelmon.Result("db")), list(expr), meters)
-	sampled := func() {
-		r.span(background, "entry", func(ctx context.Context) {
-			_, request := r.StartRequest(ctx, "entry", nil)
-			r.span(ctx, "db", nil)
-			request.End(false)
-		}, server)
-	}
-	for i, traffic := range list(func() { r.visit("") }, sampled, sampled) {
-		traffic()
+	for i, sampled := range list(false, true, true) {
+		r.serve(sampled, func(ctx context.Context) {
+			if sampled {
+				r.span(ctx, "db", nil)
+			}
+		})
 		wantSeries(t, collect(t, reader), map[string]float64{
 			"otelmon.trials " + expr + " failure " + expr: 1, "otelmon.trials " + expr + " success " + expr: float64(i / 2),
 		})

@@ -1,6 +1,8 @@
 package otelmon
 
 import (
+	"context"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -29,7 +31,7 @@ import (
 // itself. Wrapping both the mux and the outermost handler also counts once.
 func (o *Observer) Middleware(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		call := o.engine.Serve(r.Context())
+		call := o.engine.ServeHTTP(r.Context())
 		inner := r.WithContext(call)
 		status := new(responseStatus)
 		returned := false
@@ -41,7 +43,7 @@ func (o *Observer) Middleware(next http.Handler) http.Handler {
 			if inner.MultipartForm != r.MultipartForm {
 				r.MultipartForm = inner.MultipartForm
 			}
-			o.finishHTTP(call, inner, status.final(returned), returned)
+			o.finishHTTP(call, inner, status.final(call, returned), returned)
 		}()
 		next.ServeHTTP(status.watch(w), inner)
 		returned = true
@@ -50,7 +52,7 @@ func (o *Observer) Middleware(next http.Handler) http.Handler {
 
 func (o *Observer) finishHTTP(call *engine.Call, r *http.Request, code int, returned bool) {
 	method := knownMethod(r.Method)
-	attrs := append(make([]attribute.KeyValue, 0, 3), rules.HTTPMethod.String(method), rules.HTTPStatusCode.Int(code))
+	attrs := []attribute.KeyValue{rules.HTTPMethod.String(method), rules.HTTPStatusCode.Int(code)}
 	outcome := engine.Outcome{Name: method, Failed: code >= http.StatusInternalServerError || !returned}
 	if method == otherMethod {
 		outcome.Name = "HTTP"
@@ -58,8 +60,7 @@ func (o *Observer) finishHTTP(call *engine.Call, r *http.Request, code int, retu
 	// A pattern is "[method ][host]/path". For a CONNECT request that it
 	// redirects, the mux leaves the raw path in its place.
 	if at := strings.IndexByte(r.Pattern, '/'); at >= 0 && (method != http.MethodConnect || code/100 != 3) {
-		outcome.Routed = true
-		attrs = append(attrs, rules.HTTPRoute.String(r.Pattern[at:]))
+		outcome.Route = r.Pattern[at:]
 		if r.Pattern[:at] == outcome.Name+" " {
 			outcome.Name = r.Pattern
 		} else {
@@ -92,10 +93,14 @@ func (s *responseStatus) sent(code int) {
 	}
 }
 
-func (s *responseStatus) final(returned bool) int {
+// final returns the code that the client gets. A handler that has sent nothing by
+// its deadline has been answered for, as [http.TimeoutHandler] does.
+func (s *responseStatus) final(ctx context.Context, returned bool) int {
 	switch code := int(s.code.Load()); {
 	case code != 0:
 		return code
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return http.StatusServiceUnavailable
 	case returned:
 		return http.StatusOK
 	default:
@@ -109,7 +114,13 @@ func (s *responseStatus) watch(w http.ResponseWriter) http.ResponseWriter {
 			return func(code int) { next(code); s.sent(code) }
 		},
 		Write: func(next httpsnoop.WriteFunc) httpsnoop.WriteFunc {
-			return func(b []byte) (int, error) { s.sent(http.StatusOK); return next(b) }
+			return func(b []byte) (int, error) {
+				n, err := next(b)
+				if s.sent(http.StatusOK); errors.Is(err, http.ErrHandlerTimeout) {
+					s.code.Store(http.StatusServiceUnavailable)
+				}
+				return n, err
+			}
 		},
 		ReadFrom: func(next httpsnoop.ReadFromFunc) httpsnoop.ReadFromFunc {
 			return func(src io.Reader) (int64, error) {

@@ -137,12 +137,51 @@ func TestMiddlewareAdoptsSpansWithoutAServerSpan(t *testing.T) {
 	r.want(expr, once)
 }
 
-func TestRequestWithoutSpansIsNotTakenForUnsampled(t *testing.T) {
-	const expr = "P(.* db=ok)"
-	r := newRig(t, list(otelmon.Result("db")), list(expr))
-	r.visit("")
-	ctx, request := r.StartRequest(background, "miss", nil)
-	r.span(ctx, "db", nil)
-	request.End(false)
-	r.want(expr, "1/2 open 0 lost 0")
+func TestTimeoutIsAnErrorOfItsRoute(t *testing.T) {
+	expr := exactly(`route="/pay" status=error code=503`)
+	for _, outside := range list(false, true) {
+		for _, writes := range list(false, true) {
+			r := newRig(t, list(otelmon.Route(), otelmon.Status(), otelmon.Attr("http.response.status_code").As("code")), list(expr))
+			entered, answered, done := make(chan struct{}), make(chan struct{}), make(chan struct{})
+			mux := http.NewServeMux()
+			mux.HandleFunc("/pay", func(w http.ResponseWriter, _ *http.Request) {
+				close(entered)
+				if <-answered; writes {
+					_, _ = io.WriteString(w, "too late")
+				}
+			})
+			timeout := http.TimeoutHandler(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+				defer close(done)
+				r.Middleware(mux).ServeHTTP(w, req)
+			}), time.Millisecond, "")
+			var h http.Handler = http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) { timeout.ServeHTTP(w, req); <-entered })
+			if outside {
+				h = r.Middleware(h)
+			}
+			get(h, "/pay")
+			close(answered)
+			<-done
+			r.want(expr, once)
+		}
+	}
+}
+
+func TestJobStartedByAHandlerIsARequestOfItsOwn(t *testing.T) {
+	for _, middleware := range list(false, true) {
+		upload, resize := exactly(`route="/upload" status=ok`), exactly("route=resize status=error")
+		r := newRig(t, list(otelmon.Route(), otelmon.Status()), list(upload, resize))
+		var job otelmon.Request
+		mux := http.NewServeMux()
+		mux.HandleFunc("/upload", func(_ http.ResponseWriter, req *http.Request) { _, job = r.StartRequest(req.Context(), "resize", nil) })
+		if middleware {
+			get(r.Middleware(mux), "/upload")
+		} else {
+			r.span(background, "/upload", func(ctx context.Context) {
+				mux.ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(ctx, http.MethodGet, "/upload", nil))
+			}, server)
+		}
+		job.End(true)
+		r.want(upload, "1/2 open 0 lost 0")
+		r.want(resize, "1/2 open 0 lost 0")
+	}
 }

@@ -73,7 +73,7 @@ func start(opts []Option) (*Observer, error) {
 	}
 	if c.onVerdict != nil {
 		o.verdicts = &verdicts{notify: c.onVerdict}
-		o.jobs.every(verdictInterval, o.checkVerdicts)
+		o.jobs.every(verdictInterval, o.CheckVerdicts)
 	}
 	if o.state.path != "" {
 		o.jobs.every(o.state.interval, o.autosave)
@@ -82,18 +82,11 @@ func start(opts []Option) (*Observer, error) {
 	return o, nil
 }
 
-// ForceFlush brings the counts up to date and makes any calls of [OnVerdict]. It
-// ends no request or sequence, and exports nothing: the MeterProvider does that.
+// ForceFlush brings the counts up to date. It ends no request or sequence, and
+// exports nothing: the MeterProvider does that.
 func (o *Observer) ForceFlush(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if o.verdicts == nil {
-		o.engine.Tick()
-	} else {
-		o.checkVerdicts()
-	}
-	return nil
+	o.engine.Tick()
+	return ctx.Err()
 }
 
 // Shutdown stops the observer and saves its state if [WithStateFile] asks for

@@ -92,10 +92,9 @@ func WithMeterProvider(mp metric.MeterProvider) Option { return func(c *config) 
 // concurrent use.
 func WithClock(now func() time.Time) Option { return func(c *config) { c.engine.Now = now } }
 
-// OnVerdict calls f when a monitor's verdict changes, within about a second and
-// at ForceFlush. Every monitor starts as undecided. Calls come one at a time and
-// never from a request. f may use the observer, but not call its ForceFlush or
-// Shutdown, which wait for f.
+// OnVerdict calls f when a monitor's verdict changes, within about a second. Every
+// monitor starts as undecided. Calls come one at a time and never from a request.
+// f may use the observer, but not call Shutdown or CheckVerdicts, which wait for f.
 func OnVerdict(f func(was markov.Verdict, now markov.Result)) Option {
 	return func(c *config) { c.onVerdict = f }
 }
@@ -116,7 +115,7 @@ type Limits struct {
 	// Age is how long a request may stay unfinished. Default 10 minutes.
 	Age time.Duration
 	// ReorderWait is how long a keyed request waits for one that began before
-	// it. One that runs longer takes its place in the sequence when it ends.
+	// it. One that runs longer joins the sequence when it ends, and counts as late.
 	// Default 10 seconds.
 	ReorderWait time.Duration
 

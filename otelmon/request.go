@@ -21,15 +21,16 @@ type Request struct {
 // for baggage if a key needs that and ctx has none. Use the returned context for
 // [Emit] and for spans, and call [Request.End].
 //
-// Directly inside or around a server or consumer span, or inside another
-// request of this observer, it is that same request.
+// Directly around a server or consumer span, or inside a consumer span or a
+// server span of this name, it is that span's request. Anywhere else, as in a
+// handler that starts a job, it is a request of its own.
 func (o *Observer) StartRequest(ctx context.Context, name string, header propagation.TextMapCarrier) (context.Context, Request) {
-	call := o.engine.Serve(ctx)
+	call := o.engine.Serve(ctx, name)
 	return call, Request{call, name, header}
 }
 
 // End finishes the request, with the status error if it failed. Rules read attrs
 // as attributes of its entry span. Calls after the first do nothing.
 func (r Request) End(failed bool, attrs ...attribute.KeyValue) {
-	r.call.Finish(engine.Outcome{Name: r.name, Failed: failed, Routed: true}, r.header, attrs)
+	r.call.Finish(engine.Outcome{Name: r.name, Failed: failed}, r.header, attrs)
 }

@@ -77,6 +77,7 @@ func TestNewRefuses(t *testing.T) {
 		"are ok, error":        {rules, monitor("P(status=failed)")},
 		"upto-100ms, 100ms-1s": {rules, monitor("P(duration=fast)")},
 		`"m"`:                  {rules, monitor("P(group=A)"), monitor("P(group=B)")},
+		"AfterChildren":        {rules, monitor("P(.* status=ok within 1s)")},
 		"no name":              {rules, otelmon.WithMonitor("", "P(group=A)")},
 		"onfidence":            {rules, otelmon.WithMonitor("m", "P(group=A)", otelmon.Confidence(95))},
 		"no rule":              {monitor("P(a)")},

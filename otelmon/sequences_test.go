@@ -212,3 +212,38 @@ func TestFunnel(t *testing.T) {
 	}
 	t.Errorf("90 minutes after the checkout broke: %v", r.Result("funnel"))
 }
+
+func TestSlowKeyedRequests(t *testing.T) {
+	const order, inTime = "P(.* buy | search)", "P(.* buy within 5m | search)"
+	slowly := func(r *rig, event string, meanwhile func()) {
+		var requests []otelmon.Request
+		for n := range 300 {
+			ctx, request := r.StartRequest(background, "slow", nil)
+			otelmon.Emit(ctx, event, visitor(n))
+			requests = append(requests, request)
+		}
+		meanwhile()
+		r.Snapshot()
+		for _, request := range requests {
+			request.End(false)
+		}
+		r.Advance(time.Hour)
+	}
+	everyone := func(r *rig, event string, then time.Duration) {
+		for n := range 300 {
+			r.visit(event, visitor(n))
+		}
+		r.Advance(then)
+	}
+
+	// Later requests pass it after the reorder wait.
+	r := newRig(t, events, list(order), byVisitor)
+	slowly(r, "search", func() { r.Advance(5 * time.Second); everyone(r, "buy", 15*time.Second) })
+	r.WantInside(order, 1)
+
+	// A trial does not fail while a request that may settle it in time is running.
+	r = newRig(t, events, list(inTime), byVisitor)
+	everyone(r, "search", 4*time.Minute)
+	slowly(r, "buy", func() { r.Advance(2 * time.Minute) })
+	r.want(inTime, "300/300 open 0 lost 0")
+}

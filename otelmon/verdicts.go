@@ -23,8 +23,13 @@ type verdicts struct {
 
 type resultID struct{ monitor, group string }
 
-func (o *Observer) checkVerdicts() {
+// CheckVerdicts makes the calls of [OnVerdict] that are due, and waits for them.
+// It is for tests: the observer does this every second.
+func (o *Observer) CheckVerdicts() {
 	v := o.verdicts
+	if v == nil {
+		return
+	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.last == nil {

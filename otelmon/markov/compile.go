@@ -20,7 +20,7 @@ func Compile(config Config, specs ...Spec) (*Program, error) {
 		return nil, err
 	}
 	c := &compiler{
-		Program:  &Program{stream: config.Stream, closed: slices.Clone(config.Closed), scopes: []scope{newScope(0)}},
+		Program:  &Program{stream: config.Stream, patience: cmp.Or(config.Patience, DefaultPatience), closed: slices.Clone(config.Closed), scopes: []scope{newScope(0)}},
 		config:   config,
 		ids:      map[string]Symbol{},
 		byText:   map[string]*term{},

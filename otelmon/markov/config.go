@@ -26,6 +26,9 @@ const (
 	DefaultMaxGroups       = 100
 )
 
+// DefaultPatience is what a zero [Config.Patience] stands for.
+const DefaultPatience = 30 * time.Second
+
 // Limits on a whole program.
 const (
 	maxAlphabet     = 1_000_000
@@ -63,6 +66,14 @@ type Config struct {
 	// right. Once such a key has occurred, a value of it that has not, such as
 	// status=error, gets no warning.
 	Closed []string
+	// EventKeys lists the keys that [Tally.LoseEvents] concerns, with "" for bare
+	// words. Nil is all of them.
+	EventKeys []string
+
+	// Patience is how long a request may be in flight and yet be left out with
+	// the newest trials. After that it widens every interval, so that a service
+	// that hangs loses its verdicts. Zero means [DefaultPatience].
+	Patience time.Duration
 }
 
 func (c Config) withDefaults() (Config, error) {

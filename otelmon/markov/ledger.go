@@ -9,11 +9,10 @@ import (
 // computes results from them. It is not safe for concurrent use, except that
 // any number of goroutines may call Results, Save and Clone together.
 type Ledger struct {
-	program    *Program
-	timelines  []*timeline // by scope
-	totals     map[key]vector
-	restored   []*timeline // by monitor; nil or never changed again
-	extraDoubt []int64     // by monitor
+	program   *Program
+	timelines []*timeline // by scope
+	totals    map[key]vector
+	restored  []*timeline // by monitor; nil or never changed again
 
 	seen    []bool // by class
 	samples map[sampleKey][]Symbol
@@ -22,12 +21,11 @@ type Ledger struct {
 // NewLedger returns a ledger with no counts.
 func (p *Program) NewLedger() *Ledger {
 	l := &Ledger{
-		program:    p,
-		totals:     map[key]vector{},
-		restored:   make([]*timeline, len(p.monitors)),
-		extraDoubt: make([]int64, len(p.monitors)),
-		seen:       make([]bool, len(p.symbols)),
-		samples:    map[sampleKey][]Symbol{},
+		program:  p,
+		totals:   map[key]vector{},
+		restored: make([]*timeline, len(p.monitors)),
+		seen:     make([]bool, len(p.symbols)),
+		samples:  map[sampleKey][]Symbol{},
 	}
 	for _, s := range p.scopes {
 		l.timelines = append(l.timelines, newTimeline(s))
@@ -138,7 +136,6 @@ func (l *Ledger) Add(other *Ledger) {
 		l.addTotal(k, v)
 	}
 	for i, t := range other.restored {
-		l.extraDoubt[i] += other.extraDoubt[i]
 		if t != nil {
 			sum := t.clone()
 			if l.restored[i] != nil {
@@ -158,12 +155,11 @@ func (l *Ledger) Add(other *Ledger) {
 // Clone returns a copy, from which results can be computed outside a lock.
 func (l *Ledger) Clone() *Ledger {
 	c := &Ledger{
-		program:    l.program,
-		totals:     maps.Clone(l.totals),
-		restored:   slices.Clone(l.restored),
-		extraDoubt: slices.Clone(l.extraDoubt),
-		seen:       slices.Clone(l.seen),
-		samples:    maps.Clone(l.samples),
+		program:  l.program,
+		totals:   maps.Clone(l.totals),
+		restored: slices.Clone(l.restored),
+		seen:     slices.Clone(l.seen),
+		samples:  maps.Clone(l.samples),
 	}
 	for _, t := range l.timelines {
 		c.timelines = append(c.timelines, t.clone())

@@ -42,6 +42,22 @@ func (t *Tally) DoubtLast(sym Symbol, at Instant) { t.missing(sym, at, beforeEnd
 // may have ended the other way.
 func (t *Tally) DoubtAll(at Instant) { t.cell(reachKey(everyTerm), tickOf(at))[doubted]++ }
 
+// LoseEvents records n unknown events, each of which may have opened a trial of
+// every term that events can open again and again. Call it with [Sequence.Gap].
+func (t *Tally) LoseEvents(n int64, at Instant) { t.cell(lostEventsKey, tickOf(at))[lost] += n }
+
+// lostEventsKey has the lost events, where doubts leave a place free.
+var lostEventsKey = reachKey(everyTerm)
+
+// lostFor returns the trials that are lost for all groups of a term.
+func lostFor(t *term, counts func(key) vector) int64 {
+	n := counts(termKey(t))[lost]
+	if t.eventful {
+		n += counts(lostEventsKey)[lost]
+	}
+	return n
+}
+
 func (t *Tally) missing(sym Symbol, at Instant, r reach) {
 	p, tick := t.program, tickOf(at)
 	if r != shed {
@@ -87,6 +103,8 @@ func (t *Tally) missFrom(term *term, sym Symbol, g groupID, tick int64, r reach)
 // out where other symbols matter to it.
 func (c *compiler) indexNames(t *term) {
 	t.reached = [shed]bool{everyTerm: true, between: len(t.condition) > 1}
+	keys, last := c.config.EventKeys, t.tree.Condition[len(t.condition)-1]
+	t.eventful = !t.fromStart && !t.first && (keys == nil || slices.Contains(keys, last.Key))
 	next := t.outcome.automaton.Next
 	for state, row := range next {
 		after := row[outcome.Other]
@@ -113,10 +131,6 @@ func (c *compiler) indexNames(t *term) {
 	}
 }
 
-// AddDoubt puts n more settled trials of each term of one monitor in doubt. They
-// belong to no time, never leave a window and are not saved: add them to a clone.
-func (l *Ledger) AddDoubt(monitor int, n int64) { l.extraDoubt[monitor] += max(n, 0) }
-
 // doubts returns how many settled trials of a term may have ended the other way.
 // A doubt is filed when it arises, which may be after the prefix that has its trial.
 func (v view) doubts(t *term) int64 {
@@ -125,7 +139,7 @@ func (v view) doubts(t *term) int64 {
 }
 
 func (v view) doubtsIn(t *term, counts func(key) vector) int64 {
-	n := counts(termKey(t))[doubted] + v.extra
+	n := counts(termKey(t))[doubted]
 	for r, reached := range t.reached {
 		if reached || v.monitor.wanders {
 			n += counts(reachKey(reach(r)))[doubted]

@@ -14,6 +14,7 @@ import (
 // index among the specs.
 type Program struct {
 	stream   bool
+	patience time.Duration
 	closed   []string // as in Config
 	alphabet *Alphabet
 	monitors []*monitor
@@ -86,6 +87,7 @@ type term struct {
 	partners   []uint32 // slots of the terms with which it keeps pair sums
 	remembered bool     // whether a sequence remembers its settled trials
 	witnesses  []witness
+	eventful   bool       // whether each of many events could open a trial
 	reached    [shed]bool // where a symbol that it does not name can move it
 }
 
@@ -171,6 +173,21 @@ func (p *Program) Eventual(monitor int) []Symbol {
 func (p *Program) Timed(monitor int) bool {
 	m := p.monitors[monitor]
 	return m.Window > 0 || slices.ContainsFunc(m.terms, func(t *term) bool { return t.within > 0 })
+}
+
+// AwaitedWithin returns the keys that a monitor's terms with within name in their
+// outcomes, with "" for bare words.
+func (p *Program) AwaitedWithin(monitor int) (keys []string) {
+	for _, t := range p.monitors[monitor].terms {
+		t.tree.Outcome.Walk(func(p *syntax.Pattern) {
+			for _, s := range p.Symbols {
+				if t.within > 0 && s.Kind == syntax.Plain {
+					keys = append(keys, s.Key)
+				}
+			}
+		})
+	}
+	return keys
 }
 
 // HasWithin reports whether a term has within, which alone needs the times of

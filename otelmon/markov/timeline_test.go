@@ -89,12 +89,11 @@ func TestCloneIsIndependent(t *testing.T) {
 	r.feed(epoch, 2, "a")
 	r.ledger.Absorb(r.tally)
 	clone := r.ledger.Clone()
-	clone.AddDoubt(1, 5)
 	clone.Add(clone)
 	r.feed(epoch, 1, "b")
-	for i, doubted := range []int64{0, 10} {
-		if got := clone.Results(epoch)[i].Terms[0]; brief(got.Used) != [4]int64{4} || got.Doubted != doubted {
-			t.Errorf("the clone has %+v, want 4 successes and %d doubts", got, doubted)
+	for i := range 2 {
+		if got := clone.Results(epoch)[i].Terms[0]; brief(got.Used) != [4]int64{4} {
+			t.Errorf("the clone has %+v, want 4 successes", got)
 		}
 		if got := brief(r.results(epoch)[i].Terms[0].Used); got != [4]int64{2, 1} {
 			t.Errorf("the original has %v", got)

@@ -13,7 +13,7 @@ type view struct {
 	*Ledger
 	monitor     *monitor
 	live, saved *timeline
-	extra       int64 // doubts from AddDoubt
+	overdue     int64 // requests still in flight in the cohorts before this one have hung
 	from, to    int64 // the cohorts that start in [from, to)
 	end         int64 // to, before it was cut to a prefix
 }
@@ -21,7 +21,7 @@ type view struct {
 func (l *Ledger) view(index int, now Instant) view {
 	m := l.program.monitors[index]
 	v := view{
-		Ledger: l, monitor: m, live: l.timelines[m.scope], saved: l.restored[index], extra: l.extraDoubt[index],
+		Ledger: l, monitor: m, live: l.timelines[m.scope], saved: l.restored[index],
 		from: math.MinInt64, to: math.MaxInt64,
 	}
 	if s := &l.program.scopes[m.scope]; s.window > 0 {
@@ -30,7 +30,10 @@ func (l *Ledger) view(index int, now Instant) view {
 		length := int64(s.window) >> tickShift
 		v.from, v.to = s.bucket(tickOf(now)-length)+1, s.bucket(tickOf(now)+length)+1
 	}
-	v.end = v.to
+	v.end, v.overdue = v.to, tickOf(now-Instant(l.program.patience))
+	if s := &l.program.scopes[m.scope]; s.window > 0 {
+		v.overdue = s.bucket(v.overdue)
+	}
 	return v
 }
 
@@ -64,9 +67,20 @@ func (v view) pairSums(a, b uint32) vector {
 	return sum
 }
 
+// requests returns what is pending or lost for every term. Requests that hang
+// count even where they are newer than the prefix.
+func (v view) requests() vector {
+	sum := v.sum(requestsKey)
+	if v.to < min(v.overdue, v.end) {
+		v.from, v.to = v.to, min(v.overdue, v.end)
+		sum[pending] += v.sum(requestsKey)[pending]
+	}
+	return sum
+}
+
 func (v view) counts(slot uint32) Counts {
-	c := newCounts(v.sum(trialsKey(slot)), v.sum(requestsKey), v.pairSums(slot, slot))
-	c.Lost += v.sum(termKey(v.program.slots[slot]))[lost]
+	c := newCounts(v.sum(trialsKey(slot)), v.requests(), v.pairSums(slot, slot))
+	c.Lost += lostFor(v.program.slots[slot], v.sum)
 	return c
 }
 
@@ -74,8 +88,9 @@ func (v view) counts(slot uint32) Counts {
 func (v view) total(slot uint32) (c Counts, doubts int64) {
 	t := v.program.slots[slot]
 	c = newCounts(v.totals[trialsKey(slot)], v.totals[requestsKey], v.totals[pairKey(slot, slot, 0, 0)])
-	c.Lost += v.totals[termKey(t)][lost]
-	return c, v.doubtsIn(t, func(k key) vector { return v.totals[k] })
+	totals := func(k key) vector { return v.totals[k] }
+	c.Lost += lostFor(t, totals)
+	return c, v.doubtsIn(t, totals)
 }
 
 func newCounts(trials, requests, pairs vector) Counts {
@@ -141,7 +156,8 @@ func (p *Program) readsRow(m *monitor, from Symbol) bool {
 }
 
 func (v view) chain() bounds.Chain {
-	requests := v.sum(requestsKey)
+	requests := v.requests()
+	requests[lost] += v.sum(lostEventsKey)[lost]
 	chain := bounds.Chain{Rows: map[bounds.Symbol]bounds.Row{}, Open: requests[pending] + requests[lost]}
 	for _, k := range v.chainKeys(kindRow) {
 		sum := v.sum(k)

@@ -58,11 +58,9 @@ func (c *counter) Begin(origin *input.Origin) {
 
 func (c *counter) Steps(steps []tree.Step) error {
 	for _, step := range steps {
-		if step.Symbol == tree.Gap {
-			c.sequence.Gap(c.tally, c.at(step.At))
+		if step.Feed(c.sequence, c.tally, c.at(step.At)); step.Symbol == tree.Gap {
 			continue
 		}
-		c.sequence.Step(c.tally, step.Symbol, c.at(step.At))
 		if c.symbols++; c.symbols == c.nextReport {
 			c.nextReport += c.every
 			if err := c.report(c.look()); err != nil {

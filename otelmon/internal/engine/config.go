@@ -118,6 +118,14 @@ func (c *Config) compile() (*markov.Program, *rules.Set, error) {
 		MaxSymbols: c.Limits.Symbols, MaxValuesPerKey: c.Limits.ValuesPerKey,
 		MaxSymbolBytes: c.Limits.SymbolBytes, MaxGroups: c.Limits.Groups,
 	}
+	switch { // a request is in flight while it waits for others, too
+	case c.Delayed:
+		mc.Patience = c.Limits.Age
+	case c.Key.Trace:
+		mc.Patience = markov.DefaultPatience + c.Idle
+	case c.Stream || c.Key.IsSet():
+		mc.Patience = markov.DefaultPatience + c.ReorderWait
+	}
 	rules.Describe(&mc, c.Rules)
 	program, err := markov.Compile(mc, c.Monitors...)
 	if err != nil {

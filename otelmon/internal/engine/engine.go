@@ -53,10 +53,12 @@ type Engine struct {
 
 	closed    atomic.Bool
 	sawServed atomic.Bool
-	sawBoth   atomic.Bool                          // an entry span and a middleware on one request
-	provider  atomic.Pointer[trace.TracerProvider] // of the first span
-	drops     drops
-	serial    atomic.Uint64
+	// The signs of sampling: a request in a trace that is not recorded, a tracer
+	// inside an HTTP middleware, where that cannot be seen, and restored state.
+	sawUnsampled, sawOutside, wasSampling atomic.Bool
+	provider                              atomic.Pointer[trace.TracerProvider] // of the first span
+	drops                                 drops
+	serial                                atomic.Uint64
 
 	started time.Time
 	// reporting is taken before mu, so that reports are finished in order.
@@ -157,6 +159,13 @@ func (e *Engine) noteTick(now markov.Instant) {
 	}
 }
 
+// note sets a flag without writing to a cache line that all cores read.
+func note(flag *atomic.Bool) {
+	if !flag.Load() {
+		flag.Store(true)
+	}
+}
+
 func (e *Engine) sawSpan() bool { return e.provider.Load() != nil }
 
 // Config returns the settings, with the defaults filled in.
@@ -216,7 +225,7 @@ func (e *Engine) tick(now markov.Instant, last bool) {
 		e.absorb(&e.spare)
 	}
 	if e.keyed {
-		e.keys.advance(now, max(watermark, now-markov.Instant(e.cfg.ReorderWait)), last)
+		e.keys.advance(now, watermark, last)
 		e.absorb(&e.keys.buffers)
 	}
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"math/rand/v2"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/baggage"
@@ -82,16 +81,16 @@ func (e *Engine) addEvent(ctx context.Context, event *rules.Event, toEntry bool)
 	f := e.getScratch()
 	defer e.putScratch(f)
 	e.rules.AddEvent(f, parent, event, m.request != nil && (parent.Span == tree.Entry.Span || m.entry))
-	if f.Len() == 0 || e.add(m.handle, f, 0) {
+	span := trace.SpanFromContext(ctx)
+	if f.Len() == 0 || e.add(m.handle, f, 0, !inSpan && isUnsampled(span)) {
 		return
 	}
 
-	span := trace.SpanFromContext(ctx)
 	_, recorded := span.(sdktrace.ReadOnlySpan)
 	recorded = recorded && e.sawSpan()
 	switch late := call != nil || recorded; {
 	case call != nil && call.request == nil, !e.keyed && recorded && span.IsRecording():
-		e.missAll(id.Trace, f) // its request was shed
+		e.missAll(f) // its request was shed
 	case e.keyed || late || !event.SpanID.IsValid():
 		if r := e.redeem(e.Hold(), f); r != nil {
 			r.trace, r.late, r.unsampled = event.TraceID, late, !late && event.SpanID.IsValid()
@@ -124,7 +123,7 @@ func (e *Engine) RecordUnknown(attrs []attribute.KeyValue) {
 	}
 	f := e.readAll(attrs)
 	defer e.putScratch(f)
-	e.missIn(rand.Uint64(), f)
+	e.inAnyTally(f, miss)
 }
 
 // readAll returns a scratch forest with an event for each attribute.

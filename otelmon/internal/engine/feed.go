@@ -45,7 +45,7 @@ func (fd *feeder) feed(t *markov.Tally, s *markov.Sequence, f *tree.Forest, at, 
 			at = max(at, step.At+shift)
 		}
 		if step.Symbol == tree.Gap {
-			s.Gap(t, at)
+			step.Feed(s, t, at)
 			complete = false
 			continue
 		}

@@ -27,7 +27,7 @@ var streamKey = tree.Key{1}
 // to the tick.
 //
 // A request waits in its key's sequence as a piece, until all requests that
-// began before it have finished. Then it is fed, together with the pieces that
+// began before it have finished, or for Config.ReorderWait. Then it is fed, together with the pieces that
 // overlap it in time, since one may be a descendant of another. Where the key is
 // the trace, any later piece may be a descendant, so all wait for the idle time.
 // A waiting piece is still in flight.
@@ -73,8 +73,7 @@ func (k *keyedSequences) receive(m message) {
 }
 
 // advance takes in what was received, feeds what no longer has to wait, and
-// closes what is idle. Every request that began before watermark has finished,
-// or has been waited for long enough.
+// closes what is idle. Every request that began before watermark has finished.
 func (k *keyedSequences) advance(now, watermark markov.Instant, last bool) {
 	slices.SortFunc(k.received, func(a, b *request) int { return cmp.Compare(a.serial, b.serial) })
 	for _, r := range k.received {
@@ -87,7 +86,7 @@ func (k *keyedSequences) advance(now, watermark markov.Instant, last bool) {
 
 	overdue := now - markov.Instant(k.engine.cfg.ReorderWait)
 	k.waiting = slices.DeleteFunc(k.waiting, func(s *sequence) bool {
-		k.release(s, watermark, overdue)
+		k.release(s, max(watermark, overdue), overdue)
 		s.listed = len(s.pieces) > 0
 		return !s.listed
 	})
@@ -115,7 +114,7 @@ func (k *keyedSequences) place(r *request, key tree.Key, part *tree.Forest) {
 	case s != nil:
 		k.byUse.MoveToBack(s.use)
 	case r.late && (key == tree.Key{} || e.cfg.Key.Trace):
-		e.doubt(k.tally, part.Symbols(), r.began, false)
+		e.late(k.tally, part, r.began, false)
 		return
 	case key != tree.Key{}:
 		s = k.begin(key, r)
@@ -123,8 +122,9 @@ func (k *keyedSequences) place(r *request, key tree.Key, part *tree.Forest) {
 		k.placeKeyless(r, part)
 		return
 	}
-	if r.isUntraced() && !e.cfg.Key.Trace {
+	if r.unsampled && !e.cfg.Key.Trace {
 		k.untraced++
+		k.tallies[untraced].DoubtAll(r.began) // for the monitors that need spans
 	}
 	s.last = max(s.last, r.ended)
 	k.hold(s, r, part)
@@ -136,7 +136,7 @@ func (k *keyedSequences) placeKeyless(r *request, part *tree.Forest) {
 		// Without a tracer, a request is all that there is of its trace.
 		k.feeder.whole(k.tallyFor(r), k.batch, r)
 	case slices.Contains(symbols, tree.Gap):
-		k.engine.doubt(k.tally, symbols, r.began, false) // the key may be what is missing
+		k.engine.late(k.tally, part, r.began, false) // the key may be what is missing
 	case len(symbols) > 0:
 		k.engine.Drop(DropNoKey, 1)
 	}

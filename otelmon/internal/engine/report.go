@@ -87,8 +87,7 @@ func (e *Engine) Report() *Report {
 // such symbols therefore counts the sampled requests alone, which are a fair
 // sample. In a keyed sequence the two kinds mix, and its trials are in doubt.
 func (e *Engine) needSpans(v *view) []bool {
-	// Without an entry span from a tracer, a request may just have no spans.
-	sampling := v.untraced > 0 && (e.sawBoth.Load() || e.sawSpan() && !e.sawServed.Load())
+	sampling := v.untraced > 0 && e.sampling()
 	needsSpans := make([]bool, len(e.cfg.Monitors))
 	for m := range needsSpans {
 		needsSpans[m] = sampling && !e.rules.Unaided(e.program.Named(m))
@@ -96,30 +95,36 @@ func (e *Engine) needSpans(v *view) []bool {
 	return needsSpans
 }
 
+// sampling reports whether this engine gets the spans of some requests only.
+func (e *Engine) sampling() bool {
+	return e.wasSampling.Load() || e.sawSpan() && (e.sawUnsampled.Load() || e.sawOutside.Load())
+}
+
 func (e *Engine) results(v *view, needsSpans []bool) []markov.Result {
-	all := v.ledgers[traced].Clone()
-	all.Add(v.ledgers[untraced])
+	both := v.ledgers[traced].Clone()
+	both.Add(v.ledgers[untraced])
+	// The untraced ledger has whole sequences, or with keys nothing but doubts.
+	usual, needy := both, v.ledgers[traced]
+	warning := "it names symbols that only spans have given so far, so it counts sampled requests alone"
+	mixed := e.keyed && !e.cfg.Key.Trace
+	if mixed {
+		usual, needy = needy, usual
+		warning = "it names symbols that only spans have given so far, and unsampled requests leave holes in its sequences: record all spans, or use Emit"
+	}
+	results := usual.Results(v.now)
 	if !slices.Contains(needsSpans, true) {
-		return all.Results(v.now)
+		return results
 	}
 
-	warning := "it names symbols that only spans have given so far, so it counts sampled requests alone"
-	sampled := v.ledgers[traced]
-	if e.keyed && !e.cfg.Key.Trace {
-		warning = "it names symbols that only spans have given so far, and unsampled requests leave holes in its sequences: record all spans, or use Emit"
-		sampled = all.Clone()
-		for m := range needsSpans {
-			sampled.AddDoubt(m, v.untraced)
-		}
-	}
 	needs := func(r markov.Result) bool { return needsSpans[e.monitors[r.Monitor]] }
-	results := slices.DeleteFunc(all.Results(v.now), needs)
-	for _, r := range sampled.Results(v.now) {
-		if needs(r) {
-			r.Warnings = append(r.Warnings, warning)
-			results = append(results, r)
+	others := needy.Results(v.now)
+	for i, r := range others {
+		// With keys, the doubts may have left the window.
+		if !mixed || r.Lower != results[i].Lower || r.Upper != results[i].Upper {
+			others[i].Warnings = append(others[i].Warnings, warning)
 		}
 	}
+	results = append(slices.DeleteFunc(results, needs), slices.DeleteFunc(others, func(r markov.Result) bool { return !needs(r) })...)
 	slices.SortStableFunc(results, func(a, b markov.Result) int { return e.monitors[a.Monitor] - e.monitors[b.Monitor] })
 	return results
 }

@@ -38,12 +38,14 @@ type requestState struct {
 	open int
 	cost int64
 
-	// served says that a middleware has seen the request.
-	served bool
+	// served says that a middleware has seen the request, and http of which kind.
+	served, http bool
 	// entryID and trace name the entry span, if one is recorded.
 	entryID  tree.ID
 	trace    trace.TraceID
 	isServer bool
+	// name is that of a server span as it started, and "" for a consumer span.
+	name string
 	// entryRead says that rules have read the entry span, so no middleware can join.
 	entryRead bool
 	// unsampled says that the request has a trace which nobody records.
@@ -162,13 +164,14 @@ func (e *Engine) settle(r *request, grown int) {
 
 // add puts f in the request of h, and closes that many of its open parts. If the
 // request is gone, it reports false.
-func (e *Engine) add(h handle, f *tree.Forest, closed int) bool {
+func (e *Engine) add(h handle, f *tree.Forest, closed int, unsampled bool) bool {
 	r := h.lock()
 	if r == nil {
 		return false
 	}
 	r.forest.Append(f)
 	r.open -= closed
+	r.unsampled = r.unsampled || unsampled
 	e.settle(r, f.Size())
 	return true
 }
@@ -176,13 +179,11 @@ func (e *Engine) add(h handle, f *tree.Forest, closed int) bool {
 // finish counts a claimed request, or passes it on to its key.
 func (e *Engine) finish(r *request) {
 	if r.served {
-		if r.halves.span.Entry && !e.sawBoth.Load() {
-			e.sawBoth.Store(true)
-		}
 		r.halves.addEntry(e.rules, r)
 	} else if r.forest.Len() > 1 && r.entryID != (tree.ID{}) {
 		r.forest.Adopt(r.entryID)
 	}
+	e.classify(r)
 	if r.forest.Size() > e.cfg.Limits.Length {
 		e.shed(r, DropLength)
 		return
@@ -196,7 +197,7 @@ func (e *Engine) finish(r *request) {
 	t := s.tallies[traced]
 	t.Finish(r.began)
 	if r.late {
-		e.doubt(t, r.forest.Symbols(), r.began, r.atEnd && !e.needs.After)
+		e.late(t, &r.forest, r.began, r.atEnd && !e.needs.After)
 	} else {
 		s.feeder.whole(s.tallyFor(r), s.batch, r)
 	}
@@ -204,7 +205,19 @@ func (e *Engine) finish(r *request) {
 	e.recycle(r)
 }
 
-func (r *request) isUntraced() bool { return len(r.spans) == 0 && (r.served || r.unsampled) }
+// classify decides whether r lacks spans because it was not sampled, or just has
+// none. An HTTP middleware outside the tracer's cannot see which, and neither can
+// it be told before the first span.
+func (e *Engine) classify(r *request) {
+	switch {
+	case len(r.spans) > 0:
+		r.unsampled = false
+	case r.unsampled:
+		note(&e.sawUnsampled)
+	default:
+		r.unsampled = r.http && (e.sawOutside.Load() || !e.sawSpan())
+	}
+}
 
 // post leaves a claimed request in its shard's inbox. It stays in flight.
 func (e *Engine) post(r *request) {
@@ -229,7 +242,7 @@ func (e *Engine) shed(r *request, why Reason) {
 	t := s.tallies[traced]
 	t.Finish(r.began)
 	s.lose(r.began)
-	miss(t, r.forest.Symbols(), r.began)
+	e.missRequest(t, &r.forest, r.began)
 	if r.pinned {
 		s.inbox = append(s.inbox, message{trace: r.trace, pins: -1})
 	}

@@ -26,12 +26,12 @@ type sequence struct {
 	lost   bool // it outgrew the limit, and its pieces are only accounted for
 
 	// state is nil until a piece has been fed. at is the time of its last step,
-	// and fed is when the last piece fed had finished.
-	state    *markov.Sequence
-	at, fed  markov.Instant
-	shift    markov.Instant
-	deadline markov.Instant
-	timer    int // its place in timers, or -1
+	// and the last piece fed ran from began to fed.
+	state          *markov.Sequence
+	at, began, fed markov.Instant
+	shift          markov.Instant
+	deadline       markov.Instant
+	timer          int // its place in timers, or -1
 
 	// symbols are kept for the learner, unless some are missing.
 	symbols []markov.Symbol
@@ -50,7 +50,7 @@ func (p *piece) cost() int64 { return int64(requestCost/2 + p.forest.Size()) }
 // hold makes part of r wait in s.
 func (k *keyedSequences) hold(s *sequence, r *request, part *tree.Forest) {
 	if s.lost {
-		miss(k.tally, part.Symbols(), r.began)
+		miss(k.tally, part, r.began)
 		return
 	}
 	p := piece{began: r.began, ended: r.ended, home: r.home}
@@ -78,7 +78,7 @@ func (k *keyedSequences) lose(s *sequence, why Reason) {
 	k.engine.Drop(why, 1)
 	k.tally.Lose(s.pieces[0].began)
 	for i := range s.pieces {
-		miss(k.tally, s.pieces[i].forest.Symbols(), s.pieces[i].began)
+		miss(k.tally, &s.pieces[i].forest, s.pieces[i].began)
 	}
 	k.letGo(s, len(s.pieces))
 }
@@ -128,6 +128,11 @@ func (k *keyedSequences) feed(s *sequence, run []piece) {
 	}
 	k.merged.Reset()
 	for i := range run {
+		if run[i].began < s.began {
+			// It took so long that later requests have gone before it.
+			e.late(k.tally, &run[i].forest, run[i].began, false)
+		}
+		s.began = max(s.began, run[i].began)
 		k.merged.Append(&run[i].forest)
 		s.fed = max(s.fed, run[i].ended)
 	}

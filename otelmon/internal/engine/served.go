@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/baggage"
 	"go.opentelemetry.io/otel/propagation"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
@@ -34,9 +35,11 @@ type Call struct {
 	// span is the span in the context when the call began.
 	span trace.SpanID
 	// nested says that outer holds the same request.
-	nested bool
-	began  markov.Instant
-	start  time.Time
+	nested   bool
+	http     bool
+	finished bool // under the request's lock
+	began    markov.Instant
+	start    time.Time
 }
 
 type callKey struct{}
@@ -70,37 +73,56 @@ func (c *Call) isDirectChild(ctx context.Context, parent trace.SpanContext) bool
 	return current.SpanID() == c.span && (parent.IsValid() || !current.IsValid()) || current.IsRemote()
 }
 
-// Serve begins a request for a middleware. If ctx is inside a server span that no
-// middleware has seen, or inside another call, it is the same request. The
+// ServeHTTP begins a request for an HTTP middleware. Inside a server span that no
+// middleware has seen, or inside another such call, it is the same request. The
 // caller must call Finish.
-func (e *Engine) Serve(ctx context.Context) *Call {
-	current := trace.SpanContextFromContext(ctx)
-	c := &Call{Context: ctx, engine: e, outer: callIn(ctx), span: current.SpanID(), began: e.clock()}
+func (e *Engine) ServeHTTP(ctx context.Context) *Call { return e.serve(ctx, true, "") }
+
+// Serve begins a request of any other kind. Inside a consumer span, or a server
+// span of this name, that no middleware has seen, it is the same request. The
+// caller must call Finish.
+func (e *Engine) Serve(ctx context.Context, name string) *Call { return e.serve(ctx, false, name) }
+
+func (e *Engine) serve(ctx context.Context, http bool, name string) *Call {
+	span := trace.SpanFromContext(ctx)
+	current := span.SpanContext()
+	c := &Call{Context: ctx, engine: e, outer: callIn(ctx), span: current.SpanID(), http: http, began: e.clock()}
 	c.start = e.timestamp(ctx)
-	if !e.sawServed.Load() {
-		e.sawServed.Store(true)
-	}
-	if c.outer != nil && c.nest(e.callIn(ctx)) {
+	note(&e.sawServed)
+	if http && c.outer != nil && c.nest(e.callIn(ctx), isUnsampled(span)) {
 		return c
 	}
-	if current.IsValid() && !current.IsRemote() && e.sawSpan() && c.joinSpan(current) {
+	if current.IsValid() && !current.IsRemote() && e.sawSpan() && c.joinSpan(current, name) {
 		return c
 	}
 
 	r := e.newRequest()
-	r.serve()
-	r.trace = current.TraceID()
+	r.serve(http)
+	r.trace, r.unsampled = current.TraceID(), isUnsampled(span)
 	c.handle = e.launch(r, c.began)
 	return c
 }
 
+// isUnsampled reports whether a tracer of this process has chosen not to record span.
+func isUnsampled(span trace.Span) bool {
+	if _, recorded := span.(sdktrace.ReadOnlySpan); recorded {
+		return false
+	}
+	own := span.SpanContext()
+	return own.IsValid() && !own.IsRemote() && !own.IsSampled()
+}
+
 // nest makes c a second view of the request of outer, if that has not returned.
-func (c *Call) nest(outer *Call) bool {
-	if outer == nil {
+// The request then waits for c, which may outlive it under a timeout.
+func (c *Call) nest(outer *Call, unsampled bool) bool {
+	if outer == nil || !outer.http {
 		return false
 	}
 	if r := outer.lock(); r != nil {
-		c.nested = !r.halves.returned
+		if c.nested = !r.halves.returned; c.nested {
+			r.open++
+			r.unsampled = r.unsampled || unsampled
+		}
 		r.mu.Unlock()
 	} else {
 		c.nested = outer.request == nil // it was refused, and is counted as lost
@@ -111,17 +133,17 @@ func (c *Call) nest(outer *Call) bool {
 	return c.nested
 }
 
-func (c *Call) joinSpan(current trace.SpanContext) bool {
+func (c *Call) joinSpan(current trace.SpanContext, name string) bool {
 	m, _ := c.engine.lookup(tree.NewID(current.TraceID(), current.SpanID()))
 	r := m.lock()
 	if r == nil {
 		return false
 	}
 	defer r.mu.Unlock()
-	if !r.isServer || r.served || r.entryRead {
+	if !r.isServer || r.served || r.entryRead || !c.http && r.name != "" && r.name != name {
 		return false
 	}
-	r.serve()
+	r.serve(c.http)
 	r.open++
 	c.handle, c.span = m.handle, trace.SpanID{}
 	return true
@@ -141,9 +163,9 @@ type Outcome struct {
 	// Name is what a tracer would call the span.
 	Name   string
 	Failed bool
-	// Routed says that the name and attributes tell the route. The innermost call
-	// that knows it gives them.
-	Routed bool
+	// Route is that of an HTTP request, if known. The innermost call that knows
+	// it gives it, with the name.
+	Route string
 }
 
 // Finish ends the call. The request goes on until its spans have ended. header, if not
@@ -161,20 +183,25 @@ func (c *Call) Finish(o Outcome, header propagation.TextMapCarrier, attrs []attr
 	if r == nil {
 		return
 	}
-	h := r.halves
-	if h.returned {
+	if c.finished {
 		r.mu.Unlock()
 		return
 	}
+	c.finished = true
+	h := r.halves
 	if h.baggage.Len() == 0 {
 		h.baggage = bag
 	}
-	h.merge(o, attrs)
-	if c.nested {
-		r.mu.Unlock()
-		return
+	if h.route == "" && (o.Route != "" || !c.nested) {
+		h.served.Name, h.route = o.Name, o.Route
 	}
-	h.returned, h.start, h.elapsed = true, c.start, elapsed
+	if !h.returned {
+		h.served.Failed = h.served.Failed || o.Failed
+	}
+	if !c.nested {
+		h.returned, h.start, h.elapsed = true, c.start, elapsed
+		h.served.Attributes = append(h.served.Attributes, attrs...)
+	}
 	r.open--
 	e.settle(r, 0)
 }
@@ -185,8 +212,7 @@ type halves struct {
 	span rules.Span
 
 	served   rules.Served
-	routed   bool
-	failed   bool
+	route    string
 	returned bool
 	start    time.Time
 	elapsed  time.Duration
@@ -195,8 +221,8 @@ type halves struct {
 	merged []attribute.KeyValue
 }
 
-func (r *request) serve() {
-	r.served = true
+func (r *request) serve(http bool) {
+	r.served, r.http = true, http
 	if r.halves == nil {
 		r.halves = new(halves)
 	}
@@ -208,19 +234,13 @@ func (h *halves) reset() {
 	*h = halves{served: rules.Served{Attributes: h.served.Attributes[:0]}, merged: h.merged[:0]}
 }
 
-// merge takes in the outcome of one call, from the innermost outwards.
-func (h *halves) merge(o Outcome, attrs []attribute.KeyValue) {
-	h.failed = h.failed || o.Failed
-	if !h.routed {
-		h.served.Name, h.routed = o.Name, o.Routed
-		h.served.Attributes = append(h.served.Attributes[:0], attrs...)
-	}
-}
-
-// addEntry reads the entry of a claimed request. The middleware's status,
-// duration and attributes win over the span's, so that they are the same whether
-// or not the request is sampled.
+// addEntry reads the entry of a claimed request. The middleware's duration and
+// attributes win over the span's, so that they are the same whether or not the
+// request is sampled. It has failed if either says so.
 func (h *halves) addEntry(set *rules.Set, r *request) {
+	if h.route != "" {
+		h.served.Attributes = append(h.served.Attributes, rules.HTTPRoute.String(h.route))
+	}
 	span := &h.span
 	if !span.Entry {
 		*span = rules.Span{
@@ -231,7 +251,7 @@ func (h *halves) addEntry(set *rules.Set, r *request) {
 		h.merged = append(append(h.merged, span.Attributes...), h.served.Attributes...)
 		span.Attributes = h.merged
 	}
-	span.Failed = span.Failed || h.failed
+	span.Failed = span.Failed || h.served.Failed
 	span.End = span.Start.Add(h.elapsed)
 	if span.Baggage.Len() == 0 {
 		span.Baggage = h.baggage

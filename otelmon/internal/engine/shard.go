@@ -43,7 +43,7 @@ func (e *Engine) newBuffers() buffers {
 
 // tallyFor returns the tally of r's class, for a sequence that r begins.
 func (b *buffers) tallyFor(r *request) *markov.Tally {
-	if !r.isUntraced() {
+	if !r.unsampled {
 		return b.tallies[traced]
 	}
 	b.untraced++

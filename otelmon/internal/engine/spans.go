@@ -16,9 +16,10 @@ import (
 type starting struct {
 	id       tree.ID
 	trace    trace.TraceID
-	isServer bool // or a consumer
-	atEnd    bool // as in a request
-	member        // all but its handle and entry
+	isServer bool   // or a consumer
+	name     string // as in a request
+	atEnd    bool   // as in a request
+	member          // all but its handle and entry
 }
 
 // role is how a span joins a request.
@@ -44,6 +45,9 @@ func (e *Engine) StartSpan(ctx context.Context, span sdktrace.ReadWriteSpan, isE
 	st.id, st.parent, st.kind = tree.NewID(st.trace, own.SpanID()), parent.SpanID(), uint8(kind)
 	if e.cfg.Key.ReadsBaggage() {
 		st.baggage = baggage.FromContext(ctx)
+	}
+	if kind == trace.SpanKindServer {
+		st.name = span.Name()
 	}
 	local := parent.IsValid() && !parent.IsRemote()
 
@@ -128,7 +132,7 @@ func (e *Engine) begin(st *starting, late bool) {
 	r.spans = append(r.spans, st.id)
 	st.handle, st.entry = r.handle(), !late
 	if !late {
-		r.entryID, r.isServer = st.id, st.isServer
+		r.entryID, r.isServer, r.name = st.id, st.isServer, st.name
 	}
 	now := e.roughly()
 
@@ -164,6 +168,9 @@ func (e *Engine) join(h handle, st *starting, as role) bool {
 			return false
 		}
 		r.entryID, r.isServer = st.id, true
+		if r.http {
+			note(&e.sawOutside)
+		}
 	}
 	if !r.pinned && (as == entry || !r.trace.IsValid()) {
 		r.trace = st.trace
@@ -231,8 +238,8 @@ func (e *Engine) EndSpan(ended sdktrace.ReadOnlySpan) {
 		r.mu.Unlock()
 		f := e.getScratch()
 		e.rules.AddServed(f, &span, served)
-		if !e.add(m.handle, f, 1) {
-			e.missAll(id.Trace, f)
+		if !e.add(m.handle, f, 1, false) {
+			e.missAll(f)
 		}
 		e.putScratch(f)
 	}
@@ -272,6 +279,6 @@ func (e *Engine) describe(to *rules.Span, from sdktrace.ReadOnlySpan, m *member)
 func (e *Engine) endStray(span *rules.Span) {
 	f := e.getScratch()
 	e.rules.AddSpan(f, span)
-	e.missAll(tree.NewID(span.TraceID, span.SpanID).Trace, f)
+	e.missAll(f)
 	e.putScratch(f)
 }

@@ -11,14 +11,14 @@ type State struct {
 	// Untraced is for the requests without a recorded span, which number Unsampled.
 	Untraced  markov.State `json:"untraced_counts"`
 	Unsampled int64        `json:"untraced_requests"`
-	// Sampling says that a tracer and a middleware have seen one request.
+	// Sampling says that only some requests had their spans recorded.
 	Sampling bool `json:"sampling"`
 }
 
 // Save returns the counts, up to date.
 func (e *Engine) Save() State {
 	v := e.current()
-	return State{v.ledgers[traced].Save(), v.ledgers[untraced].Save(), v.untraced, e.sawBoth.Load()}
+	return State{v.ledgers[traced].Save(), v.ledgers[untraced].Save(), v.untraced, e.sampling()}
 }
 
 // Restore puts saved counts behind the engine's own, and returns the names of the
@@ -29,7 +29,7 @@ func (e *Engine) Restore(s State) (fresh []string, err error) {
 	if _, err := e.ledgers[untraced].Restore(s.Untraced); err != nil {
 		return nil, err
 	}
-	e.sawBoth.Store(s.Sampling)
+	e.wasSampling.Store(s.Sampling)
 	e.untraced += max(s.Unsampled, 0)
 	return e.ledgers[traced].Restore(s.Traced)
 }

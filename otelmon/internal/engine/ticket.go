@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"math/rand/v2"
-
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
@@ -47,7 +45,7 @@ func (e *Engine) Lose(t Ticket, f *tree.Forest, why Reason) {
 func (e *Engine) redeem(t Ticket, f *tree.Forest) *request {
 	r := t.lock()
 	if r == nil {
-		e.missAll(rand.Uint64(), f)
+		e.missAll(f)
 		return nil
 	}
 	r.claim()

@@ -26,6 +26,19 @@ func (s *Set) checkValues(named []markov.Symbol) error {
 	return nil
 }
 
+// checkWithin refuses to time how a span ended by when it started.
+func (s *Set) checkWithin(keys []string) error {
+	for _, key := range keys {
+		for c := range s.giving(key) {
+			if (c.Source == Status || c.Source == Result) && !c.After && key != "" {
+				return fmt.Errorf("within would time %s by the start of its span, however long that takes: "+
+					"give its rule AfterChildren (in YAML, after: true), which times it by the end", markov.Quote(key))
+			}
+		}
+	}
+	return nil
+}
+
 // values returns all the values of a key, if they are known.
 func (s *Set) values(key string) (values []string, fixed bool) {
 	for c := range s.giving(key) {

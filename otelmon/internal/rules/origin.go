@@ -43,6 +43,8 @@ func (c *compiled) needsOnly(span *Span, served *Served) bool {
 		return span.Resource == nil
 	case len(c.Spans) > 0 && !sameName, c.Source == Resource:
 		return false
+	case (c.Source == Status || c.Source == Result) && span.Failed != served.Failed:
+		return false
 	case c.Source == SpanName || c.keyedByName():
 		return sameName
 	case c.Source == Attr:

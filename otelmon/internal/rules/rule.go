@@ -90,7 +90,12 @@ func Nanoseconds(bounds []time.Duration) []float64 {
 
 // Describe tells c which symbols the rules can produce.
 func Describe(c *markov.Config, list []Rule) {
-	c.Keys, c.Words, c.Closed = []string{}, false, nil
+	c.Keys, c.Words, c.Closed, c.EventKeys = []string{}, false, nil, []string{}
+	for i := range list {
+		if list[i].readsEvents() {
+			c.EventKeys = append(c.EventKeys, list[i].key())
+		}
+	}
 	open := map[string]bool{}
 	for i := range list {
 		keys, fixed := list[i].keys()

@@ -61,6 +61,9 @@ func Compile(program *markov.Program, n int, list []Rule, key KeyRule) (*Set, er
 		if err := s.checkValues(program.NamedSymbols(m)); err != nil {
 			return nil, err
 		}
+		if err := s.checkWithin(program.AwaitedWithin(m)); err != nil {
+			return nil, err
+		}
 		s.await(m, program.Eventual(m))
 	}
 	return s, nil
@@ -103,6 +106,7 @@ func (s *Set) AddSpan(f *tree.Forest, span *Span) { s.AddServed(f, span, nil) }
 // It is empty for the other spans of that request.
 type Served struct {
 	Name       string
+	Failed     bool
 	Attributes []attribute.KeyValue
 }
 
@@ -115,7 +119,9 @@ func (s *Set) AddServed(f *tree.Forest, span *Span, served *Served) {
 		Parent: tree.NewID(span.TraceID, span.ParentID).Span,
 		Start:  markov.Instant(span.Start.UnixNano()),
 		End:    markov.Instant(span.End.UnixNano()),
-		Lossy:  span.DroppedEvents > 0 && s.readsEventsOf(span),
+	}
+	if span.DroppedEvents > 0 && s.readsEventsOf(span) {
+		node.Dropped = uint32(span.DroppedEvents)
 	}
 	if s.keyed {
 		s.addKeyed(f, node, span)

@@ -70,8 +70,8 @@ type Node struct {
 	Key Key
 	// Attached marks an event that came as part of the span added last.
 	Attached bool
-	// Lossy marks a span whose oldest events were dropped.
-	Lossy bool
+	// Dropped counts the span's oldest events, which the SDK dropped.
+	Dropped uint32
 
 	// The node's symbols are symbols[from:to]; those from mid on come after its children.
 	from, mid, to int32
@@ -148,6 +148,14 @@ func (f *Forest) Size() int { return len(f.nodes) + len(f.symbols) }
 
 // Symbols returns the symbols in no useful order. The slice is the forest's own.
 func (f *Forest) Symbols() []markov.Symbol { return f.symbols }
+
+// Dropped returns how many events the SDK dropped.
+func (f *Forest) Dropped() (n int64) {
+	for i := range f.nodes {
+		n += int64(f.nodes[i].Dropped)
+	}
+	return n
+}
 
 // Start returns the earliest time of a node. The forest may not be empty.
 func (f *Forest) Start() markov.Instant {

@@ -1,6 +1,8 @@
 package tree
 
 import (
+	"math"
+
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
@@ -9,7 +11,19 @@ import (
 // span's end. Times are raised where needed so that they never decrease.
 type Step struct {
 	Symbol markov.Symbol
-	At     markov.Instant
+	// Dropped is how many events the SDK dropped in this gap and the following ones.
+	Dropped uint32
+	At      markov.Instant
+}
+
+// Feed gives the step to a sequence, at a time.
+func (step Step) Feed(s *markov.Sequence, t *markov.Tally, at markov.Instant) {
+	if step.Symbol != Gap {
+		s.Step(t, step.Symbol, at)
+		return
+	}
+	s.Gap(t, at)
+	t.LoseEvents(int64(step.Dropped), at)
 }
 
 // Values of Sorter.parent besides a node's index.
@@ -45,7 +59,7 @@ type frame struct {
 // next call. It takes O(n log n) time for n nodes, at any depth.
 func (s *Sorter) Steps(f *Forest) []Step {
 	s.steps = s.steps[:0]
-	if len(f.nodes) == 1 && !f.nodes[0].Lossy {
+	if len(f.nodes) == 1 && f.nodes[0].Dropped == 0 {
 		n := &f.nodes[0]
 		s.put(f.symbols[n.from:n.mid], n.Start)
 		s.put(f.symbols[n.mid:n.to], n.End)
@@ -85,8 +99,13 @@ func (s *Sorter) walk(f *Forest, top int32) {
 func (s *Sorter) enter(f *Forest, i int32) {
 	n := &f.nodes[i]
 	s.put(f.symbols[n.from:n.mid], n.Start)
-	if s.first[i+1] < s.first[i+2] || n.mid < n.to || n.Lossy {
-		s.stack = append(s.stack, frame{node: i, next: s.first[i+1], lossy: n.Lossy})
+	if n.Dropped > 0 {
+		s.put([]markov.Symbol{Gap}, n.Start)
+		gap := &s.steps[len(s.steps)-1]
+		gap.Dropped += min(n.Dropped, math.MaxUint32-gap.Dropped)
+	}
+	if s.first[i+1] < s.first[i+2] || n.mid < n.to {
+		s.stack = append(s.stack, frame{node: i, next: s.first[i+1], lossy: n.Dropped > 0})
 	}
 }
 
@@ -97,7 +116,7 @@ func (s *Sorter) put(symbols []markov.Symbol, at markov.Instant) {
 	}
 	for _, sym := range symbols {
 		if sym != Gap || len(steps) == 0 || steps[len(steps)-1].Symbol != Gap {
-			steps = append(steps, Step{sym, at})
+			steps = append(steps, Step{Symbol: sym, At: at})
 		}
 	}
 	s.steps = steps

@@ -22,7 +22,7 @@ func span(id, parent uint64, start markov.Instant, own string) item {
 func event(parent uint64, at markov.Instant, own string) item { return span(0, parent, at, own) }
 
 func (i item) attached() item       { i.Attached = true; return i }
-func (i item) lossy() item          { i.Lossy = true; return i }
+func (i item) lossy() item          { i.Dropped = 1; return i }
 func (i item) then(s string) item   { i.after = s; return i }
 func (i item) key(k string) item    { i.Key = NewKey(k); return i }
 func (i item) trace(id uint64) item { i.ID.Trace = id; return i }
