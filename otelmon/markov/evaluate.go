@@ -109,7 +109,7 @@ func isPool(g group) bool { return g.symbol == pooled }
 // estimable reports whether enough trials have settled for an estimate.
 func (v view) estimable(instances []instance) bool {
 	for _, in := range instances {
-		if n := v.doubts(in.term); n > 0 && in.counted() && tooOpen(v.sum(trialsKey(in.slot())).settled(), n) {
+		if n := v.doubts(in.term) + lostFor(in.term, v.sum); n > 0 && in.counted() && tooOpen(v.sum(trialsKey(in.slot())).settled(), n) {
 			return false
 		}
 	}
