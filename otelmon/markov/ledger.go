@@ -58,6 +58,22 @@ func (l *Ledger) Absorb(t *Tally) {
 	t.samples = nil
 }
 
+// AbsorbTimes is [Ledger.Absorb] for n copies of a tally. It saves reading equal
+// sequences again and again.
+func (l *Ledger) AbsorbTimes(t *Tally, n int64) {
+	for _, cells := range [...][]cell{t.front[:], t.cells} {
+		for i := range cells {
+			for j := range cells[i].change {
+				cells[i].change[j] *= n
+			}
+		}
+	}
+	for ; t.spill != nil && n > 1; n-- {
+		l.Add(t.spill)
+	}
+	l.Absorb(t)
+}
+
 func (l *Ledger) mustShare(p *Program) {
 	if p != l.program {
 		panic("markov: counts of another Program")

@@ -68,8 +68,9 @@ type Engine struct {
 	mu       sync.Mutex
 	ledgers  [classes]*markov.Ledger
 	spare    buffers
-	keys     *keyedSequences // nil unless keyed
-	untraced int64           // requests without a recorded span
+	sequence *markov.Sequence // for repeats
+	keys     *keyedSequences  // nil unless keyed
+	untraced int64            // requests without a recorded span
 	final    *view
 
 	poke    chan struct{}
@@ -127,7 +128,7 @@ func (e *Engine) makeShards() {
 	for i := range e.shards {
 		e.shards[i].init(e)
 	}
-	e.spare = e.newBuffers()
+	e.spare, e.sequence = e.newBuffers(), e.program.NewSequence()
 	e.pool.New = func() any { return new(request) }
 	e.scratch.New = func() any { return new(tree.Forest) }
 }
@@ -234,6 +235,7 @@ func (e *Engine) tick(now markov.Instant, last bool) {
 func (e *Engine) absorb(b *buffers) {
 	for c, t := range b.tallies {
 		e.ledgers[c].Absorb(t)
+		b.repeats[c].drain(e.ledgers[c], e.sequence, t)
 	}
 	e.untraced += b.untraced
 	b.untraced = 0

@@ -32,8 +32,7 @@ func (e *Engine) Follows(ctx context.Context, span trace.Span) bool {
 		return true
 	}
 	own := span.SpanContext()
-	_, ok := e.lookup(tree.NewID(own.TraceID(), own.SpanID()))
-	return ok
+	return e.lookup(tree.NewID(own.TraceID(), own.SpanID()), new(member))
 }
 
 // Emit adds an event to the entry span of the request in ctx. Outside a request
@@ -67,7 +66,7 @@ func (e *Engine) addEvent(ctx context.Context, event *rules.Event, toEntry bool)
 	var m member
 	inSpan := false
 	if event.SpanID.IsValid() && e.sawSpan() {
-		m, inSpan = e.lookup(id)
+		inSpan = e.lookup(id, &m)
 	}
 	call := e.callIn(ctx)
 	if call != nil && (!inSpan || event.SpanID == call.span) {

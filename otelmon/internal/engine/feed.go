@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
@@ -21,17 +20,39 @@ func (e *Engine) newFeeder() feeder {
 }
 
 // whole counts a request as a sequence of its own.
-func (fd *feeder) whole(t *markov.Tally, batch *learner.Batch, r *request) {
-	var shift markov.Instant
-	if fd.engine.timed && r.forest.Len() > 0 {
-		shift = r.began - r.forest.Start()
+func (fd *feeder) whole(b *buffers, r *request) {
+	c := b.classOf(r)
+	t, s, at := b.tallies[c], fd.sequence, r.began
+	symbols, plain := []markov.Symbol(nil), !fd.engine.timed
+	if plain {
+		symbols, plain = fd.sorter.Symbols(&r.forest)
 	}
-	fd.sequence.Start(t, r.began)
-	at, complete := fd.feed(t, fd.sequence, &r.forest, r.began, shift)
-	fd.sequence.End(t, at)
-	if complete && batch != nil {
-		batch.Add(fd.symbols, r.trace)
+	complete := true
+	switch {
+	case !plain:
+		var shift markov.Instant
+		if r.forest.Len() > 0 {
+			shift = at - r.forest.Start()
+		}
+		s.Start(t, at)
+		at, complete = fd.feed(t, s, &r.forest, at, shift)
+		s.End(t, at)
+		symbols = fd.symbols
+	case !b.repeats[c].add(symbols, at):
+		feedAt(s, t, symbols, at)
 	}
+	if complete && b.batch != nil {
+		b.batch.Add(symbols, r.trace)
+	}
+}
+
+// feedAt counts a whole sequence that has no gap, at one time.
+func feedAt(s *markov.Sequence, t *markov.Tally, symbols []markov.Symbol, at markov.Instant) {
+	s.Start(t, at)
+	for _, sym := range symbols {
+		s.Step(t, sym, at)
+	}
+	s.End(t, at)
 }
 
 // feed steps s through f, no earlier than at, and returns the time of the last

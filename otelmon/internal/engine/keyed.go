@@ -134,7 +134,7 @@ func (k *keyedSequences) placeKeyless(r *request, part *tree.Forest) {
 	switch symbols := part.Symbols(); {
 	case k.engine.cfg.Key.Trace && r.served:
 		// Without a tracer, a request is all that there is of its trace.
-		k.feeder.whole(k.tallyFor(r), k.batch, r)
+		k.feeder.whole(&k.buffers, r)
 	case slices.Contains(symbols, tree.Gap):
 		k.engine.late(k.tally, part, r.began, false) // the key may be what is missing
 	case len(symbols) > 0:
@@ -151,7 +151,7 @@ func (k *keyedSequences) begin(key tree.Key, r *request) *sequence {
 	}
 	s := &sequence{key: key, trace: r.trace, tally: k.tally, timer: -1}
 	if k.engine.cfg.Key.Trace {
-		s.tally = k.tallyFor(r) // a trace is sampled whole, or not at all
+		s.tally = k.tallies[k.classOf(r)] // a trace is sampled whole, or not at all
 	}
 	s.use = k.byUse.PushBack(s)
 	k.open[key] = s

@@ -53,6 +53,8 @@ type requestState struct {
 	// late says that these spans belong to a request that has finished, and
 	// atEnd that they are children of its entry, so that all else came before them.
 	late, atEnd bool
+	// hasEvents says that nodes may wait for [tree.Forest.Adopt].
+	hasEvents bool
 	// whole says that the request is a sequence, whatever keys it has.
 	whole bool
 	// lent says that the forest is not for reuse: see Engine.redeem.
@@ -171,6 +173,7 @@ func (e *Engine) add(h handle, f *tree.Forest, closed int, unsampled bool) bool 
 	}
 	r.forest.Append(f)
 	r.open -= closed
+	r.hasEvents = r.hasEvents || closed == 0
 	r.unsampled = r.unsampled || unsampled
 	e.settle(r, f.Size())
 	return true
@@ -180,7 +183,7 @@ func (e *Engine) add(h handle, f *tree.Forest, closed int, unsampled bool) bool 
 func (e *Engine) finish(r *request) {
 	if r.served {
 		r.halves.addEntry(e.rules, r)
-	} else if r.forest.Len() > 1 && r.entryID != (tree.ID{}) {
+	} else if r.hasEvents && r.entryID != (tree.ID{}) {
 		r.forest.Adopt(r.entryID)
 	}
 	e.classify(r)
@@ -199,7 +202,7 @@ func (e *Engine) finish(r *request) {
 	if r.late {
 		e.late(t, &r.forest, r.began, r.atEnd && !e.needs.After)
 	} else {
-		s.feeder.whole(s.tallyFor(r), s.batch, r)
+		s.feeder.whole(&s.buffers, r)
 	}
 	s.mu.Unlock()
 	e.recycle(r)
@@ -253,21 +256,33 @@ func (e *Engine) shed(r *request, why Reason) {
 // leave takes a claimed request out of the shards, and returns its home, locked.
 func (e *Engine) leave(r *request) *shard {
 	home := r.home
-	for _, id := range r.spans {
-		if s := e.shardOf(id.Trace); s != home {
-			s.mu.Lock()
-			delete(s.spans, slot(id))
-			s.mu.Unlock()
-		}
-	}
 	home.mu.Lock()
+	strays := false
 	for _, id := range r.spans {
 		if e.shardOf(id.Trace) == home {
-			delete(home.spans, slot(id))
+			home.spans.remove(id)
+		} else {
+			strays = true
 		}
+	}
+	if strays {
+		home.mu.Unlock()
+		e.removeStrays(r)
+		home.mu.Lock()
 	}
 	home.unlink(r)
 	return home
+}
+
+// removeStrays takes r's spans out of the shards other than its home.
+func (e *Engine) removeStrays(r *request) {
+	for _, id := range r.spans {
+		if s := e.shardOf(id.Trace); s != r.home {
+			s.mu.Lock()
+			s.spans.remove(id)
+			s.mu.Unlock()
+		}
+	}
 }
 
 // getScratch returns a forest for rules to read one span or event into, outside

@@ -134,7 +134,8 @@ func (c *Call) nest(outer *Call, unsampled bool) bool {
 }
 
 func (c *Call) joinSpan(current trace.SpanContext, name string) bool {
-	m, _ := c.engine.lookup(tree.NewID(current.TraceID(), current.SpanID()))
+	var m member
+	c.engine.lookup(tree.NewID(current.TraceID(), current.SpanID()), &m)
 	r := m.lock()
 	if r == nil {
 		return false

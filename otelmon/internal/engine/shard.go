@@ -28,6 +28,7 @@ const (
 // buffers is what the request path writes and a tick takes away.
 type buffers struct {
 	tallies  [classes]*markov.Tally
+	repeats  [classes]*repeats
 	untraced int64
 	batch    *learner.Batch // nil if nothing is learned
 	inbox    []message
@@ -35,19 +36,20 @@ type buffers struct {
 
 func (e *Engine) newBuffers() buffers {
 	b := buffers{tallies: [classes]*markov.Tally{e.program.NewTally(), e.program.NewTally()}}
+	b.repeats = [classes]*repeats{new(repeats), new(repeats)}
 	if e.learner != nil {
 		b.batch = new(learner.Batch)
 	}
 	return b
 }
 
-// tallyFor returns the tally of r's class, for a sequence that r begins.
-func (b *buffers) tallyFor(r *request) *markov.Tally {
+// classOf returns the class of the sequence that r begins.
+func (b *buffers) classOf(r *request) class {
 	if !r.unsampled {
-		return b.tallies[traced]
+		return traced
 	}
 	b.untraced++
-	return b.tallies[untraced]
+	return untraced
 }
 
 // shard holds a share of the unfinished requests and of their spans.
@@ -56,7 +58,7 @@ type shard struct {
 	buffers
 	feeder feeder
 	// spans has every span of an unfinished request, ended ones too.
-	spans map[uint64]member
+	spans spanTable
 	// The unfinished requests, oldest first.
 	head, tail *request
 	// held is the sum of request.cost over the requests at home here, and of
@@ -76,24 +78,22 @@ type member struct {
 	entry   bool
 }
 
-// slot returns the key of a span in shard.spans.
-func slot(id tree.ID) uint64 { return id.Trace*0x9e3779b97f4a7c15 ^ id.Span }
-
 func (e *Engine) shardOf(trace uint64) *shard {
 	return &e.shards[(trace*0x9e3779b97f4a7c15>>32)&uint64(len(e.shards)-1)]
 }
 
-func (e *Engine) lookup(id tree.ID) (member, bool) {
+// lookup copies a span's member to m, and reports whether it has one.
+func (e *Engine) lookup(id tree.ID, m *member) bool {
 	s := e.shardOf(id.Trace)
 	s.mu.Lock()
-	m, ok := s.spans[slot(id)]
+	*m = *s.spans.get(id)
 	s.mu.Unlock()
-	return m, ok
+	return m.request != nil
 }
 
 func (s *shard) init(e *Engine) {
 	s.engine, s.buffers, s.feeder = e, e.newBuffers(), e.newFeeder()
-	s.spans = map[uint64]member{}
+	s.spans.grow()
 }
 
 // admit puts a new request in flight, if there is room. s.mu is held.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/binary"
 
 	"go.opentelemetry.io/otel/baggage"
 	"go.opentelemetry.io/otel/codes"
@@ -41,7 +42,8 @@ func (e *Engine) StartSpan(ctx context.Context, span sdktrace.ReadWriteSpan, isE
 		e.provider.Store(new(span.TracerProvider()))
 	}
 	own, parent, kind := span.SpanContext(), span.Parent(), span.SpanKind()
-	st := starting{trace: own.TraceID(), isServer: rules.IsEntry(kind, true)}
+	var st starting
+	st.trace, st.isServer = own.TraceID(), rules.IsEntry(kind, true)
 	st.id, st.parent, st.kind = tree.NewID(st.trace, own.SpanID()), parent.SpanID(), uint8(kind)
 	if e.cfg.Key.ReadsBaggage() {
 		st.baggage = baggage.FromContext(ctx)
@@ -49,7 +51,7 @@ func (e *Engine) StartSpan(ctx context.Context, span sdktrace.ReadWriteSpan, isE
 	if kind == trace.SpanKindServer {
 		st.name = span.Name()
 	}
-	local := parent.IsValid() && !parent.IsRemote()
+	local := st.parent.IsValid() && !parent.IsRemote()
 
 	var call *Call
 	if e.sawServed.Load() {
@@ -140,7 +142,7 @@ func (e *Engine) begin(st *starting, late bool) {
 	s.mu.Lock()
 	admitted := s.admit(r, now)
 	if admitted {
-		s.spans[slot(st.id)] = st.member
+		s.spans.put(st.id, &st.member)
 	}
 	s.mu.Unlock()
 	if !admitted {
@@ -154,7 +156,7 @@ func (e *Engine) join(h handle, st *starting, as role) bool {
 	s := e.shardOf(st.id.Trace)
 	s.mu.Lock()
 	if as == descendant {
-		h = s.spans[slot(tree.NewID(st.trace, st.parent))].handle
+		h = s.spans.get(tree.ID{Trace: st.id.Trace, Span: binary.BigEndian.Uint64(st.parent[:])}).handle
 	}
 	r := h.lock()
 	if r == nil {
@@ -181,7 +183,7 @@ func (e *Engine) join(h handle, st *starting, as role) bool {
 	if as == underEntry {
 		st.parent = entrySpanID
 	}
-	s.spans[slot(st.id)] = st.member
+	s.spans.put(st.id, &st.member)
 	s.pin(r)
 	s.mu.Unlock()
 	e.settle(r, 1)
@@ -203,9 +205,11 @@ func (e *Engine) EndSpan(ended sdktrace.ReadOnlySpan) {
 		return
 	}
 	own := ended.SpanContext()
-	span := rules.Span{TraceID: own.TraceID(), SpanID: own.SpanID()}
+	var span rules.Span
+	span.TraceID, span.SpanID = own.TraceID(), own.SpanID()
 	id := tree.NewID(span.TraceID, span.SpanID)
-	m, _ := e.lookup(id)
+	var m member
+	e.lookup(id, &m)
 	e.describe(&span, ended, &m)
 
 	r := m.lock()

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"math"
+	"slices"
 
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
@@ -45,6 +46,7 @@ type Sorter struct {
 	queue        []int32
 	stack        []frame
 	steps        []Step
+	symbols      []markov.Symbol
 	keys         []Key
 	part         Forest
 }
@@ -71,6 +73,19 @@ func (s *Sorter) Steps(f *Forest) []Step {
 		s.walk(f, i)
 	}
 	return s.steps
+}
+
+// Symbols is Steps without the times. It fails if there is a gap.
+func (s *Sorter) Symbols(f *Forest) (symbols []markov.Symbol, ok bool) {
+	if len(f.nodes) == 1 {
+		return f.symbols, f.nodes[0].Dropped == 0 && !slices.Contains(f.symbols, Gap)
+	}
+	symbols, ok = s.symbols[:0], true
+	for _, step := range s.Steps(f) {
+		symbols, ok = append(symbols, step.Symbol), ok && step.Symbol != Gap
+	}
+	s.symbols = symbols
+	return symbols, ok
 }
 
 // walk adds the steps of the tree under top.
