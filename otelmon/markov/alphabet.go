@@ -63,6 +63,9 @@ type Key struct {
 	alphabet *Alphabet
 	prefix   string // "key=", or empty for words
 	values   table[Symbol]
+	// first has the first values to come, which are mostly the common ones, where
+	// they can be found without hashing.
+	first    [16]atomic.Pointer[tableEntry[Symbol]]
 	full     atomic.Bool
 	overflow atomic.Uint32 // Start until the key first overflows
 	admitted int
@@ -170,10 +173,23 @@ func (a *Alphabet) add(text string) Symbol {
 // Intern returns the symbol for a value of the key. If the value is too long,
 // or the key or the alphabet is full, that is the key's [Overflow] symbol.
 func (k *Key) Intern(value string) Symbol {
-	if len(value) <= k.alphabet.longest {
-		if s, ok := k.values.get(value); ok {
-			return s
+	n := len(value)
+	if n > k.alphabet.longest {
+		return k.miss(value)
+	}
+	place := &k.first[0]
+	if n > 0 {
+		place = &k.first[uint(n+int(value[0])*3+int(value[n-1])*4)%uint(len(k.first))]
+	}
+	e := place.Load()
+	if e != nil && e.name == value {
+		return e.value
+	}
+	if known := k.values.entry(value); known != nil {
+		if e == nil {
+			place.Store(known)
 		}
+		return known.value
 	}
 	return k.miss(value)
 }

@@ -20,18 +20,22 @@ type tableEntry[V any] struct {
 }
 
 func (t *table[V]) get(name string) (value V, ok bool) {
+	if e := t.entry(name); e != nil {
+		return e.value, true
+	}
+	return value, false
+}
+
+// entry returns the entry of a name, or nil.
+func (t *table[V]) entry(name string) *tableEntry[V] {
 	p := t.slots.Load()
 	if p == nil {
-		return value, false
+		return nil
 	}
 	slots := *p
 	for i := maphash.String(tableSeed, name); ; i++ {
-		e := slots[i&uint64(len(slots)-1)].Load()
-		if e == nil {
-			return value, false
-		}
-		if e.name == name {
-			return e.value, true
+		if e := slots[i&uint64(len(slots)-1)].Load(); e == nil || e.name == name {
+			return e
 		}
 	}
 }

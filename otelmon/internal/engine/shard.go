@@ -78,6 +78,13 @@ type member struct {
 	entry   bool
 }
 
+// set copies from, field by field: a wide copy of what was just written in narrow
+// pieces makes the processor wait.
+func (m *member) set(from *member) {
+	m.request, m.generation, m.parent = from.request, from.generation, from.parent
+	m.baggage, m.kind, m.entry = from.baggage, from.kind, from.entry
+}
+
 func (e *Engine) shardOf(trace uint64) *shard {
 	return &e.shards[(trace*0x9e3779b97f4a7c15>>32)&uint64(len(e.shards)-1)]
 }
@@ -86,7 +93,7 @@ func (e *Engine) shardOf(trace uint64) *shard {
 func (e *Engine) lookup(id tree.ID, m *member) bool {
 	s := e.shardOf(id.Trace)
 	s.mu.Lock()
-	*m = *s.spans.get(id)
+	m.set(s.spans.get(id))
 	s.mu.Unlock()
 	return m.request != nil
 }

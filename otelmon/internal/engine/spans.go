@@ -44,7 +44,8 @@ func (e *Engine) StartSpan(ctx context.Context, span sdktrace.ReadWriteSpan, isE
 	own, parent, kind := span.SpanContext(), span.Parent(), span.SpanKind()
 	var st starting
 	st.trace, st.isServer = own.TraceID(), rules.IsEntry(kind, true)
-	st.id, st.parent, st.kind = tree.NewID(st.trace, own.SpanID()), parent.SpanID(), uint8(kind)
+	spanID := own.SpanID()
+	st.id, st.parent, st.kind = tree.IDOf(&st.trace, &spanID), parent.SpanID(), uint8(kind)
 	if e.cfg.Key.ReadsBaggage() {
 		st.baggage = baggage.FromContext(ctx)
 	}
@@ -207,7 +208,7 @@ func (e *Engine) EndSpan(ended sdktrace.ReadOnlySpan) {
 	own := ended.SpanContext()
 	var span rules.Span
 	span.TraceID, span.SpanID = own.TraceID(), own.SpanID()
-	id := tree.NewID(span.TraceID, span.SpanID)
+	id := tree.IDOf(&span.TraceID, &span.SpanID)
 	var m member
 	e.lookup(id, &m)
 	e.describe(&span, ended, &m)

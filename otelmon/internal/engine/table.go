@@ -53,7 +53,8 @@ func (t *spanTable) put(id tree.ID, m *member) {
 	if slot.request == nil {
 		t.used++
 	}
-	slot.hash, slot.member = hash, *m
+	slot.hash = hash
+	slot.set(m)
 }
 
 func (t *spanTable) grow() {

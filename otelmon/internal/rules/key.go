@@ -4,6 +4,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 // KeyRule says where the key of a keyed sequence comes from. At most one field
@@ -25,9 +26,8 @@ func (k *KeyRule) IsSet() bool {
 // ReadsBaggage reports whether the rule needs Span.Baggage and Event.Baggage.
 func (k *KeyRule) ReadsBaggage() bool { return k.Baggage != "" || k.Func != nil }
 
-// addKeyed starts a node with the key of span, or with a gap if the user's
-// function panics.
-func (s *Set) addKeyed(f *tree.Forest, node tree.Node, span *Span) {
+// setKey gives the last node the key of span, or a gap if the user's function panics.
+func (s *Set) setKey(f *tree.Forest, node *tree.Node, span *Span) {
 	ok := true
 	switch k := &s.key; {
 	case k.Trace:
@@ -45,21 +45,22 @@ func (s *Set) addKeyed(f *tree.Forest, node tree.Node, span *Span) {
 		value, ok = guard(s, k.Func, *span)
 		node.Key = tree.NewKey(value)
 	}
-	f.Add(node)
 	if !ok {
 		f.Put(tree.Gap)
 	}
 }
 
-func (s *Set) addEvent(f *tree.Forest, node tree.Node, e *Event, keyed bool) {
-	if !keyed {
-		f.Add(node)
-		return
+// addEvent starts the node of an event under parent.
+func (s *Set) addEvent(f *tree.Forest, parent tree.ID, e *Event, keyed bool) *tree.Node {
+	node, at := f.Next(), markov.Instant(e.Time.UnixNano())
+	node.ID.Trace, node.Parent, node.Start, node.End = parent.Trace, parent.Span, at, at
+	if keyed {
+		s.setKey(f, node, &Span{
+			TraceID: e.TraceID, ParentID: e.SpanID, Name: e.Name, Start: e.Time, End: e.Time,
+			Attributes: e.Attributes, Baggage: e.Baggage,
+		})
 	}
-	s.addKeyed(f, node, &Span{
-		TraceID: e.TraceID, ParentID: e.SpanID, Name: e.Name, Start: e.Time, End: e.Time,
-		Attributes: e.Attributes, Baggage: e.Baggage,
-	})
+	return node
 }
 
 // valueKey gives the number 7 and the text "7" the same key.

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"slices"
@@ -32,6 +33,7 @@ type compiled struct {
 	bounds  []float64
 	labels  []string
 	limited bool
+	plain   bool // it gives an attribute of any span as it is
 	// Whether the rule has given a symbol that needs a recorded span, and one that does not.
 	fromSpan, unaided atomic.Bool
 }
@@ -55,6 +57,7 @@ func Compile(program *markov.Program, n int, list []Rule, key KeyRule) (*Set, er
 		c := &s.rules[i]
 		c.Rule, c.key, c.bounds, c.labels = r, s.alphabet.Key(r.key()), r.bounds(), r.Labels()
 		c.limited = len(r.Spans) > 0 || r.Where != nil
+		c.plain = r.Source == Attr && !c.limited && !r.EntryOnly && c.labels == nil && r.Map == nil && r.Other == nil
 		s.file(c)
 	}
 	for m := range n {
@@ -113,22 +116,24 @@ type Served struct {
 // AddServed is AddSpan for a span of a request that a middleware saw. It also
 // notes which symbols the request would lack if unsampled; see [Set.Unaided].
 func (s *Set) AddServed(f *tree.Forest, span *Span, served *Served) {
-	id := tree.NewID(span.TraceID, span.SpanID)
-	node := tree.Node{
-		ID:     id,
-		Parent: tree.NewID(span.TraceID, span.ParentID).Span,
-		Start:  markov.Instant(span.Start.UnixNano()),
-		End:    markov.Instant(span.End.UnixNano()),
-	}
+	id := tree.IDOf(&span.TraceID, &span.SpanID)
+	node := f.Next()
+	node.ID, node.Parent = id, binary.BigEndian.Uint64(span.ParentID[:])
+	node.Start, node.End = markov.Instant(span.Start.UnixNano()), markov.Instant(span.End.UnixNano())
 	if span.DroppedEvents > 0 && s.readsEventsOf(span) {
 		node.Dropped = uint32(span.DroppedEvents)
 	}
 	if s.keyed {
-		s.addKeyed(f, node, span)
-	} else {
-		f.Add(node)
+		s.setKey(f, node, span)
 	}
 	for _, c := range s.own {
+		// The commonest case is written out.
+		if c.plain && served == nil && len(s.awaited) == 0 {
+			if v := find(span.Attributes, attribute.Key(c.Attribute)); v != nil && v.Type() == attribute.STRING && v.AsString() != "" {
+				f.Put(c.key.Intern(v.AsString()))
+				continue
+			}
+		}
 		s.readSpan(output{f, false}, c, span, served)
 	}
 	for _, c := range s.after {
@@ -153,9 +158,7 @@ func (s *Set) addSpanEvents(f *tree.Forest, id tree.ID, span *Span, served bool)
 			TraceID: span.TraceID, SpanID: span.SpanID, Name: from.Name, Time: from.Time,
 			Attributes: from.Attributes, DroppedAttributes: from.DroppedAttributeCount,
 		}
-		node := eventNode(id, &e)
-		node.Attached = true
-		s.addEvent(f, node, &e, s.key.Attribute != "")
+		s.addEvent(f, id, &e, s.key.Attribute != "").Attached = true
 		out := output{f, false}
 		for _, c := range s.events {
 			if s.admits(out, c, span) && s.readEvent(out, c, &e) && served {
@@ -170,18 +173,13 @@ func (s *Set) addSpanEvents(f *tree.Forest, id tree.ID, span *Span, served bool)
 // may be [tree.Entry] or the zero ID. entry says whether rules for entry spans
 // read it. It keeps nothing of e.
 func (s *Set) AddEvent(f *tree.Forest, parent tree.ID, e *Event, entry bool) {
-	s.addEvent(f, eventNode(parent, e), e, s.keyed)
+	s.addEvent(f, parent, e, s.keyed)
 	for _, c := range s.events {
 		if !c.limited && (entry || !c.EntryOnly) && s.readEvent(output{f, false}, c, e) {
 			note(&c.unaided)
 		}
 	}
 	f.DropIfBare()
-}
-
-func eventNode(parent tree.ID, e *Event) tree.Node {
-	at := markov.Instant(e.Time.UnixNano())
-	return tree.Node{ID: tree.ID{Trace: parent.Trace}, Parent: parent.Span, Start: at, End: at}
 }
 
 // guard calls a user's function, and turns its panic into a count.

@@ -35,7 +35,10 @@ type ID struct{ Trace, Span uint64 }
 var Entry = ID{Span: math.MaxUint64}
 
 // NewID returns the ID of a span.
-func NewID(t trace.TraceID, s trace.SpanID) ID {
+func NewID(t trace.TraceID, s trace.SpanID) ID { return IDOf(&t, &s) }
+
+// IDOf is NewID without the copies.
+func IDOf(t *trace.TraceID, s *trace.SpanID) ID {
 	hi, lo := binary.BigEndian.Uint64(t[:8]), binary.BigEndian.Uint64(t[8:])
 	return ID{Trace: bits.RotateLeft64(hi*0x9e3779b97f4a7c15, 32) ^ lo, Span: binary.BigEndian.Uint64(s[:])}
 }
@@ -88,9 +91,17 @@ type Forest struct {
 
 // Add starts a node. Its symbols follow through Put and PutAfter.
 func (f *Forest) Add(n Node) {
-	end := int32(len(f.symbols))
+	next := f.Next()
+	n.from, n.mid, n.to = next.from, next.mid, next.to
+	*next = n
+}
+
+// Next is Add for a node that the caller fills in, before the next is added.
+func (f *Forest) Next() *Node {
+	f.nodes = append(f.nodes, Node{})
+	n, end := &f.nodes[len(f.nodes)-1], int32(len(f.symbols))
 	n.from, n.mid, n.to = end, end, end
-	f.nodes = append(f.nodes, n)
+	return n
 }
 
 // Put gives the last node a symbol that comes before its children. It may not
