@@ -7,14 +7,17 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// clumping estimates how much neighbouring units resemble each other, from the
-// rising list of the units that hit a sign. It compares the variance of the
-// hits in batches of 4, 8, 16, … units with the binomial one, and returns the
-// largest excess that passes a chi-squared test, or 0. The test is strict, as
-// clumping that is not there would slow down every alarm.
-func clumping(hits []int32, units int) float64 {
-	const fewestBatches, significance = 8, 1e-4
-	excess := 0.0
+// A dispersion is the variance of the hits in batches of one size.
+type dispersion struct {
+	binomial float64 // the variance that independent units would give
+	ratio    float64 // the variance over that
+	freedom  float64
+}
+
+// dispersions takes the rising list of the units that hit a sign, and cuts the
+// units into batches of 4, 8, 16, …
+func dispersions(hits []int32, units int) (all []dispersion) {
+	const fewestBatches = 8
 	for shift := 2; units>>shift >= fewestBatches; shift++ {
 		size, batches := float64(int(1)<<shift), units>>shift
 		var sum, squares float64
@@ -27,15 +30,53 @@ func clumping(hits []int32, units int) float64 {
 			squares += float64(i-first) * float64(i-first)
 		}
 		mean, freedom := sum/float64(batches), float64(batches-1)
-		if mean == 0 || mean == size {
-			continue
-		}
-		ratio := (squares - sum*mean) / freedom / (mean * (1 - mean/size))
-		if ratio-1 > excess && (distuv.ChiSquared{K: freedom}).Survival(ratio*freedom) < significance {
-			excess = ratio - 1
+		if binomial := mean * (1 - mean/size); binomial > 0 {
+			all = append(all, dispersion{binomial, (squares - sum*mean) / freedom / binomial, freedom})
 		}
 	}
-	return coarse(excess)
+	return all
+}
+
+// excessive is a chi-squared test. It is strict, as clumping that is not there
+// would slow down every alarm.
+func (d dispersion) excessive() bool {
+	const significance = 1e-4
+	return d.ratio > 1 && distuv.ChiSquared{K: d.freedom}.Survival(d.ratio*d.freedom) < significance
+}
+
+// clumping estimates how much neighbouring units resemble each other. The excess
+// is the most by which the variance of a batch's hits is above the binomial one,
+// as a share of it.
+//
+// Units that are only out of order, as when they come in sorted batches, have an
+// excess that is gone again in the longest batches. Then the excess is what is
+// left there, and the rest is a swing: the standard deviation of the hits that
+// come early or late, which does not grow with the length of a stretch.
+func clumping(hits []int32, units int) (excess, swing float64) {
+	const significance = 0.05
+	all, peak := dispersions(hits, units), 1.0
+	for _, d := range all {
+		if d.ratio > peak && d.excessive() {
+			peak = d.ratio
+		}
+	}
+	if peak == 1 || len(all) < 3 {
+		return coarse(peak - 1), 0
+	}
+	long, longest := all[len(all)-2], all[len(all)-1]
+	lasting := max(1, (long.ratio+longest.ratio)/2)
+	if longest.excessive() {
+		lasting = max(lasting, longest.ratio)
+	}
+	if (distuv.ChiSquared{K: long.freedom}).CDF(lasting/peak*long.freedom) > significance {
+		return coarse(peak - 1), 0
+	}
+	for _, d := range all {
+		if d.ratio > lasting && d.excessive() {
+			swing = max(swing, math.Sqrt((d.ratio-lasting)*d.binomial))
+		}
+	}
+	return coarse(lasting - 1), coarse(swing)
 }
 
 // burstiness returns the clumping that the likeness of direct neighbours
@@ -73,6 +114,34 @@ func (r *reference) shareClumping() {
 	for _, signs := range r.allSigns() {
 		for i := range signs {
 			signs[i].Clumping = max(signs[i].Clumping, shown[len(shown)/2])
+		}
+	}
+}
+
+// shareSwing gives a swing to the signs that are too rare to show one, if most
+// that show any excess have one. In sorted batches it is in proportion to p(1−p).
+func (r *reference) shareSwing() {
+	spread := func(s sign) float64 {
+		p := float64(s.Hits) / float64(r.Units)
+		return p * (1 - p)
+	}
+	var shown []float64
+	for _, t := range r.Transitions {
+		for _, s := range t.Signs {
+			if s.Clumping > 0 || s.Swing > 0 {
+				shown = append(shown, s.Swing/spread(s))
+			}
+		}
+	}
+	if len(shown) == 0 {
+		return
+	}
+	slices.Sort(shown)
+	for _, t := range r.Transitions {
+		for i, s := range t.Signs {
+			if s.Clumping == 0 {
+				t.Signs[i].Swing = max(s.Swing, coarse(shown[len(shown)/2]*spread(s)))
+			}
 		}
 	}
 }

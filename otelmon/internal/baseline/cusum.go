@@ -51,11 +51,16 @@ func betaQuantile(a, b, probability float64) float64 {
 func scaleOdds(p, factor float64) float64 { return p * factor / (1 - p + p*factor) }
 
 // stakes are the log likelihood ratios of each bet against a rate of events.
-type stakes struct{ on, off [len(bets)]float64 }
+// Their sum must pass the threshold by the slack.
+type stakes struct{ on, off, slack [len(bets)]float64 }
+
+// swings is how many times its swing a sign may be ahead or behind at no cost.
+// Sorted batches move it by a little over two, so they may grow some times larger.
+const swings = 8
 
 // newStakes bets that events are more frequent than p. If they are not, the
 // likelihood ratio has a mean of at most 1 at every unit.
-func newStakes(p, clumping float64) (s stakes) {
+func newStakes(p, clumping, swing float64) (s stakes) {
 	if p >= 1 {
 		return s
 	}
@@ -64,6 +69,7 @@ func newStakes(p, clumping float64) (s stakes) {
 		on := math.Log(factor) + off
 		d := damping(p, on, off, clumping)
 		s.on[i], s.off[i] = d*on, d*off
+		s.slack[i] = swings * swing * d * (on - off)
 	}
 	return s
 }
@@ -106,9 +112,9 @@ type bank struct {
 }
 
 type limitsKey struct {
-	hits, units           int
-	clumping, shift, miss float64
-	onlyMore              bool
+	hits, units                  int
+	clumping, swing, shift, miss float64
+	onlyMore                     bool
 }
 
 func newBank(budget, tolerance float64) *bank {
@@ -117,14 +123,14 @@ func newBank(budget, tolerance float64) *bank {
 
 // add appends a test of a sign that was counted on so many units.
 func (b *bank) add(s sign, units int, miss float64, onlyMore bool) {
-	key := limitsKey{s.Hits, units, s.Clumping, s.Shift, miss, onlyMore}
+	key := limitsKey{s.Hits, units, s.Clumping, s.Swing, s.Shift, miss, onlyMore}
 	l := b.shared[key]
 	if l == nil {
 		low, high := normalRange(s, units, miss, b.tolerance)
 		if onlyMore {
 			low = 0
 		}
-		l = &limits{more: newStakes(high, s.Clumping), fewer: newStakes(1-low, s.Clumping)}
+		l = &limits{more: newStakes(high, s.Clumping, s.Swing), fewer: newStakes(1-low, s.Clumping, s.Swing)}
 		b.shared[key] = l
 	}
 	b.tests, b.due = append(b.tests, test{limits: l}), append(b.due, 0)
@@ -167,7 +173,7 @@ func (b *bank) hit(index int) {
 	b.catchUp(t, b.now-1)
 	t.at = b.now
 	for i := range bets {
-		if t.rise[i] += t.more.on[i]; t.rise[i] >= b.threshold {
+		if t.rise[i] += t.more.on[i]; t.rise[i] >= b.threshold+t.more.slack[i] {
 			b.alarm(t.rose[i])
 		}
 		if t.fall[i] += t.fewer.off[i]; t.fall[i] <= 0 {
@@ -201,14 +207,35 @@ func (b *bank) checkFall(t *test) int64 {
 	b.catchUp(t, b.now)
 	wait := float64(1 << 40)
 	for i := range bets {
-		if t.fall[i] >= b.threshold {
+		bar := b.threshold + t.fewer.slack[i]
+		if t.fall[i] >= bar {
 			b.alarm(t.fell[i])
 		}
 		if t.fewer.on[i] > 0 {
-			wait = min(wait, (b.threshold-t.fall[i])/t.fewer.on[i])
+			wait = min(wait, (bar-t.fall[i])/t.fewer.on[i])
 		}
 	}
 	return b.now + int64(max(1, wait))
+}
+
+// pending returns the number of units since the oldest sum that holds evidence
+// was zero. Less than a nat is none: any wait for a rare sign gives a little.
+func (b *bank) pending() int64 {
+	const evidence = 1
+	oldest := b.now
+	for index := range b.tests {
+		t := &b.tests[index]
+		b.catchUp(t, b.now)
+		for i := range bets {
+			if t.rise[i] > evidence {
+				oldest = min(oldest, t.rose[i])
+			}
+			if t.fall[i] > evidence {
+				oldest = min(oldest, t.fell[i])
+			}
+		}
+	}
+	return b.now - oldest
 }
 
 // restart sets all sums to zero. That can only prevent false alarms.

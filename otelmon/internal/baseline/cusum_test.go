@@ -80,7 +80,7 @@ func TestBankHoldsItsBudgetAtTheEdge(t *testing.T) {
 		correlation := actual / (actual + 2)
 		for seed := range runs {
 			r, b, hit := random(seed), newBank(budget, 1), false
-			b.tests, b.due = []test{{limits: &limits{more: newStakes(p, allowed)}}}, []int64{0}
+			b.tests, b.due = []test{{limits: &limits{more: newStakes(p, allowed, 0)}}}, []int64{0}
 			for range 20_000 {
 				b.begin()
 				if r.Float64() >= correlation {
@@ -134,8 +134,8 @@ func TestClumping(t *testing.T) {
 				hits = append(hits, unit)
 			}
 		}
-		if got := clumping(hits, units); got < 0.8*want || got > 2*want {
-			t.Errorf("clumping %v, want about %v", got, want)
+		if got, swing := clumping(hits, units); got < 0.8*want || got > 2*want || swing > 0 {
+			t.Errorf("clumping %v and swing %v, want about %v and none", got, swing, want)
 		}
 		if got := burstiness(hits, units); math.Abs(got-want) > 0.05+want/10 {
 			t.Errorf("burstiness %v, want about %v", got, want)

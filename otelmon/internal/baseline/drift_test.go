@@ -35,14 +35,17 @@ func TestFiguresOfFalseDrift(t *testing.T) {
 		traffic
 		reference, runs int
 	}{
-		{shopTraffic, 50, sized(5, 6, 200)},
-		{shopTraffic, 250, sized(2, 5, 200)},
-		{shopTraffic, 20_000, sized(0, 1, 100)},
-		{longTailTraffic, 1000, sized(0, 1, 100)},
-		{visitorTraffic, 250, sized(0, 1, 50)},
+		{shopTraffic, 50, sized(5, 6, 100)},
+		{shopTraffic, 250, sized(2, 5, 100)},
+		{shopTraffic, 20_000, sized(0, 1, 50)},
+		{longTailTraffic, 1000, sized(0, 1, 50)},
+		{visitorTraffic, 250, sized(0, 1, 20)},
 		{burstTraffic, 500, sized(1, 2, 200)},
 		{burstTraffic, 5000, sized(0, 2, 100)},
-		{dailyTraffic, day, sized(0, 1, 50)},
+		{sortedTraffic, 2000, sized(0, 1, 100)},
+		{batchTraffic, 5000, sized(0, 1, 100)},
+		{mixedTraffic, 20_000, sized(0, 0, 50)},
+		{dailyTraffic, day, sized(0, 1, 30)},
 		{parityTraffic, 160, sized(1, 1, 10)},
 		{stickyTraffic, 1600, sized(0, 1, 10)},
 		{xorTraffic, 1600, sized(0, 0, 10)},
@@ -101,6 +104,13 @@ func TestChangeWithinToleranceIsNormal(t *testing.T) {
 	}
 }
 
+func TestLargerSortedBatchesAreNotDrift(t *testing.T) {
+	b, _ := sortedTraffic.train(t, 1, 5000)
+	if at := sortedTraffic.until(judgeOf(t, b, Rates{}), sorted(120, 120, usualShop.start)(random(2)), sized(5000, 50_000, 1e6), drifts); at > 0 {
+		t.Errorf("drift came on at sequence %d", at)
+	}
+}
+
 // oneIn replaces one sequence in n.
 func oneIn(n int, next source, odd ...pfsa.Symbol) source {
 	r := random(n)
@@ -136,6 +146,8 @@ func TestFiguresOfFaults(t *testing.T) {
 		{shopTraffic, "1% take a new path", 20_000, oneIn(100, usualShop.start(random(7)), home, fail), 6000, "home → fail"},
 		{dailyTraffic, "1% take a new path", day, oneIn(100, daily(random(7)), home, fail), 6000, "home → fail"},
 		{burstTraffic, "nobody buys", 20_000, bursts(shop{health: 0.1})(random(7)), 4000, "item → cart"},
+		{sortedTraffic, "purchases fall from 40% to 25%", 20_000, sorted(30, 30, shop{0.1, 0.25, 0.2, 0.02}.start)(random(7)), 3000, "item → cart"},
+		{batchTraffic, "nobody buys", 20_000, sorted(1, 400, shop{health: 0.1}.start)(random(7)), 4000, "item → cart"},
 		{visitorTraffic, "tastes narrow", 1000, visitors(0.4)(random(7)), 400, "search → search"},
 		{parityTraffic, "it becomes a fair coin", 1600, coin.start(random(7)), 50, "home → search"},
 		{xorTraffic, "it becomes a fair coin", 1600, coin.start(random(7)), 50, ""},

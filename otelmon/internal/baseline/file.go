@@ -181,7 +181,8 @@ func (r *reference) check(stream bool, symbols int) error {
 
 func possible(signs []sign, units int) bool {
 	for _, s := range signs {
-		if s.Hits < 0 || s.Hits > units || s.Level < 0 || s.Clumping < 0 || s.Clumping > maxUnits || s.Shift < -1 || s.Shift > 1 {
+		if s.Hits < 0 || s.Hits > units || s.Level < 0 || s.Shift < -1 || s.Shift > 1 ||
+			min(s.Clumping, s.Swing) < 0 || max(s.Clumping, s.Swing) > maxUnits {
 			return false
 		}
 	}

@@ -200,6 +200,12 @@ func (j *Judge) Drifted() int64 {
 	return j.detector.transitions.now - j.detector.began
 }
 
+// Pending returns how many of the latest sequences hold evidence of a change that
+// has neither raised an alarm nor died away. It looks at every test of drift.
+func (j *Judge) Pending() int64 {
+	return max(j.detector.transitions.pending(), j.detector.surprises.pending())
+}
+
 func (j *Judge) text(s pfsa.Symbol) string {
 	if uint(s) >= uint(len(j.texts)) {
 		return "(another new symbol)"

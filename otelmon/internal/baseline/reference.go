@@ -47,6 +47,9 @@ type sign struct {
 	// Clumping is by how much the variance of the hits exceeds that of
 	// independent units, as a share of it.
 	Clumping float64 `json:"clumping,omitempty"`
+	// Swing is the standard deviation of the hits that a stretch gains or loses
+	// only because units are out of order.
+	Swing float64 `json:"swing,omitempty"`
 	// Shift is what to add to the rate of a sign of surprise to get its rate on
 	// the probe's own training data. That is normal too, or else the training
 	// data itself could be drift.
@@ -111,6 +114,7 @@ func (r *reference) describeTransitions(t *trainer) {
 		first, _ := slices.BinarySearch(units, int32(r.Units/2))
 		r.Novel[order].Hits = len(units) - first
 	}
+	r.shareSwing()
 	r.shareClumping()
 }
 
@@ -184,7 +188,8 @@ func signsOf(observations []observation, levels []float32, units int) []sign {
 				hits = append(hits, o.unit)
 			}
 		}
-		signs[i] = sign{Level: level, Hits: len(hits), Clumping: clumping(hits, units), burstiness: burstiness(hits, units)}
+		signs[i] = sign{Level: level, Hits: len(hits), burstiness: burstiness(hits, units)}
+		signs[i].Clumping, signs[i].Swing = clumping(hits, units)
 	}
 	return signs
 }

@@ -3,6 +3,7 @@ package baseline
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -107,6 +108,25 @@ func bursts(s shop) func(*rand.Rand) source {
 	}
 }
 
+// sorted passes on sequences in batches, each with the longest first. The size
+// of a batch is drawn evenly from least to most.
+func sorted(least, most int, start func(*rand.Rand) source) func(*rand.Rand) source {
+	return func(r *rand.Rand) source {
+		next := start(r)
+		var batch [][]pfsa.Symbol
+		return func(to []pfsa.Symbol) []pfsa.Symbol {
+			if len(batch) == 0 {
+				for range least + r.IntN(most-least+1) {
+					batch = append(batch, next(nil))
+				}
+				slices.SortStableFunc(batch, func(a, b []pfsa.Symbol) int { return len(b) - len(a) })
+			}
+			to, batch = append(to, batch[0]...), batch[1:]
+			return to
+		}
+	}
+}
+
 // day is the number of sequences in one cycle of daily.
 const day = 20_000
 
@@ -152,6 +172,9 @@ var (
 	longTailTraffic = traffic{name: "a long tail of symbols", start: longTail}
 	visitorTraffic  = traffic{name: "long, correlated visits", start: visitors(0)}
 	burstTraffic    = traffic{name: "the shop in bursts", start: bursts(usualShop)}
+	sortedTraffic   = traffic{name: "the shop in sorted batches of 30", start: sorted(30, 30, usualShop.start)}
+	batchTraffic    = traffic{name: "the shop in sorted batches of up to 400", start: sorted(1, 400, usualShop.start)}
+	mixedTraffic    = traffic{name: "the shop in bursts, in sorted batches", start: sorted(1, 400, bursts(usualShop))}
 	dailyTraffic    = traffic{name: "the shop with a daily cycle", start: daily}
 	parityTraffic   = traffic{name: "a parity stream", stream: true, start: parity.start}
 	stickyTraffic   = traffic{name: "a stream with long runs", stream: true, start: sticky.start}

@@ -120,9 +120,32 @@ func (w *worker) improves() bool {
 	return w.model == nil || w.sample.thinned() || int64(w.sample.symbols) > w.model.Symbols
 }
 
+// pending returns how many of the latest units the reference has not yet passed.
+func (w *worker) pending() int64 {
+	if w.stage == baseline.Warming || w.judge == nil {
+		return 0
+	}
+	return w.judge.Pending()
+}
+
+// clearSample takes back the units that the reference has not yet passed, and
+// reports whether to learn from the rest. If they are many, evidence has been
+// building for long, and a new reference would throw it away. Learning then
+// waits until it has raised an alarm or died away.
+func (w *worker) clearSample() bool {
+	const many, lookAgain = 8, 64 // as parts of the sample
+	pending, count := w.pending(), w.sample.count
+	if pending > count/many {
+		w.retryAt = count + count/lookAgain + 1
+		return false
+	}
+	w.sample.forget(pending)
+	return true
+}
+
 func (w *worker) learnIfDue(ctx context.Context) {
 	stage, due := w.due()
-	if !due || ctx.Err() != nil {
+	if !due || ctx.Err() != nil || !w.clearSample() {
 		return
 	}
 	count, epoch, every := w.sample.count, w.epoch, 1
@@ -141,6 +164,8 @@ func (w *worker) learnIfDue(ctx context.Context) {
 		w.learnAt, w.retryAt = 2*count, 0
 		if firstReference {
 			w.sample.forget(w.sample.count - count) // these were never judged for drift
+		} else { // the new judge will not know of the evidence in these
+			w.sample.forget(min(w.sample.count-count, w.pending()))
 		}
 		if firstReference && every > 1 {
 			w.learnAt = 0

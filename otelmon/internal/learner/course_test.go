@@ -3,6 +3,7 @@ package learner
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -80,6 +81,60 @@ func TestFaultIsNotAbsorbed(t *testing.T) {
 	expect(t, "in the next fault", status, baseline.Frozen, true, 2)
 	if c := status.Drift.Changes[0]; math.Abs(min(c.Before, 1-c.Before)-0.05) > 0.006 {
 		t.Errorf("the reference has taken in some of the fault: %+v", c)
+	}
+}
+
+// funnel is a shop in which the given share of carts is bought. Its visits end
+// in batches, each in the order of their lengths.
+func funnel(bought float64, size int) mix {
+	var batch []string
+	return func(r *rand.Rand) (visit string) {
+		if len(batch) == 0 {
+			for range size {
+				visit = "search"
+				if r.Float64() < 0.3 {
+					visit += " search"
+				}
+				if r.Float64() < 0.4 {
+					if visit += " cart"; r.Float64() < bought {
+						visit += " purchase"
+					}
+				}
+				batch = append(batch, visit)
+			}
+			slices.SortStableFunc(batch, func(a, b string) int { return len(b) - len(a) })
+		}
+		visit, batch = batch[0], batch[1:]
+		return visit
+	}
+}
+
+// The fault takes hundreds of visits to prove, so a new model often falls due first.
+func TestFaultIsNotAbsorbedWhileEvidenceBuilds(t *testing.T) {
+	for _, size := range []int{1, 30} {
+		for healthy := 2100; healthy < 4500; healthy += 300 {
+			if testing.Short() && healthy != 3600 {
+				continue
+			}
+			s := newService(t, Config{Warmup: -1}, nil)
+			s.serve(funnel(0.5, size), healthy, time.Minute)
+			status := s.serve(funnel(0.125, size), 9000, time.Minute)
+			if !status.Drift.On || s.Model().Sequences > int64(healthy+healthy/10) {
+				t.Errorf("batches of %d, a fault after %d: drift is %v, with a model of %d", size, healthy, status.Drift.On, s.Model().Sequences)
+			}
+		}
+	}
+}
+
+// Among many rare transitions, some always seem a little out of line.
+func TestRarePathsDoNotHoldUpGrowth(t *testing.T) {
+	s := newService(t, Config{Warmup: -1}, nil)
+	zipf := rand.NewZipf(s.random, 1.5, 1, 100)
+	tail := func(*rand.Rand) string { return fmt.Sprint("get ", zipf.Uint64(), zipf.Uint64()) }
+	for served := 1000; served <= 4000; served += 1000 {
+		if expect(t, "growing", s.serve(tail, 1000, time.Minute), baseline.Growing, false, 0); s.Model().Sequences < int64(served/3) {
+			t.Fatalf("a model of %d sequences after %d", s.Model().Sequences, served)
+		}
 	}
 }
 
