@@ -76,6 +76,17 @@ func TestAwkwardStreams(t *testing.T) {
 	}
 }
 
+// Most symbols are seen once or twice, so that arcs could be set to foretell noise.
+func TestFewSequencesOfManySymbols(t *testing.T) {
+	noise := shape{symbol: func(r *rand.Rand, _, _, _ int) int { return r.IntN(900) }}
+	pauses := 0 // they count work, not time
+	a := learn(t, noise.corpus(false, 256*6, 6), pfsa.WithPause(func() { pauses++ }))
+	// Seven states can count the symbols of a sequence.
+	if a.States() > 10 || pauses > 150 {
+		t.Errorf("%d states after %d pauses", a.States(), pauses)
+	}
+}
+
 // Tiny corpora reach the corners: empty sequences, dead ends, states seen once.
 func TestTinyCorporaGiveUsableModels(t *testing.T) {
 	for seed := range 400 {

@@ -34,18 +34,21 @@ func outcome(t *testing.T, truth *pfsa.Automaton, seed, n int, options ...pfsa.O
 func TestFindsTheKnownMachines(t *testing.T) {
 	for _, m := range trial.Machines {
 		for seed := range sized(3) {
-			if o := outcome(t, m.Automaton, seed, 100_000); !o.Exact() {
-				t.Errorf("%s, seed %d, 100,000 symbols: %+v", m.Name, seed, o)
-			}
 			if o := outcome(t, m.Automaton, seed, 10_000); o.States != o.TrueStates {
 				t.Errorf("%s, seed %d, 10,000 symbols: %+v", m.Name, seed, o)
+			}
+			if testing.Short() {
+				continue
+			}
+			if o := outcome(t, m.Automaton, seed, 100_000); !o.Exact() {
+				t.Errorf("%s, seed %d, 100,000 symbols: %+v", m.Name, seed, o)
 			}
 		}
 	}
 }
 
 func TestFindsRandomMachines(t *testing.T) {
-	for _, f := range trial.Families {
+	for _, f := range trial.Families[:sized(len(trial.Families))] {
 		runs := sized(2)
 		if f.Stream {
 			runs = sized(5)

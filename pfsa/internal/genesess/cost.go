@@ -111,6 +111,28 @@ func (l *learner) cost(g *graph) float64 {
 	return total
 }
 
+// namingCost returns what it takes, beyond newTargetCost each, to say which
+// states the new targets of all symbols are, in a code by their frequency. A flat
+// price keeps repair local, but among many states it is too low: a symbol that is
+// seen once could foretell the next by the state that it leads to, for nothing.
+func (l *learner) namingCost(g *graph) float64 {
+	named, byState := map[[2]int32]bool{}, make([]float64, g.states())
+	for _, e := range g.edges {
+		if key := [2]int32{e.to, int32(e.symbol)}; e.count > 0 && e.symbol != Stop && !named[key] {
+			named[key] = true
+			byState[e.to]++
+		}
+		l.spend(16)
+	}
+	all, cost := float64(len(named)), 0.0
+	for _, n := range byState {
+		if n > 0 {
+			cost += n * (math.Log(all/n) - newTargetCost)
+		}
+	}
+	return max(0, cost)
+}
+
 // emissionCost returns the cost of a state's symbols. A state may pay a nat for
 // each step to a far stronger prior, which suits one that emits thousands of rare
 // symbols. Without that, cutting such a state into pieces would seem to help.

@@ -18,6 +18,8 @@ const (
 	repairBudget = 100e6
 	// sequenceSearch is for further candidates after the first.
 	sequenceSearch = 40e6
+	// Few sequences get no more than leastBudget, and symbolBudget for each symbol.
+	leastBudget, symbolBudget = 2e6, 1500
 )
 
 // Sequences with a mean length over longSequence are also learned as a stream.
@@ -30,12 +32,16 @@ var longShares = [...]int{200, 24, 1500}
 // choice keeps the cheapest of the counted graphs that it is offered.
 type choice struct {
 	*learner
-	best  *graph
-	least float64
+	best   *graph
+	least  float64
+	strict bool // whether the cost includes namingCost
 }
 
 func (c *choice) offer(g *graph) (taken bool) {
 	cost := c.cost(g)
+	if c.strict {
+		cost += c.namingCost(g)
+	}
 	if c.best != nil && cost >= c.least {
 		return false
 	}
@@ -67,7 +73,7 @@ func (l *learner) search(t Tape) *graph {
 // searchSequences grows from the start of the sequences, which synchronizes
 // exactly. The rival is a graph of contexts.
 func (l *learner) searchSequences(t Tape) *graph {
-	c, starts := choice{learner: l}, t.starts()
+	c, starts := choice{learner: l, strict: true}, t.starts()
 	if len(t.Symbols) > longSequence*len(starts) {
 		g, exact := l.asStream(t)
 		if exact && len(starts) < fewSequences && l.settled(g, t) {
@@ -75,13 +81,16 @@ func (l *learner) searchSequences(t Tape) *graph {
 		}
 		c.offer(l.repair(g, t, sequenceSearch))
 	}
-	affordable := l.allow(sequenceSearch)
+	most := leastBudget + symbolBudget*len(t.Symbols)
+	affordable := l.allow(min(most, sequenceSearch))
 	for _, share := range longShares {
 		if affordable() {
-			c.offer(l.repair(l.grow(t, l.newFutures(t, share), starts, math.MaxInt), t, repairBudget))
+			c.offer(l.repair(l.grow(t, l.newFutures(t, share), starts, math.MaxInt), t, min(most, repairBudget)))
 		}
 	}
-	c.offer(l.repair(l.contexts(t), t, sequenceSearch))
+	contexts := l.contexts(t)
+	c.offer(contexts.compact(0))
+	c.offer(l.repair(contexts, t, min(most, sequenceSearch)))
 	return c.best
 }
 
