@@ -17,12 +17,12 @@ func TestFiguresOfAnomalyRates(t *testing.T) {
 		traffic
 		train, runs int
 	}{
-		{shopTraffic, 250, sized(4, 10, 100)},
-		{shopTraffic, 5000, sized(3, 6, 40)},
+		{shopTraffic, 250, sized(2, 10, 100)},
+		{shopTraffic, 5000, sized(1, 6, 40)},
 		{shopTraffic, 100_000, sized(0, 0, 10)},
 		{longTailTraffic, 2000, sized(0, 0, 10)},
 		{visitorTraffic, 300, sized(0, 3, 20)},
-		{burstTraffic, 5000, sized(3, 6, 40)},
+		{burstTraffic, 5000, sized(2, 6, 40)},
 		{parityTraffic, 1600, sized(0, 4, 20)},
 		{xorTraffic, 1600, sized(0, 0, 10)},
 	} {

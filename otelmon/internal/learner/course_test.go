@@ -126,12 +126,37 @@ func TestFaultIsNotAbsorbedWhileEvidenceBuilds(t *testing.T) {
 	}
 }
 
+// What a growing reference takes in depends on the evidence, so the promise for
+// one fixed reference does not cover it by itself.
+func TestFiguresOfFalseDriftWhileGrowing(t *testing.T) {
+	runs, alarms := sized(0, 1, 50), 0
+	for seed := range runs {
+		for _, size := range []int{1, 30} {
+			s := newService(t, Config{Warmup: -1}, nil)
+			s.random = rand.New(rand.NewPCG(uint64(seed), uint64(size)))
+			visits := funnel(0.5, size)
+			s.serve(visits, 3000, time.Minute)
+			s.serve(visits, 27_000, 2*time.Hour)
+			if status := s.serve(visits, 70_000, time.Hour); status.Drift.Alarms > 0 {
+				alarms++
+			} else if status.Stage != baseline.Frozen || status.Shed > 0 {
+				t.Errorf("seed %d, batches of %d: %s, with %d shed", seed, size, status.Stage, status.Shed)
+			}
+			check(t, s.Close(t.Context()))
+		}
+	}
+	t.Logf("false drift in %d of %d runs of 100,000", alarms, 2*runs)
+	if alarms > runs/10 { // 6 of 100 refute 1% at the level 0.001
+		t.Error("that is above the promised rate")
+	}
+}
+
 // Among many rare transitions, some always seem a little out of line.
 func TestRarePathsDoNotHoldUpGrowth(t *testing.T) {
 	s := newService(t, Config{Warmup: -1}, nil)
 	zipf := rand.NewZipf(s.random, 1.5, 1, 100)
 	tail := func(*rand.Rand) string { return fmt.Sprint("get ", zipf.Uint64(), zipf.Uint64()) }
-	for served := 1000; served <= 4000; served += 1000 {
+	for served := 1000; served <= sized(2000, 4000, 4000); served += 1000 {
 		if expect(t, "growing", s.serve(tail, 1000, time.Minute), baseline.Growing, false, 0); s.Model().Sequences < int64(served/3) {
 			t.Fatalf("a model of %d sequences after %d", s.Model().Sequences, served)
 		}
@@ -221,6 +246,9 @@ func TestSavedModel(t *testing.T) {
 		age   time.Duration
 		stage baseline.Stage
 	}{{time.Second, baseline.Warming}, {2 * time.Minute, baseline.Growing}, {2 * time.Hour, baseline.Frozen}} {
+		if testing.Short() && c.stage != baseline.Growing {
+			continue
+		}
 		first := newService(t, Config{BufferSymbols: 1 << 13}, nil)
 		first.serve(normal, 6000, c.age)
 		var file bytes.Buffer

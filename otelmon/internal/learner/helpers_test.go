@@ -3,6 +3,7 @@ package learner
 import (
 	"context"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -21,6 +22,18 @@ func check(tb testing.TB, err error) {
 	if err != nil {
 		tb.Fatal(err)
 	}
+}
+
+// sized picks a size for go test -short, for go test, and for the full study
+// that OTELMON_STUDY=1 asks for.
+func sized(short, usual, study int) int {
+	switch {
+	case os.Getenv("OTELMON_STUDY") != "":
+		return study
+	case testing.Short():
+		return short
+	}
+	return usual
 }
 
 func newAlphabet(tb testing.TB) *markov.Alphabet {
