@@ -65,8 +65,16 @@ func Scenarios() []Scenario {
 		{Name: "visitors with opposed rates", Expr: difference, Promise: Simulated, Length: 3000, traffic: opposed(10, beta(1, 1))},
 		{Name: "one opposed pair of trials a visitor", Expr: difference, Promise: Simulated, Length: 20_000, traffic: opposed(1, beta(0.05, 0.05))},
 		{
-			Name: "one visitor in 100 always succeeds, the rest at 1%", Expr: single, Promise: None, Length: 3000,
+			Name: "one visitor in 100 always succeeds, the rest at 1%", Expr: single, Promise: Simulated, Length: 3000,
 			truth: 0.01 + 0.99*0.01, traffic: visitors(bots(0.01, 0.01)),
+		},
+		{
+			Name: "visitors with very skewed rates and 5 to 50 trials", Expr: single, Promise: Simulated, Length: 3000,
+			truth: 0.01, traffic: func(w *world) { w.visit(5+w.IntN(46), beta(0.02, 1.98)(w)) },
+		},
+		{
+			Name: "one visitor in 100 is a bot with 100 trials, the rest bring one", Expr: single, Promise: None, Length: 3000,
+			truth: (0.01*100 + 0.99*0.01) / (0.01*100 + 0.99), traffic: heavyBots,
 		},
 	}
 }
@@ -183,13 +191,25 @@ func bots(share, others float64) func(*world) float64 {
 
 // visitors bring 20 trials each, at a rate of their own.
 func visitors(rate func(*world) float64) func(*world) {
-	return func(w *world) {
-		p, symbols := rate(w), make([]string, 0, 40)
-		for range 20 {
-			symbols = append(symbols, "a", w.toss(p))
-		}
-		w.observe(symbols...)
+	return func(w *world) { w.visit(20, rate(w)) }
+}
+
+// heavyBots always succeed, in 100 trials. The others bring one trial, at 1%.
+func heavyBots(w *world) {
+	if w.Float64() < 0.01 {
+		w.visit(100, 1)
+	} else {
+		w.visit(1, 0.01)
 	}
+}
+
+// visit reads a sequence of trials at the rate p.
+func (w *world) visit(trials int, p float64) {
+	symbols := make([]string, 0, 2*trials)
+	for range trials {
+		symbols = append(symbols, "a", w.toss(p))
+	}
+	w.observe(symbols...)
 }
 
 // opposed visitors bring trials of both terms, at the rates p and 1-p.

@@ -71,6 +71,21 @@ func visitors(p float64) world {
 	}
 }
 
+// rareKind has visitors with 20 trials. One in 100 always succeeds, and the rest at 1%.
+func rareKind(r *rand.Rand, look func(bool)) {
+	var c tally
+	growing(3000, func(n float64) {
+		for range int(n) {
+			if r.IntN(100) == 0 {
+				c.add(20, 20)
+			} else {
+				c.add(binomial(r, 20, 0.01), 20)
+			}
+		}
+		look(c.interval(0.05).holds(0.01 + 0.99*0.01))
+	})
+}
+
 // opposed has one trial of each term in a sequence, and they always differ. No
 // metric shows this, so it is the worst case for a pair.
 func opposed(r *rand.Rand, look func(bool)) {
@@ -133,6 +148,7 @@ func TestCoverage(t *testing.T) {
 		"ratio of rare rates":   coins(0.002, 0.001, 20, over),
 		"visitors":              visitors(0.3),
 		"visitors, rate 0.01":   visitors(0.01),
+		"visitors, a rare kind": rareKind,
 		"opposed terms":         opposed,
 		"hidden failures":       hidden,
 		"sliding window":        sliding(func(r *rand.Rand, c *tally) { c.toss(r, 1000, 0.05) }, 0.05),

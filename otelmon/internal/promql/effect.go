@@ -12,6 +12,9 @@ const guesses = 8
 // for each sequence with the rarer outcome.
 const leaning = 0.55
 
+// unseenVisitors is how many sequences of a kind yet to come are allowed for.
+const unseenVisitors = 2
+
 // The margin of a pair whose terms may share sequences, and the variance at which
 // it is half of that.
 const (
@@ -21,7 +24,8 @@ const (
 
 // effect records the design effect of each leaf and side, much as package
 // bounds does: that at the estimate, plus the scatter that the interval's end adds,
-// held between 1 and the ceiling Σn²/N.
+// held between 1 and the ceiling c = Σn²/N. It is at least what unseen sequences
+// with only misses would add, which at the end p is c(c−1)/N · p/(1−p) for each.
 //
 // The end depends on the effect in turn, and PromQL cannot iterate. So several
 // effects are tried at once. One that is at least what its own end asks for lies
@@ -50,7 +54,9 @@ func (m *monitor) effect(c counts, hits, trials, heights string) string {
 	p := m.edge("guess_edge", each("(0 * "+guess+")", "+", heights), guess, hits, trials)
 	atEnd := each("("+each(p+" ^ 2", "*", nn)+" - 2 * "+each(p, "*", hn)+")", "+", "("+hh+" - "+scatter+")")
 	added := fmt.Sprintf("clamp_min(%s, 0)\n  / clamp_min(%s, 1e-9)", atEnd, each("("+p+" * (1 - "+p+"))", "*", trials))
-	asked := m.record("guess_asks", "clamp_min(%s, 1)", each(added, "+", seen))
+	unseen := fmt.Sprintf("(%[1]d * %[2]s * (%[2]s - 1) / %[3]s)", unseenVisitors, ceiling, n)
+	floor := m.record("guess_floor", "%s", each("("+p+" / clamp_min(1 - "+p+", 1e-9))", "*", unseen))
+	asked := m.record("guess_asks", "clamp_min((%s) > %s or %[2]s, 1)", each(added, "+", seen), floor)
 	return m.record("effect", "min without (%s) (%s <= %s) or %s", stepLabel, asked, guess, ceiling)
 }
 

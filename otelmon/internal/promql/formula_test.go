@@ -55,7 +55,8 @@ func (c tally) effect(h float64) float64 {
 	for k := 1.0; k < guesses; k++ {
 		guess := least * math.Pow(ceiling/least, k*k/(guesses*guesses))
 		p := edge(h, guess, c.s, n)
-		if asks := max(1, seen+max(scatter(p)-here, 0)/max(p*(1-p)*n, 1e-9)); asks <= guess {
+		floor := unseenVisitors * ceiling * (ceiling - 1) / n * p / max(1-p, 1e-9)
+		if asks := max(1, floor, seen+max(scatter(p)-here, 0)/max(p*(1-p)*n, 1e-9)); asks <= guess {
 			effect = min(effect, asks)
 		}
 	}

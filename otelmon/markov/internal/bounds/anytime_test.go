@@ -266,9 +266,20 @@ func visitors(n int, successes func() int64) Counts {
 func TestDesignEffect(t *testing.T) {
 	random := seeded(3)
 	width := func(c Counts) float64 { return Compute(coins(Anytime, prob(0), c)).width() }
+	cost := func(n int, p float64) float64 {
+		c := visitors(n, func() int64 { return int64(distuv.Binomial{N: 20, P: p, Src: random}.Rand()) })
+		return width(c) / width(tosses(c.Successes, c.Successes+c.Failures))
+	}
+	// Unseen visitors cost width until the rarer outcome has come about 2·20·19 times.
 	for _, p := range []float64{0.005, 0.5, 0.995} {
-		c := visitors(1500, func() int64 { return int64(distuv.Binomial{N: 20, P: p, Src: random}.Rand()) })
-		near(t, "the cost to independent trials", width(c)/width(tosses(c.Successes, 30000)), 1, 0.06)
+		early := 1.63
+		if p == 0.5 {
+			early = 1
+		}
+		near(t, "the early cost to independent trials", cost(1500, p), early, 0.06)
+	}
+	for _, p := range []float64{0.005, 0.5, 0.995} {
+		near(t, "the later cost to independent trials", cost(8000, p), 1, 0.06)
 	}
 
 	alike := visitors(1000, func() int64 { return 20 * random.Int64N(2) })
@@ -280,6 +291,24 @@ func TestDesignEffect(t *testing.T) {
 	// One visitor in fifty who always succeeds is missed a third of the time.
 	if r := Compute(coins(Anytime, prob(0), visitors(50, func() int64 { return 0 }))); !r.holds(0.02) {
 		t.Errorf("no success from 50 visitors gives %v", r)
+	}
+}
+
+// One visitor in 100 who always succeeds is absent from the first 200 in one run
+// of seven. The rest, at 1%, then look like independent trials.
+func TestVisitorsYetToCome(t *testing.T) {
+	const overall = 0.01 + 0.99*0.01
+	for usual, truth := range map[int64]float64{0: overall, 20: 1 - overall} {
+		i := 0
+		c := visitors(200, func() int64 {
+			if i++; i%5 == 0 {
+				return max(usual-1, 1)
+			}
+			return usual
+		})
+		if r := Compute(coins(Anytime, prob(0), c)); !r.holds(truth) {
+			t.Errorf("%v leaves out %g", r, truth)
+		}
 	}
 }
 

@@ -44,9 +44,17 @@ func (k clusters) seen() float64 {
 	return effect + (k.ceiling()-effect)*math.Exp2(-witnesses)
 }
 
+// unseenVisitors is how many sequences of a kind yet to come are allowed for.
+const unseenVisitors = 2
+
 // effect returns the design effect at a candidate p: that at the estimate, plus
-// the scatter that p adds, relative to that of independent trials.
-func (k clusters) effect(p float64) float64 {
+// the scatter that p adds, relative to that of independent trials. It is at
+// least what unseen sequences would add whose trials all end on the side that
+// is being bounded: with c the ceiling, each adds c(c-1)/n times the odds
+// against that outcome.
+func (k clusters) effect(p, side float64) float64 {
+	odds := math.Pow((1-p)/p, side)
+	unseen := times(unseenVisitors*k.ceiling()*(k.ceiling()-1)/k.n, odds)
 	if k.flipped {
 		p = 1 - p
 	}
@@ -54,7 +62,7 @@ func (k clusters) effect(p float64) float64 {
 	if added := k.scatter(p) - k.scatter(k.rate); added > 0 {
 		effect += added / (k.n * p * (1 - p))
 	}
-	return span{1, k.ceiling()}.clamp(effect)
+	return span{1, k.ceiling()}.clamp(max(effect, unseen))
 }
 
 // weigh returns one side's evidence about a leaf and the edge at which it
@@ -73,7 +81,7 @@ func (m *model) weigh(l *leaf, side, height, idle, extra float64) (evidence, flo
 	settled := Counts{Successes: l.counts.Successes, Failures: l.counts.Failures}
 	effect := span{1, k.ceiling()}.clamp(k.seen())
 	for range 16 {
-		next := k.effect(math.Abs(newEvidence(settled, side, effect*extra, idle).edge(height)))
+		next := k.effect(math.Abs(newEvidence(settled, side, effect*extra, idle).edge(height)), side)
 		if next <= effect*1.005 {
 			return at(max(effect, next))
 		}
