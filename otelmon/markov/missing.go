@@ -157,7 +157,8 @@ func (v view) mostDoubts() (n int64) {
 }
 
 // unsettle reopens as many successes, and as many failures, as may be wrong. The
-// sums for the design effect stay, and over fewer trials can only raise it.
+// sums for the design effect stay as they are, so the caller also keeps all of the
+// interval without doubts.
 func (v view) unsettle(p *bounds.Problem, instances []instance) {
 	reopen := func(settled, open *int64, doubts int64) {
 		n := min(*settled, doubts)
