@@ -191,7 +191,7 @@ func (s *scorer) writeRow(score baseline.Score) error {
 }
 
 func (s *scorer) summarize() {
-	fmt.Fprintf(s.out, "\nSequences: %d. Anomalous: %d, where normal data gives up to %.2g%%. ", s.sequences, s.anomalous, 100*s.judge.AnomalyRate())
+	fmt.Fprintf(s.out, "\nSequences: %d. Anomalous: %d, where normal data gives up to %.3g%%. ", s.sequences, s.anomalous, 100*s.judge.AnomalyRate())
 	drift := s.judge.Drift()
 	if s.firstDrift == 0 {
 		fmt.Fprintln(s.out, "No drift.")
