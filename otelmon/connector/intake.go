@@ -99,6 +99,10 @@ func (in *intake) isNew(s *stray, span uint64) bool {
 	if s.has(span) {
 		return false
 	}
+	if s.fate == faded {
+		// It may be a false match. To remember its spans would make more of those.
+		return true
+	}
 	surely, maybe := in.shard.history.addSpan(s.fingerprint, span, in.now)
 	if !surely && maybe && s.fate != lost {
 		s.fate = faded

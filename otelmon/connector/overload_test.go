@@ -107,3 +107,50 @@ monitors: [{name: again, expr: "P(buy | buy)"}]`
 		}
 	})
 }
+
+// A burst overfills the history, so that some new traces are taken for old ones.
+func TestCountingRecoversAfterABurst(t *testing.T) {
+	simulate(t, failing+"limits: {remembered: 12500}\nlearner: {disabled: true}", func(r *rig) {
+		id := 0
+		counted := func(minutes, perBatch int) float64 {
+			before := r.trials("failing")
+			for range 12 * minutes {
+				var batch []span
+				for range perBatch {
+					id++
+					for k := range 20 {
+						batch = append(batch, span{trace: id, id: k + 1, parent: k})
+					}
+				}
+				r.send(batch...)
+				pass(5 * time.Second)
+			}
+			after := r.trials("failing")
+			return float64(after.Failures-before.Failures) / float64(12*minutes*perBatch)
+		}
+		pass(settled) // until the first export
+		counted(20, 100)
+		counted(5, 500)
+		counted(30, 100)
+		if share := counted(5, 100); share < 0.95 {
+			t.Errorf("half an hour after the burst, %.0f%% of traces are counted", 100*share)
+		}
+	})
+}
+
+func TestLateSpanOfAnEndedVisitIsNoNewVisit(t *testing.T) {
+	simulate(t, `
+symbols: [{read: name}]
+sequences: {key: visitor, idle: 1m}
+monitors: [{name: buys, expr: "P(.* buy)"}]`, func(r *rig) {
+		r.send(visit(1, "v1", "search", 0))
+		pass(3 * time.Minute)
+		late := visit(1, "v1", "buy", time.Second)
+		late.id, late.parent = 7, 1
+		r.send(late)
+		pass(5 * time.Minute)
+		if got := r.trials("buys"); got.Successes+got.Failures != 1 || r.value("dropped", "reason=late") != 1 || r.value("upper") != 1 {
+			t.Errorf("got %+v, with the upper end %v", got, r.value("upper"))
+		}
+	})
+}

@@ -29,7 +29,7 @@ func (f *monitorFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.method, "method", "anytime", "the `METHOD` of the intervals: anytime, hoeffding, bayes or credible")
 	flags.Float64Var(&f.confidence, "confidence", 0.95, "the probability `P` with which an interval is right")
 	flags.BoolVar(&f.assumeMarkov, "assume-markov", false, "derive terms from the transition matrix instead of measuring them")
-	flags.DurationVar(&f.window, "window", 0, "count only the trials of the last `DURATION`, such as 1h")
+	flags.Var((*durationFlag)(&f.window), "window", "count only the trials of the last `DURATION`, such as 1h")
 }
 
 // specs returns the monitors of cfg and then those of the flags. A flag that the

@@ -114,7 +114,7 @@ func TestTimes(t *testing.T) {
 	expectCounts(t, "2/3", append(args, "--time-format", "dmy")...)
 	expectCounts(t, "1/3", append(args, "--time-format", "mdy")...)
 	expectCounts(t, "1/3", append(args, "--time-format", "dmy", "--idle", "1h")...)
-	expectCounts(t, "0/1", append(args, "--time-format", "dmy", "--window", "48h")...)
+	expectCounts(t, "0/1", append(args, "--time-format", "dmy", "--window", "2d")...)
 }
 
 func TestAccentsInExpressionsAndFilesMeet(t *testing.T) {

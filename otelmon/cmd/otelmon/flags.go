@@ -51,7 +51,7 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.key, "key", "", "the column or attribute `NAME` whose value groups sequences")
 	flags.StringVar(&f.time, "time", "", "the `COLUMN` that orders rows; ties keep the file's order")
 	flags.StringVar(&f.timeFormat, "time-format", "", "`HOW` to read --time where the file does not tell: "+strings.Join(input.TimeFormats, ", "))
-	flags.DurationVar(&f.idle, "idle", 0, "end a key's sequence at a pause longer than this `DURATION`, such as 30m")
+	flags.Var((*durationFlag)(&f.idle), "idle", "end a key's sequence at a pause longer than this `DURATION`, such as 30m")
 	flags.BoolVar(&f.stream, "stream", false, "each sequence is a cut from an endless process, with no START or END")
 	flags.StringVar(&f.format, "format", "", "the `FORMAT` of the files: lines, csv or otlp")
 	flags.StringVar(&f.config, "config", "", "read rules and monitors from this YAML `FILE`, or from a Collector's")
@@ -204,3 +204,21 @@ func hasTerm(spec markov.Spec, match func(*syntax.Term) bool) bool {
 	parsed, err := syntax.Parse(input.Normalize(spec.Expr))
 	return err == nil && slices.ContainsFunc(parsed.Terms(), match)
 }
+
+// durationFlag takes a duration as expressions do, with days.
+type durationFlag time.Duration
+
+func (d *durationFlag) Set(text string) error {
+	parsed, err := syntax.ParseDuration(text)
+	*d = durationFlag(parsed)
+	return err
+}
+
+func (d *durationFlag) String() string {
+	if *d == 0 {
+		return "0" // which the help takes for no default
+	}
+	return time.Duration(*d).String()
+}
+
+func (*durationFlag) Type() string { return "duration" }

@@ -113,7 +113,8 @@ func (k *keyedSequences) place(r *request, key tree.Key, part *tree.Forest) {
 	switch {
 	case s != nil:
 		k.byUse.MoveToBack(s.use)
-	case r.late && (key == tree.Key{} || e.cfg.Key.Trace):
+	case r.late && !e.cfg.Stream:
+		// The sequence of its request has ended, or it has no key.
 		e.late(k.tally, part, r.began, false)
 		return
 	case key != tree.Key{}:

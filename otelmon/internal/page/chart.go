@@ -30,9 +30,13 @@ func (d *document) band(r *markov.Result, band []Point) {
 			100-y.at(value), 100-y.at(value), 100-y.at(value), decimal(value, decimals))
 	}
 	d.Put(`<svg viewBox="0 0 100 100" preserveAspectRatio="none">`)
+	// The segment that ends at i has a verdict only if both its ends do.
+	verdict := func(i int) markov.Verdict {
+		return either(band[i-1].Verdict == band[i].Verdict, band[i].Verdict, markov.Undecided)
+	}
 	for start, i := 0, 1; i < len(band); i++ {
-		if i == len(band)-1 || band[i+1].Verdict != band[i].Verdict {
-			d.stretch(band[start:i+1], tone(r.Compares, band[i].Verdict), x, y)
+		if i == len(band)-1 || verdict(i+1) != verdict(i) {
+			d.stretch(band[start:i+1], tone(r.Compares, verdict(i)), x, y)
 			start = i
 		}
 	}

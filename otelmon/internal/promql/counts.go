@@ -49,9 +49,13 @@ func (m *monitor) count() counts {
 	// run is younger than that or was there without it, and else from its first
 	// sample.
 	isPending, isCounter := is(countLabel, "pending"), countLabel+`!="pending"`
+	// A run whose target gets other labels has counted some trials under the old ones.
+	seen := m.record("seen", "0 * max without (term, %s) (%s) + time()", countLabel, where(now, isPending))
+	relabelled := fmt.Sprintf("(min_over_time(%[1]s[%[2]s]) > on (%[3]s) group_left () min by (%[3]s) (min_over_time(%[1]s[%[2]s])))", seen, window, runLabel)
 	base := m.record("base", "%s", union(
 		fmt.Sprintf("(%s and %s)", before, runs),
-		fmt.Sprintf("(0 * %s and on (%s) last_over_time(%s[%s]) >= time() - %s)", runs, runLabel, started, window, number(m.Window.Seconds())),
+		fmt.Sprintf("(0 * %s and on (%s) last_over_time(%s[%s]) >= time() - %s unless ignoring (term, %s) %s)",
+			runs, runLabel, started, window, number(m.Window.Seconds()), countLabel, relabelled),
 		fmt.Sprintf("(0 * %s and ignoring (term) %s)", where(runs, isCounter), before),
 		fmt.Sprintf("min_over_time(%s[%s])", where(now, isCounter), window),
 		fmt.Sprintf("max_over_time(%s[%s])", where(now, isPending), window),

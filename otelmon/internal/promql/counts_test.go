@@ -140,3 +140,17 @@ func TestSelectingAndSplitting(t *testing.T) {
 	b.want(`sum(otelmon_fleet:estimate{monitor="twice"})`, 0.5+0.1)
 	b.run()
 }
+
+// The promoted canary's counters go on under new labels. They count from their
+// first sample there, which leaves out the trials of one step.
+func TestARelabelledRunCountsOnce(t *testing.T) {
+	b := newBench(t)
+	b.at = 20 * step
+	b.load(Options{}, markov.Spec{Expr: plain})
+	h := history(21, 0, 10, 90)
+	b.replica(`job="x",instance="a",role="canary"`, plain, slices.Concat(h[:18], down(1)))
+	b.replica(`job="x",instance="a",role="stable"`, plain, slices.Concat(silent(18), h[18:]))
+	b.want(`otelmon_work:counts{otelmon_count="success"}`, 200)
+	b.want(`otelmon_work:counts{otelmon_count="failure"}`, 1800)
+	b.run()
+}

@@ -47,18 +47,23 @@ var daysPattern = regexp.MustCompile(`^(\d{1,5})d`)
 // duration reads a duration as Go writes it, which may begin with days.
 func (p *parser) duration() time.Duration {
 	word := p.peekWord()
-	var days time.Duration
-	rest := word
-	if match := daysPattern.FindStringSubmatch(word); match != nil {
-		n, _ := strconv.Atoi(match[1]) // at most five digits
-		days, rest = time.Duration(n)*24*time.Hour, "0s"+word[len(match[0]):]
-	}
-	d, err := time.ParseDuration(rest)
-	if err != nil || days+d <= 0 {
+	d, err := ParseDuration(word)
+	if err != nil || d <= 0 {
 		p.expected("a positive duration such as 300ms, 1h30m or 7d")
 	}
 	p.pos += len(word)
-	return days + d
+	return d
+}
+
+// ParseDuration is [time.ParseDuration] with leading days, as in 7d or 1d12h.
+func ParseDuration(text string) (time.Duration, error) {
+	var days time.Duration
+	if match := daysPattern.FindStringSubmatch(text); match != nil {
+		n, _ := strconv.Atoi(match[1]) // at most five digits
+		days, text = time.Duration(n)*24*time.Hour, "0s"+text[len(match[0]):]
+	}
+	d, err := time.ParseDuration(text)
+	return days + d, err
 }
 
 func (p *parser) seesSymbol() bool { return p.sees(`"`) || p.peekWord() != "" }
