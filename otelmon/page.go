@@ -3,7 +3,6 @@ package otelmon
 import (
 	"net/http"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/page"
 )
 
@@ -29,9 +28,5 @@ func (o *Observer) Handler() http.Handler {
 
 func (o *Observer) pageView() page.View {
 	r := o.engine.Report()
-	v := page.View{Time: r.Time, Results: r.Results, Warnings: r.Warnings, Dropped: map[string]int64{}, Traffic: page.TrafficOf(r.Learner)}
-	for why, n := range r.Dropped {
-		v.Dropped[engine.Reason(why).String()] = n
-	}
-	return v
+	return page.View{Time: r.Time, Results: r.Results, Warnings: r.Warnings, Dropped: r.Dropped.ByReason(), Traffic: page.TrafficOf(r.Learner)}
 }

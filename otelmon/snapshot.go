@@ -3,7 +3,6 @@ package otelmon
 import (
 	"time"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
@@ -27,11 +26,7 @@ type Snapshot struct {
 // waiting.
 func (o *Observer) Snapshot() Snapshot {
 	r := o.engine.Report()
-	s := Snapshot{Time: r.Time, Results: r.Results, Model: modelOf(r.Learner), Dropped: map[string]int64{}, Warnings: r.Warnings}
-	for why, n := range r.Dropped {
-		s.Dropped[engine.Reason(why).String()] = n
-	}
-	return s
+	return Snapshot{Time: r.Time, Results: r.Results, Model: modelOf(r.Learner), Dropped: r.Dropped.ByReason(), Warnings: r.Warnings}
 }
 
 // Result returns a monitor's result, and whether there is one. For a monitor

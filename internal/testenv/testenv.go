@@ -51,3 +51,15 @@ func Missing(tb testing.TB, what string) {
 	}
 	tb.Skipf("needs %s", what)
 }
+
+// Sized picks a size for go test -short, for go test, and for the full study
+// that OTELMON_STUDY=1 asks for.
+func Sized(short, usual, study int) int {
+	switch {
+	case os.Getenv("OTELMON_STUDY") != "":
+		return study
+	case testing.Short():
+		return short
+	}
+	return usual
+}

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/otelmon/otelmon-go/internal/testenv"
 )
 
 func TestNormalRangeIsExact(t *testing.T) {
@@ -75,7 +77,7 @@ func TestBankEqualsPlainCUSUM(t *testing.T) {
 // with as much clumping as was allowed for.
 func TestBankHoldsItsBudgetAtTheEdge(t *testing.T) {
 	const budget, p = 0.2, 0.05
-	runs := sized(40, 150, 1000)
+	runs := testenv.Sized(40, 150, 1000)
 	count := func(allowed, actual float64) (alarms int) {
 		correlation := actual / (actual + 2)
 		for seed := range runs {

@@ -63,7 +63,7 @@ func TestFiguresOfHDFS(t *testing.T) {
 		t.Errorf("the training data is drift at sequence %d", at)
 	}
 	normal, abnormal := readLines(t, "hdfs/normal.txt"), readLines(t, "hdfs/abnormal.txt")
-	for _, rate := range []float64{DefaultAnomalyRate, 0.001, 0.005, 0.01}[:sized(1, 1, 4)] {
+	for _, rate := range []float64{DefaultAnomalyRate, 0.001, 0.005, 0.01}[:testenv.Sized(1, 1, 4)] {
 		j := judgeOf(t, b, Rates{Anomaly: rate})
 		wrong := countAnomalies(j, normal)
 		found := countAnomalies(j, abnormal)
@@ -91,13 +91,13 @@ func TestFiguresOfBoutique(t *testing.T) {
 		name        string
 		train, rest [][]string
 	}{{"first", first, second}, {"second", second, first}, {"even", even, odd}, {"odd", odd, even}}
-	for _, half := range halves[:sized(1, 2, 4)] {
+	for _, half := range halves[:testenv.Sized(1, 2, 4)] {
 		b := trainOn(t, false, half.train)
 		for _, fault := range []string{"fault-catalog-exception", "fault-catalog-return", "fault-frontend"} {
 			faulty := readTraces(t, fault)
 			var delays []int
 			// The fault comes first, after the other half, and after many times that.
-			for _, rounds := range []int{0, 1, sized(2, 8, 400)} {
+			for _, rounds := range []int{0, 1, testenv.Sized(2, 8, 400)} {
 				j := judgeOf(t, b, Rates{})
 				if at := firstDrift(j, slices.Repeat(half.rest, rounds)); at > 0 {
 					t.Fatalf("trained on the %s half, drift came on at normal trace %d", half.name, at)

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/otelmon/otelmon-go/internal/testenv"
 	"github.com/otelmon/otelmon-go/pfsa"
 )
 
@@ -29,26 +30,26 @@ func takenAsExact(b *Baseline) *Baseline {
 // Each run has a reference of its own, so the rate covers its sampling error.
 // The same runs with that error ignored show that a breach would be seen.
 func TestFiguresOfFalseDrift(t *testing.T) {
-	units := sized(10_000, 100_000, 100_000)
+	units := testenv.Sized(10_000, 100_000, 100_000)
 	alarms, naiveAlarms, all := 0, 0, 0
 	for _, c := range []struct {
 		traffic
 		reference, runs int
 	}{
-		{shopTraffic, 50, sized(5, 6, 100)},
-		{shopTraffic, 250, sized(2, 5, 100)},
-		{shopTraffic, 20_000, sized(0, 1, 50)},
-		{longTailTraffic, 1000, sized(0, 1, 50)},
-		{visitorTraffic, 250, sized(0, 1, 20)},
-		{burstTraffic, 500, sized(1, 2, 200)},
-		{burstTraffic, 5000, sized(0, 2, 100)},
-		{sortedTraffic, 2000, sized(0, 1, 100)},
-		{batchTraffic, 5000, sized(0, 1, 100)},
-		{mixedTraffic, 20_000, sized(0, 0, 50)},
-		{dailyTraffic, day, sized(0, 1, 30)},
-		{parityTraffic, 160, sized(1, 1, 10)},
-		{stickyTraffic, 1600, sized(0, 1, 10)},
-		{xorTraffic, 1600, sized(0, 0, 10)},
+		{shopTraffic, 50, testenv.Sized(5, 6, 100)},
+		{shopTraffic, 250, testenv.Sized(2, 5, 100)},
+		{shopTraffic, 20_000, testenv.Sized(0, 1, 50)},
+		{longTailTraffic, 1000, testenv.Sized(0, 1, 50)},
+		{visitorTraffic, 250, testenv.Sized(0, 1, 20)},
+		{burstTraffic, 500, testenv.Sized(1, 2, 200)},
+		{burstTraffic, 5000, testenv.Sized(0, 2, 100)},
+		{sortedTraffic, 2000, testenv.Sized(0, 1, 100)},
+		{batchTraffic, 5000, testenv.Sized(0, 1, 100)},
+		{mixedTraffic, 20_000, testenv.Sized(0, 0, 50)},
+		{dailyTraffic, day, testenv.Sized(0, 1, 30)},
+		{parityTraffic, 160, testenv.Sized(1, 1, 10)},
+		{stickyTraffic, 1600, testenv.Sized(0, 1, 10)},
+		{xorTraffic, 1600, testenv.Sized(0, 0, 10)},
 	} {
 		if c.runs == 0 {
 			continue
@@ -90,10 +91,10 @@ func TestTrainingDataIsNotDrift(t *testing.T) {
 }
 
 func TestChangeWithinToleranceIsNormal(t *testing.T) {
-	b, _ := shopTraffic.train(t, 1, sized(10_000, 50_000, 50_000))
+	b, _ := shopTraffic.train(t, 1, testenv.Sized(10_000, 50_000, 50_000))
 	slight := usualShop
 	slight.buy = scaleOdds(slight.buy, 1.15)
-	if at := shopTraffic.until(judgeOf(t, b, Rates{}), slight.start(random(2)), sized(20_000, 300_000, 1e7), drifts); at > 0 {
+	if at := shopTraffic.until(judgeOf(t, b, Rates{}), slight.start(random(2)), testenv.Sized(20_000, 300_000, 1e7), drifts); at > 0 {
 		t.Errorf("drift came on at sequence %d", at)
 	}
 	slight.buy = scaleOdds(usualShop.buy, 2)
@@ -106,7 +107,7 @@ func TestChangeWithinToleranceIsNormal(t *testing.T) {
 
 func TestLargerSortedBatchesAreNotDrift(t *testing.T) {
 	b, _ := sortedTraffic.train(t, 1, 5000)
-	if at := sortedTraffic.until(judgeOf(t, b, Rates{}), sorted(120, 120, usualShop.start)(random(2)), sized(5000, 50_000, 1e6), drifts); at > 0 {
+	if at := sortedTraffic.until(judgeOf(t, b, Rates{}), sorted(120, 120, usualShop.start)(random(2)), testenv.Sized(5000, 50_000, 1e6), drifts); at > 0 {
 		t.Errorf("drift came on at sequence %d", at)
 	}
 }
@@ -156,7 +157,7 @@ func TestFiguresOfFaults(t *testing.T) {
 			continue
 		}
 		b, normal := c.train(t, 3, c.reference)
-		stretch := sized(1000, 10_000, 1_000_000)
+		stretch := testenv.Sized(1000, 10_000, 1_000_000)
 		fresh := c.until(judgeOf(t, b, Rates{}), c.source, c.within, drifts)
 		j := judgeOf(t, b, Rates{})
 		if at := c.until(j, normal, stretch, drifts); at > 0 {
@@ -167,7 +168,7 @@ func TestFiguresOfFaults(t *testing.T) {
 			t.Errorf("%s, %s: drift after %d and %d, want 1 to %d", c.name, c.fault, fresh, late, c.within)
 			continue
 		}
-		if at := c.until(j, c.source, sized(1000, 5000, 100_000), settles); at > 0 {
+		if at := c.until(j, c.source, testenv.Sized(1000, 5000, 100_000), settles); at > 0 {
 			t.Errorf("%s, %s: drift went off %d into the fault", c.name, c.fault, at)
 		}
 		changes := j.Drift().Changes

@@ -2,7 +2,6 @@ package baseline
 
 import (
 	"fmt"
-	"os"
 	"testing"
 
 	"gonum.org/v1/gonum/stat/distuv"
@@ -59,18 +58,6 @@ func firstDrift(j *Judge, sequences [][]string) int {
 }
 
 func describe(c Change) string { return fmt.Sprintf("%v: %.2f to %.2f", c, c.Before, c.Now) }
-
-// sized picks a size for go test -short, for go test, and for the full study
-// that OTELMON_STUDY=1 asks for.
-func sized(short, usual, study int) int {
-	switch {
-	case os.Getenv("OTELMON_STUDY") != "":
-		return study
-	case testing.Short():
-		return short
-	}
-	return usual
-}
 
 // tooMany reports whether k events in n runs refute a rate, at the level 0.001.
 func tooMany(k, n int, rate float64) bool {

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/otelmon/otelmon-go/internal/testenv"
 	"github.com/otelmon/otelmon-go/pfsa"
 )
 
@@ -17,14 +18,14 @@ func TestFiguresOfAnomalyRates(t *testing.T) {
 		traffic
 		train, runs int
 	}{
-		{shopTraffic, 250, sized(2, 10, 100)},
-		{shopTraffic, 5000, sized(1, 6, 40)},
-		{shopTraffic, 100_000, sized(0, 0, 10)},
-		{longTailTraffic, 2000, sized(0, 0, 10)},
-		{visitorTraffic, 300, sized(0, 3, 20)},
-		{burstTraffic, 5000, sized(2, 6, 40)},
-		{parityTraffic, 1600, sized(0, 4, 20)},
-		{xorTraffic, 1600, sized(0, 0, 10)},
+		{shopTraffic, 250, testenv.Sized(2, 10, 100)},
+		{shopTraffic, 5000, testenv.Sized(1, 6, 40)},
+		{shopTraffic, 100_000, testenv.Sized(0, 0, 10)},
+		{longTailTraffic, 2000, testenv.Sized(0, 0, 10)},
+		{visitorTraffic, 300, testenv.Sized(0, 3, 20)},
+		{burstTraffic, 5000, testenv.Sized(2, 6, 40)},
+		{parityTraffic, 1600, testenv.Sized(0, 4, 20)},
+		{xorTraffic, 1600, testenv.Sized(0, 0, 10)},
 	} {
 		rates := []float64{DefaultAnomalyRate, 0.02}
 		seen, holds := make([][]float64, len(rates)), make([]float64, len(rates))

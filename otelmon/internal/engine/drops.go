@@ -33,6 +33,15 @@ func (r Reason) String() string { return reasonTexts[r] }
 // Drops holds a count for each Reason.
 type Drops [reasons]int64
 
+// ByReason returns the counts under the texts of their reasons.
+func (d *Drops) ByReason() map[string]int64 {
+	counts := make(map[string]int64, len(d))
+	for why, n := range d {
+		counts[Reason(why).String()] = n
+	}
+	return counts
+}
+
 type drops [reasons]atomic.Int64
 
 // Drop counts n things that were left out.

@@ -65,13 +65,12 @@ func (fd *feeder) feed(t *markov.Tally, s *markov.Sequence, f *tree.Forest, at, 
 		if fd.engine.timed {
 			at = max(at, step.At+shift)
 		}
+		step.Feed(s, t, at)
 		if step.Symbol == tree.Gap {
-			step.Feed(s, t, at)
 			complete = false
-			continue
+		} else {
+			fd.symbols = append(fd.symbols, step.Symbol)
 		}
-		s.Step(t, step.Symbol, at)
-		fd.symbols = append(fd.symbols, step.Symbol)
 	}
 	if !complete {
 		fd.engine.Drop(DropIncomplete, 1)

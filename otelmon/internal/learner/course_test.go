@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/otelmon/otelmon-go/internal/testenv"
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
 	"github.com/otelmon/otelmon-go/pfsa"
 )
@@ -129,7 +130,7 @@ func TestFaultIsNotAbsorbedWhileEvidenceBuilds(t *testing.T) {
 // What a growing reference takes in depends on the evidence, so the promise for
 // one fixed reference does not cover it by itself.
 func TestFiguresOfFalseDriftWhileGrowing(t *testing.T) {
-	runs, alarms := sized(0, 1, 50), 0
+	runs, alarms := testenv.Sized(0, 1, 50), 0
 	for seed := range runs {
 		for _, size := range []int{1, 30} {
 			s := newService(t, Config{Warmup: -1}, nil)
@@ -156,7 +157,7 @@ func TestRarePathsDoNotHoldUpGrowth(t *testing.T) {
 	s := newService(t, Config{Warmup: -1}, nil)
 	zipf := rand.NewZipf(s.random, 1.5, 1, 100)
 	tail := func(*rand.Rand) string { return fmt.Sprint("get ", zipf.Uint64(), zipf.Uint64()) }
-	for served := 1000; served <= sized(2000, 4000, 4000); served += 1000 {
+	for served := 1000; served <= testenv.Sized(2000, 4000, 4000); served += 1000 {
 		if expect(t, "growing", s.serve(tail, 1000, time.Minute), baseline.Growing, false, 0); s.Model().Sequences < int64(served/3) {
 			t.Fatalf("a model of %d sequences after %d", s.Model().Sequences, served)
 		}

@@ -3,7 +3,6 @@ package learner
 import (
 	"context"
 	"math/rand/v2"
-	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -22,18 +21,6 @@ func check(tb testing.TB, err error) {
 	if err != nil {
 		tb.Fatal(err)
 	}
-}
-
-// sized picks a size for go test -short, for go test, and for the full study
-// that OTELMON_STUDY=1 asks for.
-func sized(short, usual, study int) int {
-	switch {
-	case os.Getenv("OTELMON_STUDY") != "":
-		return study
-	case testing.Short():
-		return short
-	}
-	return usual
 }
 
 func newAlphabet(tb testing.TB) *markov.Alphabet {
