@@ -83,7 +83,8 @@ func TestHipsterShopThroughTheSDK(t *testing.T) {
 		"P(status=ok status=error | status=ok)", "P(.* status=error)", "P(.{3} END | status=error)",
 	)
 	r := newRig(t, list(otelmon.Attr("version"), otelmon.Status()), exprs, otelmon.WithKey(otelmon.TraceKey(), 0))
-	payments := newRig(t, list(otelmon.Result("grpc.hipstershop.PaymentService/Charge").As("pay")), nil, otelmon.WithKey(otelmon.TraceKey(), 0), otelmon.RetrySuccess("retry", "pay", 0.5))
+	payments := newRig(t, list(otelmon.Result("grpc.hipstershop.PaymentService/Charge").As("pay")), nil,
+		otelmon.RetrySuccess("retry", "pay", 0.5, otelmon.Per(otelmon.TraceKey(), 0))) // each charge is a request of its own
 	tracer := r.tracerWith(sdktrace.WithIDGenerator(recordedIDs{}), sdktrace.WithSpanProcessor(payments.Observer))
 	for _, resource := range readCapture(t, path).ResourceSpans().All() {
 		for _, scope := range resource.ScopeSpans().All() {

@@ -9,7 +9,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 )
 
 // Emit adds an event to the request in ctx, as an event of its entry span. Rules
@@ -19,7 +19,7 @@ import (
 // or one of recorded spans. Outside any, Emit does nothing: see [Observer.Emit].
 // It is safe for concurrent use.
 func Emit(ctx context.Context, name string, attrs ...attribute.KeyValue) {
-	engine.Serving(ctx, func(e *engine.Engine) { e.Emit(ctx, name, attrs) })
+	live.Serving(ctx, func(e *live.Source) { e.Emit(ctx, name, attrs) })
 	if span := trace.SpanFromContext(ctx); span.SpanContext().IsValid() {
 		for _, e := range running.list() {
 			if e.Follows(ctx, span) {
@@ -33,14 +33,14 @@ func Emit(ctx context.Context, name string, attrs ...attribute.KeyValue) {
 // request: the event then joins its key's sequence or the stream, or else is a
 // sequence by itself.
 func (o *Observer) Emit(ctx context.Context, name string, attrs ...attribute.KeyValue) {
-	o.engine.Emit(ctx, name, attrs)
+	o.source.Emit(ctx, name, attrs)
 }
 
 // Record counts one whole sequence, for facts that are known only later, such as
 // a decision with its true label. Each attribute is an event, so the symbols
 // come in the order given. It belongs to no request or key; under [WithStream]
 // the symbols continue the stream.
-func (o *Observer) Record(attrs ...attribute.KeyValue) { o.engine.Record(attrs) }
+func (o *Observer) Record(attrs ...attribute.KeyValue) { o.source.Record(attrs) }
 
 // running lets Emit find the observer of a span, since a span processor cannot
 // put anything in a context.
@@ -48,24 +48,24 @@ var running registry
 
 type registry struct {
 	mu      sync.Mutex
-	engines atomic.Pointer[[]*engine.Engine]
+	sources atomic.Pointer[[]*live.Source]
 }
 
-func (r *registry) list() []*engine.Engine {
-	if list := r.engines.Load(); list != nil {
+func (r *registry) list() []*live.Source {
+	if list := r.sources.Load(); list != nil {
 		return *list
 	}
 	return nil
 }
 
-func (r *registry) add(e *engine.Engine) {
+func (r *registry) add(e *live.Source) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.engines.Store(new(append(slices.Clone(r.list()), e)))
+	r.sources.Store(new(append(slices.Clone(r.list()), e)))
 }
 
-func (r *registry) remove(e *engine.Engine) {
+func (r *registry) remove(e *live.Source) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.engines.Store(new(slices.DeleteFunc(slices.Clone(r.list()), func(x *engine.Engine) bool { return x == e })))
+	r.sources.Store(new(slices.DeleteFunc(slices.Clone(r.list()), func(x *live.Source) bool { return x == e })))
 }

@@ -3,7 +3,6 @@ package otelmon
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"sync/atomic"
 
@@ -60,7 +59,7 @@ func (o *Observer) RecordCase(f Fairness, group, decision string, label Label) {
 		denied.Store(true)
 	}
 	if label != Deserving && label != Undeserving {
-		o.engine.RecordUnknown([]attribute.KeyValue{attribute.String(f.Group, group)})
+		o.source.RecordUnknown([]attribute.KeyValue{attribute.String(f.Group, group)})
 		return
 	}
 	o.Record(attribute.String(labelKey, string(label)), attribute.String(f.Group, group), attribute.String(f.Decision, decision))
@@ -114,28 +113,21 @@ func EqualizedOdds(name string, f Fairness, tolerance float64, opts ...MonitorOp
 
 func (f Fairness) labelled(name, expr string, opts []MonitorOption) Option {
 	return func(c *config) {
-		ready(name, expr, opts, attrRules(labelKey, f.Group, f.Decision)...)(c)
 		if c.denials[f] == nil {
 			c.denials[f] = new(atomic.Bool)
 		}
 		denied := c.denials[f]
-		c.engine.Reviews[name] = func(r *markov.Result) {
-			if !denied.Load() {
-				withholdWithoutDenials(r)
+		ready(name, expr, append(slices.Clip(opts), func(m *monitorConfig) {
+			m.Premise = func(r *markov.Result) string {
+				// Restored cases show their denials as failures.
+				if denied.Load() || len(r.Terms) == 0 || slices.ContainsFunc(r.Terms, func(t markov.TermResult) bool { return t.Failures > 0 }) {
+					return ""
+				}
+				return "every recorded case is a favoured one, which makes all groups look alike: " +
+					"record the denied cases too, as unknown if they get no label"
 			}
-		}
+		}), attrRules(labelKey, f.Group, f.Decision)...)(c)
 	}
-}
-
-// withholdWithoutDenials gives a gap between groups its whole range, if all its
-// cases, restored ones too, are favoured ones.
-func withholdWithoutDenials(r *markov.Result) {
-	if len(r.Terms) == 0 || slices.ContainsFunc(r.Terms, func(t markov.TermResult) bool { return t.Failures > 0 }) {
-		return
-	}
-	r.Estimate, r.Lower, r.Upper, r.Verdict, r.Worst, r.MoreTrials = math.NaN(), 0, 1, markov.Undecided, nil, math.NaN()
-	r.Warnings = append(r.Warnings, "every recorded case is a favoured one, which makes all groups look alike: "+
-		"record the denied cases too, as unknown if they get no label")
 }
 
 func attrRules(keys ...string) (list []rules.Rule) {

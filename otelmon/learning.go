@@ -60,17 +60,13 @@ func WithModel(r io.Reader) Option {
 }
 
 // resolve returns the learner's settings, or nil for none.
-func (l *learningConfig) resolve(saved *savedState, stream bool) *learner.Config {
+func (l *learningConfig) resolve() *learner.Config {
 	if l.off {
 		return nil
 	}
-	model := l.model
-	if model == nil && saved != nil && saved.Model != nil && saved.Model.Stream() == stream {
-		model = saved.Model
-	}
 	return &learner.Config{
 		BufferSymbols: l.BufferSymbols, CPUShare: l.CPUShare, AnomalyRate: l.AnomalyRate,
-		Tolerance: l.Tolerance, Warmup: l.Warmup, Growth: l.Growth, Model: model,
+		Tolerance: l.Tolerance, Warmup: l.Warmup, Growth: l.Growth, Model: l.model,
 	}
 }
 
@@ -146,8 +142,8 @@ func modelOf(s *learner.Status) Model {
 // AcceptDrift declares that traffic from now on is normal, as after a planned
 // change. Drift goes off, and is judged again once there is a new reference.
 func (o *Observer) AcceptDrift() {
-	if l := o.engine.Learner(); l != nil {
-		o.engine.Tick()
+	if l := o.source.Learner(); l != nil {
+		o.source.Tick()
 		l.Accept()
 	}
 }
@@ -156,11 +152,11 @@ func (o *Observer) AcceptDrift() {
 // lets it use a whole core meanwhile. It is for tests and tools: a service need
 // not call it.
 func (o *Observer) Learn(ctx context.Context) error {
-	l := o.engine.Learner()
+	l := o.source.Learner()
 	if l == nil {
 		return errNoModel
 	}
-	o.engine.Tick()
+	o.source.Tick()
 	return l.Flush(ctx)
 }
 
@@ -175,7 +171,7 @@ func (o *Observer) SaveModel(w io.Writer) error {
 }
 
 func (o *Observer) model() *baseline.Baseline {
-	if l := o.engine.Learner(); l != nil {
+	if l := o.source.Learner(); l != nil {
 		return l.Model()
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 	"go.opentelemetry.io/otel/log"
 	sdklog "go.opentelemetry.io/otel/sdk/log"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 )
 
@@ -24,11 +24,11 @@ import (
 //
 // Shutting down the processor does not shut down the observer.
 func (o *Observer) LogProcessor(from log.Severity) sdklog.Processor {
-	return &logProcessor{engine: o.engine, from: from, buffers: sync.Pool{New: func() any { return new([]attribute.KeyValue) }}}
+	return &logProcessor{source: o.source, from: from, buffers: sync.Pool{New: func() any { return new([]attribute.KeyValue) }}}
 }
 
 type logProcessor struct {
-	engine  *engine.Engine
+	source  *live.Source
 	from    log.Severity
 	buffers sync.Pool
 }
@@ -38,7 +38,7 @@ func (p *logProcessor) Enabled(_ context.Context, param sdklog.EnabledParameters
 }
 
 func (p *logProcessor) OnEmit(ctx context.Context, record *sdklog.Record) error {
-	if !p.engine.Rules().ReadsEvents() {
+	if !p.source.Rules().ReadsEvents() {
 		return nil
 	}
 	attrs := p.buffers.Get().(*[]attribute.KeyValue)
@@ -53,7 +53,7 @@ func (p *logProcessor) OnEmit(ctx context.Context, record *sdklog.Record) error 
 	if event.Name == "" {
 		event.Name = event.Attribute(rules.EventNameKey).AsString()
 	}
-	p.engine.Log(ctx, &event)
+	p.source.Log(ctx, &event)
 
 	clear(*attrs)
 	*attrs = (*attrs)[:0]

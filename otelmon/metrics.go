@@ -75,9 +75,9 @@ func (x *exporter) observe(_ context.Context, to metric.Observer) error {
 		x.observer.Store(nil)
 	}
 	o.contain("collecting metrics", func() {
-		report := o.engine.Report()
-		o.warnings.log(report)
-		for _, p := range series.Points(o.engine, report) {
+		r := o.source.Report()
+		o.warnings.log(r)
+		for _, p := range series.Points(r, o.source.Config().Series, o.source.Dropped) {
 			attrs := metric.WithAttributes(p.Attributes...)
 			if series.Metrics[p.Metric].Kind == series.FloatGauge {
 				to.ObserveFloat64(x.instruments[p.Metric].(metric.Float64Observable), p.Value, attrs)

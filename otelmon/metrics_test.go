@@ -219,7 +219,7 @@ func TestTrialsGoOnWhenAMonitorTurnsToSampledRequests(t *testing.T) {
 			}
 		})
 		wantSeries(t, collect(t, reader), map[string]float64{
-			"otelmon.trials " + expr + " failure " + expr: 1, "otelmon.trials " + expr + " success " + expr: float64(i / 2),
+			"otelmon.trials " + expr + " failure " + expr: 1, "otelmon.trials " + expr + " success " + expr: float64(i),
 		})
 	}
 	r.want(expr, "2/2 open 0 lost 0")

@@ -12,7 +12,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/propagation"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 )
 
@@ -31,7 +31,7 @@ import (
 // itself. Wrapping both the mux and the outermost handler also counts once.
 func (o *Observer) Middleware(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		call := o.engine.ServeHTTP(r.Context())
+		call := o.source.ServeHTTP(r.Context())
 		inner := r.WithContext(call)
 		status := new(responseStatus)
 		returned := false
@@ -50,10 +50,10 @@ func (o *Observer) Middleware(next http.Handler) http.Handler {
 	})
 }
 
-func (o *Observer) finishHTTP(call *engine.Call, r *http.Request, code int, returned bool) {
+func (o *Observer) finishHTTP(call *live.Call, r *http.Request, code int, returned bool) {
 	method := knownMethod(r.Method)
 	attrs := []attribute.KeyValue{rules.HTTPMethod.String(method), rules.HTTPStatusCode.Int(code)}
-	outcome := engine.Outcome{Name: method, Failed: code >= http.StatusInternalServerError || !returned}
+	outcome := live.Outcome{Name: method, Failed: code >= http.StatusInternalServerError || !returned}
 	if method == otherMethod {
 		outcome.Name = "HTTP"
 	}

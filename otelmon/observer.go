@@ -10,14 +10,13 @@ import (
 
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 )
 
 // Observer watches a service's telemetry for a set of monitors. Its methods are
 // safe for concurrent use. It has goroutines, which run until [Observer.Shutdown].
 type Observer struct {
-	engine   *engine.Engine
+	source   *live.Source
 	isEntry  func(sdktrace.ReadOnlySpan) bool
 	denials  map[Fairness]*atomic.Bool
 	exporter *exporter
@@ -44,9 +43,8 @@ func New(opts ...Option) (*Observer, error) {
 	return o, nil
 }
 
-func start(opts []Option) (*Observer, error) {
+func start(opts []Option) (o *Observer, err error) {
 	c := config{denials: map[Fairness]*atomic.Bool{}}
-	c.engine.Reviews = map[string]func(*markov.Result){}
 	for _, opt := range opts {
 		opt(&c)
 	}
@@ -54,43 +52,49 @@ func start(opts []Option) (*Observer, error) {
 		return nil, c.err
 	}
 	c.addImpliedRules()
-	saved, err := c.state.load()
-	if err != nil {
-		return nil, err
+	c.source.Learner = c.learning.resolve()
+	o = &Observer{isEntry: c.isEntry, denials: c.denials, state: c.state, closed: make(chan struct{})}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, o.state.unlock())
+		}
+	}()
+	if c.source.Saved, err = o.state.load(); err != nil {
+		return o, err
 	}
-	c.engine.Learner = c.learning.resolve(saved, c.engine.Stream)
-
-	e, err := engine.New(c.engine)
-	if err != nil {
-		return nil, err
+	if o.source, err = live.New(c.source); err != nil {
+		return o, err
 	}
-	o := &Observer{engine: e, isEntry: c.isEntry, denials: c.denials, state: c.state, closed: make(chan struct{})}
-	if err = o.restore(saved); err == nil {
+	if o.state.path != "" && c.source.Saved == nil {
+		err = o.saveFile() // so that a wrong path shows now, not at the restart
+	}
+	if err == nil {
 		o.exporter, err = export(o, c.meters)
 	}
 	if err != nil {
-		return nil, errors.Join(err, e.Close(context.Background()))
+		return o, errors.Join(err, o.source.Close(context.Background()))
 	}
 	if c.onVerdict != nil {
-		o.verdicts = &verdicts{notify: c.onVerdict}
+		o.verdicts = newVerdicts(c.onVerdict)
 		o.jobs.every(verdictInterval, o.CheckVerdicts)
 	}
 	if o.state.path != "" {
 		o.jobs.every(o.state.interval, o.autosave)
 	}
-	running.add(e)
+	running.add(o.source)
 	return o, nil
 }
 
 // ForceFlush brings the counts up to date. It ends no request or sequence, and
 // exports nothing: the MeterProvider does that.
 func (o *Observer) ForceFlush(ctx context.Context) error {
-	o.engine.Tick()
+	o.source.Tick()
 	return ctx.Err()
 }
 
 // Shutdown stops the observer and saves its state if [WithStateFile] asks for
-// that. Trials that are open are lost, and later telemetry is ignored. It returns
+// that. Open keyed sequences are in that state, and all else that is open is lost.
+// Later telemetry is ignored. It returns
 // when all goroutines have ended, or ctx is done. A TracerProvider calls it for
 // its span processors, and calling it again is harmless.
 //
@@ -99,14 +103,14 @@ func (o *Observer) ForceFlush(ctx context.Context) error {
 // goes on working.
 func (o *Observer) Shutdown(ctx context.Context) error {
 	o.shutdown.Do(func() {
-		running.remove(o.engine)
+		running.remove(o.source)
 		go func() {
 			defer close(o.closed)
-			o.closeErr = o.engine.Close(context.Background())
+			o.closeErr = o.source.Close(context.Background())
 			o.exporter.finish()
 			o.jobs.stop()
 			if o.state.path != "" {
-				o.closeErr = errors.Join(o.closeErr, o.saveFile())
+				o.closeErr = errors.Join(o.closeErr, o.saveFile(), o.state.unlock())
 			}
 		}()
 	})

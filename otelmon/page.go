@@ -27,6 +27,6 @@ func (o *Observer) Handler() http.Handler {
 }
 
 func (o *Observer) pageView() page.View {
-	r := o.engine.Report()
-	return page.View{Time: r.Time, Results: r.Results, Warnings: r.Warnings, Dropped: r.Dropped.ByReason(), Traffic: page.TrafficOf(r.Learner)}
+	r := o.source.Report()
+	return page.View{Time: r.Time, Results: r.Results, Warnings: r.Warnings(), Dropped: r.Dropped.ByReason(), Traffic: page.TrafficOf(r.Learner)}
 }

@@ -11,9 +11,9 @@ var _ sdktrace.SpanProcessor = (*Observer)(nil)
 // OnStart implements [sdktrace.SpanProcessor]. Only spans that the sampler
 // records reach a processor.
 func (o *Observer) OnStart(parent context.Context, s sdktrace.ReadWriteSpan) {
-	o.engine.StartSpan(parent, s, o.isEntry)
+	o.source.StartSpan(parent, s, o.isEntry)
 }
 
 // OnEnd implements [sdktrace.SpanProcessor]. A request is counted when its entry
 // span and all the spans started under it have ended.
-func (o *Observer) OnEnd(s sdktrace.ReadOnlySpan) { o.engine.EndSpan(s) }
+func (o *Observer) OnEnd(s sdktrace.ReadOnlySpan) { o.source.EndSpan(s) }

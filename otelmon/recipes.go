@@ -23,7 +23,7 @@ func Symbol(key, value string) string {
 
 // Conversion holds if at least this share of the sequences that show the symbol
 // from later show to. Each counts once, however often it shows from; with
-// [WithKey], that is once a visitor. Write the symbols as in an expression: see
+// [Per], that is once a visitor. Write the symbols as in an expression: see
 // [Symbol].
 func Conversion(name, from, to string, share float64, opts ...MonitorOption) Option {
 	return WithMonitor(name, fmt.Sprintf("P(.* %s | first %s) >= %s", to, from, number(share)), opts...)
@@ -41,18 +41,22 @@ func LatencyObjective(name string, limit time.Duration, share float64, opts ...M
 	labels := latency.Labels()
 	latency.Key = "latency_" + strings.TrimPrefix(labels[0], "upto-")
 	latency.Map = map[string]string{labels[0]: "met", labels[1]: "missed"}
-	// The trial ends at this request's own symbol, also in a sequence of many requests.
 	expr := fmt.Sprintf("P([^%s]* %s | route=$g) >= %s", Symbol(latency.Key, "missed"), Symbol(latency.Key, "met"), number(share))
-	return ready(name, expr, opts, rules.Rule{Source: rules.Route}, latency)
+	return ready(name, expr, perRequest(opts), rules.Rule{Source: rules.Route}, latency)
 }
 
 // RetrySuccess holds if at least this share of retries succeed. A retry is an
-// attempt that follows a failed one in its sequence, so a failure after which the
+// attempt that follows a failed one in its request, so a failure after which the
 // caller gives up does not count against it. key is that of a rule such as
 // Result("Charge").As("pay"), whose values are ok and error.
 func RetrySuccess(name, key string, share float64, opts ...MonitorOption) Option {
 	ok, failed := Symbol(key, "ok"), Symbol(key, "error")
-	return WithMonitor(name, fmt.Sprintf("P([^%[2]s]* %[1]s | %[2]s) / P(.* [%[1]s %[2]s] | %[2]s) >= %[3]s", ok, failed, number(share)), opts...)
+	return WithMonitor(name, fmt.Sprintf("P([^%[2]s]* %[1]s | %[2]s) / P(.* [%[1]s %[2]s] | %[2]s) >= %[3]s", ok, failed, number(share)), perRequest(opts)...)
+}
+
+// perRequest is for recipes about single requests, which the default key must not change.
+func perRequest(opts []MonitorOption) []MonitorOption {
+	return append([]MonitorOption{PerRequest()}, opts...)
 }
 
 func number(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
@@ -69,12 +73,12 @@ func ready(name, expr string, opts []MonitorOption, needs ...rules.Rule) Option 
 // each before the next one that its monitor needs, so that their order holds.
 func (c *config) addImpliedRules() {
 	for _, needs := range c.implied {
-		before := len(c.engine.Rules)
+		before := len(c.source.Rules)
 		for _, need := range slices.Backward(needs) {
-			if at := slices.IndexFunc(c.engine.Rules, func(r rules.Rule) bool { return r.SameKey(&need) }); at >= 0 {
+			if at := slices.IndexFunc(c.source.Rules, func(r rules.Rule) bool { return r.SameKey(&need) }); at >= 0 {
 				before = at
 			} else {
-				c.engine.Rules = slices.Insert(c.engine.Rules, before, need)
+				c.source.Rules = slices.Insert(c.source.Rules, before, need)
 			}
 		}
 	}

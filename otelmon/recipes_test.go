@@ -26,7 +26,7 @@ func TestParityAndImpactCoverLaterGroups(t *testing.T) {
 	f := otelmon.Fairness{}
 	r := newRig(t, list(otelmon.Attr("decision")), nil, otelmon.DemographicParity("parity", f, 0.2), otelmon.DisparateImpact("impact", f, 0.6))
 	apply := func(group string, granted int) {
-		for i := range 5000 {
+		for i := range 15_000 {
 			r.visit("", str("decision", list("grant", "deny")[min(i%10/granted, 1)]), str("group", group))
 		}
 	}

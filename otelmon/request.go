@@ -6,12 +6,12 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/propagation"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 )
 
 // Request is a unit of work begun by [Observer.StartRequest].
 type Request struct {
-	call   *engine.Call
+	call   *live.Call
 	name   string
 	header propagation.TextMapCarrier
 }
@@ -25,12 +25,12 @@ type Request struct {
 // server span of this name, it is that span's request. Anywhere else, as in a
 // handler that starts a job, it is a request of its own.
 func (o *Observer) StartRequest(ctx context.Context, name string, header propagation.TextMapCarrier) (context.Context, Request) {
-	call := o.engine.Serve(ctx, name)
+	call := o.source.Serve(ctx, name)
 	return call, Request{call, name, header}
 }
 
 // End finishes the request, with the status error if it failed. Rules read attrs
 // as attributes of its entry span. Calls after the first do nothing.
 func (r Request) End(failed bool, attrs ...attribute.KeyValue) {
-	r.call.Finish(engine.Outcome{Name: r.name, Failed: failed}, r.header, attrs)
+	r.call.Finish(live.Outcome{Name: r.name, Failed: failed}, r.header, attrs)
 }

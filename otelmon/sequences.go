@@ -6,15 +6,17 @@ import (
 
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 )
 
-// Key says which requests form one sequence. Its values are hashed at once, and
-// reach no metric, log or saved state.
+// Key says which requests form one sequence. Its values are salted and hashed at
+// once, and reach no metric, log or saved state.
 //
 // It is enough for one span or event of a request to have the key. Where a
 // request has several, as in a batch, each span goes to its own key or else to
-// that of its nearest ancestor. A request without a key is in no sequence.
+// that of its nearest ancestor. A request without the key still counts: it is a sequence
+// whose end is unknown, though it opens no trial of a term with first.
 type Key struct{ rule rules.KeyRule }
 
 // TraceKey makes a sequence of all that this process sees of a trace.
@@ -29,28 +31,48 @@ func BaggageKey(member string) Key { return Key{rules.KeyRule{Baggage: member}} 
 // FuncKey takes the key from a function, which returns "" for none. It also sees
 // a span's links and baggage, and gets the event of [Emit] or a log record as a
 // Span without a SpanID. f runs as that of [SpanFunc] does.
-func FuncKey(f func(Span) string) Key { return Key{rules.KeyRule{Func: f}} }
+func FuncKey(f func(Span) string) Key {
+	if f == nil {
+		return Key{}
+	}
+	return Key{rules.KeyRule{Func: &f}}
+}
 
-// WithKey makes a sequence of all requests with the same key, in the order in
-// which they began, where the default is one sequence a request. A sequence ends
-// when its key has been idle for this long; zero means 10 seconds for a trace
-// and 30 minutes for any other key.
+// Per makes each of a monitor's sequences of all requests with the same key, in the order
+// in which they began. A sequence ends when its key has been idle for this long; zero
+// means 10 seconds for a trace and 30 minutes for any other key.
 //
 // All requests of a key must reach this process. Where they are spread over
-// replicas, each sees pieces of the sequence, and its numbers are wrong.
+// replicas, use the Collector connector.
+func Per(key Key, idle time.Duration) MonitorOption {
+	return func(m *monitorConfig) {
+		if m.Per = (&engine.Sequences{Key: key.rule, Idle: idle}); !key.rule.IsSet() {
+			m.err = errors.New("Per: the key is empty")
+		}
+	}
+}
+
+// PerRequest makes each request a sequence of a monitor, whatever [WithKey] or
+// [WithStream] say.
+func PerRequest() MonitorOption { return func(m *monitorConfig) { m.Per = new(engine.Sequences) } }
+
+// WithKey is [Per] for the learner, and for all monitors that do not choose their own
+// sequences.
 func WithKey(key Key, idle time.Duration) Option {
 	return func(c *config) {
 		if !key.rule.IsSet() {
 			c.fail(errors.New("WithKey: the key is empty"))
 		}
-		c.engine.Key, c.engine.Idle = key.rule, idle
+		c.source.Default.Key, c.source.Default.Idle = key.rule, idle
 	}
 }
 
-// WithStream makes one endless sequence of everything, with no START or END. It
-// is for sources that really are serial: concurrent requests would follow one
-// another in it by chance.
-func WithStream() Option { return func(c *config) { c.engine.Stream = true } }
+// WithStream makes one endless sequence of everything, with no START or END, for the
+// learner and for all monitors that do not choose their own sequences. It is for sources
+// that really are serial: concurrent requests would follow one another in it by chance.
+func WithStream() Option {
+	return func(c *config) { c.source.Default.Whole, c.source.Default.Stream = true, true }
+}
 
 // WithEntrySpans decides which spans with a local parent begin a request of
 // their own. By default those are the server and consumer spans. A span without

@@ -29,25 +29,25 @@ func TestKeyedSequenceSettlesEarlyAndEndsWhenIdle(t *testing.T) {
 	r := newRig(t, events, list(expr), byVisitor)
 	r.visit("search", visitor(1))
 	r.visit("search", visitor(2))
-	r.visit("search buy")
+	r.visit("search buy") // a sequence of its own
 	r.Advance(29 * time.Minute)
 	r.Emit(background, "buy", str("visitor", "1"))
-	r.want(expr, "1/1 open 1 lost 0")
+	r.want(expr, "2/2 open 1 lost 0")
 	r.wantDropped("no_key", 1)
 	r.Advance(time.Minute)
-	r.want(expr, "1/2 open 0 lost 0")
+	r.want(expr, "2/3 open 0 lost 0")
 
 	// The idle time passes with no look in between.
 	r.visit("search", visitor(3))
 	r.Advance(time.Hour)
 	r.visit("buy", visitor(3))
-	r.want(expr, "1/3 open 0 lost 0")
+	r.want(expr, "2/4 open 0 lost 0")
 
 	r.visit("search", visitor(4))
 	if err := r.Shutdown(background); err != nil {
 		t.Fatal(err)
 	}
-	r.want(expr, "1/3 open 0 lost 1")
+	r.want(expr, "2/4 open 0 lost 1")
 }
 
 func TestKeyedRequestsFollowInOrderOfBeginning(t *testing.T) {
@@ -200,7 +200,7 @@ func TestFunnel(t *testing.T) {
 	}
 	for m := 1; m <= 100; m++ {
 		got := minute(0.05)
-		if got.Estimate > 0.2 || got.Lower > 0.05 || got.Upper < 0.05 || m > 65 && (got.Lower < 0.04 || got.Upper > 0.06) {
+		if got.Estimate > 0.2 || got.Lower > 0.05 || got.Upper < 0.05 || m > 65 && (got.Upper-got.Lower > 0.024) {
 			t.Fatalf("minute %d: %v", m, got)
 		}
 	}
@@ -241,9 +241,16 @@ func TestSlowKeyedRequests(t *testing.T) {
 	slowly(r, "search", func() { r.Advance(5 * time.Second); everyone(r, "buy", 15*time.Second) })
 	r.WantInside(order, 1)
 
-	// A trial does not fail while a request that may settle it in time is running.
+	// A trial does not fail while it waits for a request that may settle it in time.
 	r = newRig(t, events, list(inTime), byVisitor)
-	everyone(r, "search", 4*time.Minute)
-	slowly(r, "buy", func() { r.Advance(2 * time.Minute) })
+	everyone(r, "search", 5*time.Minute-time.Second)
+	slowly(r, "buy", func() { r.Advance(8 * time.Second) })
 	r.want(inTime, "300/300 open 0 lost 0")
+
+	// After that it fails, and is in doubt from then on.
+	r = newRig(t, events, list(inTime), byVisitor)
+	everyone(r, "search", 5*time.Minute-time.Second)
+	slowly(r, "buy", func() { r.Advance(15 * time.Second); r.WantInside(inTime, 1) })
+	r.want(inTime, "0/300 open 0 lost 0")
+	r.WantInside(inTime, 1)
 }

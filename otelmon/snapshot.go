@@ -22,11 +22,14 @@ type Snapshot struct {
 }
 
 // Snapshot computes all results from the counts so far. That takes up to about a
-// millisecond a monitor, so do not call it for each request. It keeps no request
+// millisecond for each monitor whose counts have changed, so do not call it for each request. It keeps no request
 // waiting.
 func (o *Observer) Snapshot() Snapshot {
-	r := o.engine.Report()
-	return Snapshot{Time: r.Time, Results: r.Results, Model: modelOf(r.Learner), Dropped: r.Dropped.ByReason(), Warnings: r.Warnings}
+	r := o.source.Report()
+	for i := range r.Results {
+		r.Results[i] = r.Results[i].Clone()
+	}
+	return Snapshot{Time: r.Time, Results: r.Results, Model: modelOf(r.Learner), Dropped: r.Dropped.ByReason(), Warnings: r.Warnings()}
 }
 
 // Result returns a monitor's result, and whether there is one. For a monitor

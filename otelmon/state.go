@@ -9,31 +9,33 @@ import (
 	"os"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"go.opentelemetry.io/otel"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/atomicfile"
-	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
+	"github.com/otelmon/otelmon-go/otelmon/internal/state"
 )
 
 type stateConfig struct {
 	reader   io.Reader
 	path     string
 	interval time.Duration
-	// model is the restored one, which is saved again while there is no other.
-	model *baseline.Baseline
+	lock     *flock.Flock
 }
 
-// WithState starts from what [Observer.SaveState] or [MergeStates] wrote. A
-// monitor whose expression or window has changed starts fresh. Restored counts
-// are in the intervals, but not in the metric otelmon.trials.
+// WithState starts from what [Observer.SaveState] or [MergeStates] wrote. A monitor
+// keeps the counts of each term that it had under the same name, key and idle time.
+// Counts that no monitor claims are carried along for 30 days. Restored counts are in
+// the intervals, but not in the metric otelmon.trials.
 func WithState(r io.Reader) Option { return func(c *config) { c.state.reader = r } }
 
 // WithStateFile is [WithState] for a file, if that exists, and saves to it at an
 // interval (zero means a minute) and at Shutdown. A save replaces the file whole
-// or not at all, and its errors go to [otel.Handle]. Each process needs a file of
-// its own.
+// or not at all, and its errors go to [otel.Handle].
 //
-// If the file is damaged or from a newer version, [New] fails and leaves it alone.
+// If the file is damaged, is from a newer version, or is in use by another observer,
+// [New] fails and leaves it alone.
 func WithStateFile(path string, interval time.Duration) Option {
 	return func(c *config) {
 		if path == "" || interval < 0 {
@@ -43,40 +45,46 @@ func WithStateFile(path string, interval time.Duration) Option {
 	}
 }
 
-// SaveState writes the counts, the windows and the model. Trials that are open
-// are written as lost. The state has symbols, but no key of a sequence.
-func (o *Observer) SaveState(w io.Writer) error {
-	return writeState(w, &savedState{State: o.engine.Save(), Model: cmp.Or(o.model(), o.state.model)})
-}
+// SaveState writes the counts, the open keyed sequences and the model. The state has
+// symbols, but of a key only a salted hash.
+func (o *Observer) SaveState(w io.Writer) error { return o.source.Save(false).Write(w) }
 
 // MergeStates writes the exact sum of saved states, such as those of a service's
 // replicas, for [WithState]. The states may not overlap: each must hold other
-// traffic. Models cannot be summed, and the sum has the first.
+// traffic. Their open trials are lost. Models cannot be summed, and the sum has the first.
 func MergeStates(w io.Writer, states ...io.Reader) error {
-	var sum savedState
+	sum := new(state.State)
 	for i, r := range states {
-		s, err := readState(r)
+		s, err := state.Read(r)
 		if err == nil {
-			sum.State, err = sum.Merge(s.State)
-			sum.Model = cmp.Or(sum.Model, s.Model)
+			sum, err = state.Merge(sum, s)
 		}
 		if err != nil {
 			return fmt.Errorf("otelmon: state %d: %w", i+1, err)
 		}
 	}
-	return writeState(w, &sum)
+	return sum.Write(w)
 }
 
-// load returns the state to start from, or nil.
-func (c *stateConfig) load() (*savedState, error) {
+// load returns the state to start from, or nil. It takes the file's lock.
+func (c *stateConfig) load() (*state.State, error) {
 	switch {
 	case c.reader != nil && c.path != "":
 		return nil, errors.New("WithState and WithStateFile cannot be used together")
 	case c.reader != nil:
-		return readState(c.reader)
+		return state.Read(c.reader)
 	case c.path == "":
 		return nil, nil
 	}
+	// A save replaces the file itself, so the lock is on another. The system releases it
+	// when the process dies.
+	c.lock = flock.New(c.path + ".lock")
+	if locked, err := c.lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("locking the state file: %w", err)
+	} else if !locked {
+		return nil, fmt.Errorf("%s is in use by another process or observer; give each a state file of its own", c.path)
+	}
+	atomicfile.RemoveLeftovers(c.path)
 	f, err := os.Open(c.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -84,31 +92,21 @@ func (c *stateConfig) load() (*savedState, error) {
 		return nil, err
 	}
 	defer func() { _ = f.Close() }()
-	s, err := readState(f)
+	s, err := state.Read(f)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; move the file away to start fresh", c.path, err)
 	}
 	return s, nil
 }
 
-func (o *Observer) restore(saved *savedState) error {
-	if saved != nil {
-		if _, err := o.engine.Restore(saved.State); err != nil {
-			return fmt.Errorf("saved state: %w", err)
-		}
-		o.state.model = saved.Model
-	}
-	if o.state.path == "" {
+func (c *stateConfig) unlock() error {
+	if c.lock == nil {
 		return nil
 	}
-	atomicfile.RemoveLeftovers(o.state.path)
-	if saved == nil {
-		return o.saveFile() // so that a wrong path shows now, not at the restart
-	}
-	return nil
+	return c.lock.Unlock()
 }
 
-func (o *Observer) saveFile() error { return atomicfile.Write(o.state.path, o.SaveState) }
+func (o *Observer) saveFile() error { return atomicfile.Write(o.state.path, o.source.Save(true).Write) }
 
 func (o *Observer) autosave() {
 	o.contain("saving state", func() {

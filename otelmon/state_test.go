@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -136,8 +135,8 @@ func TestBadStateFileIsLeftAlone(t *testing.T) {
 	for want, content := range map[string]string{
 		"damaged":         good[:len(good)/2],
 		"unexpected end":  "",
-		"checksum":        regexp.MustCompile(`119\d|1200`).ReplaceAllString(good, "1100"),
-		"version 2":       strings.Replace(good, `"version":1`, `"version":2`, 1),
+		"checksum":        strings.Replace(good, "group=A", "group=B", 1),
+		"version 3":       strings.Replace(good, `"version":2`, `"version":3`, 1),
 		"not saved state": `{"hello": "world"}`,
 	} {
 		path := filepath.Join(t.TempDir(), "state.json")

@@ -7,7 +7,7 @@ import (
 
 	"go.opentelemetry.io/otel"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
@@ -17,8 +17,12 @@ const verdictInterval = time.Second
 type verdicts struct {
 	notify func(was markov.Verdict, now markov.Result)
 
-	mu   sync.Mutex
-	last map[resultID]markov.Verdict
+	mu           sync.Mutex
+	last, before map[resultID]markov.Verdict
+}
+
+func newVerdicts(notify func(was markov.Verdict, now markov.Result)) *verdicts {
+	return &verdicts{notify: notify, last: map[resultID]markov.Verdict{}, before: map[resultID]markov.Verdict{}}
 }
 
 type resultID struct{ monitor, group string }
@@ -32,14 +36,16 @@ func (o *Observer) CheckVerdicts() {
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.last == nil {
-		v.last = map[resultID]markov.Verdict{}
-	}
-	for _, r := range o.engine.Report().Results {
+	// Groups come and go, so only the present ones are remembered.
+	v.last, v.before = v.before, v.last
+	clear(v.last)
+	for _, r := range o.source.Report().Results {
 		id := resultID{r.Monitor, r.Group}
-		if was := v.last[id]; r.Compares && r.Verdict != was {
+		if r.Verdict != markov.Undecided {
 			v.last[id] = r.Verdict
-			o.contain("the function of OnVerdict", func() { v.notify(was, r) })
+		}
+		if was := v.before[id]; r.Verdict != was {
+			o.contain("the function of OnVerdict", func() { v.notify(was, r.Clone()) })
 		}
 	}
 }
@@ -49,7 +55,7 @@ func (o *Observer) CheckVerdicts() {
 func (o *Observer) contain(what string, f func()) {
 	defer func() {
 		if p := recover(); p != nil {
-			o.engine.Drop(engine.DropPanic, 1)
+			o.source.Dropped.Add(report.DropPanic, 1)
 			otel.Handle(fmt.Errorf("otelmon: %s panicked with a %T", what, p))
 		}
 	}()

@@ -8,7 +8,7 @@ import (
 
 	"go.opentelemetry.io/otel"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 )
 
 // warningPatience is how long a monitor has warnings before they are logged. A
@@ -22,28 +22,28 @@ type warningLog struct {
 	logged map[string]bool
 }
 
-func (w *warningLog) log(report *engine.Report) {
-	for _, err := range w.due(report) {
+func (w *warningLog) log(rep *report.Report) {
+	for _, err := range w.due(rep) {
 		otel.Handle(err)
 	}
 }
 
-func (w *warningLog) due(report *engine.Report) (errs []error) {
+func (w *warningLog) due(rep *report.Report) (errs []error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.logged == nil {
 		w.logged = map[string]bool{}
 	}
 	since := map[string]time.Time{}
-	for _, r := range report.Results {
+	for _, r := range rep.Results {
 		if len(r.Warnings) == 0 || w.logged[r.Monitor] {
 			continue
 		}
 		first, ok := w.since[r.Monitor]
 		if !ok {
-			first = report.Time
+			first = rep.Time
 		}
-		if since[r.Monitor] = first; report.Time.Sub(first) >= warningPatience {
+		if since[r.Monitor] = first; rep.Time.Sub(first) >= warningPatience {
 			w.logged[r.Monitor] = true
 			errs = append(errs, fmt.Errorf("otelmon: monitor %q: %s", r.Monitor, strings.Join(r.Warnings, "; ")))
 		}

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/otelmon/otelmon-go/internal/study"
+	"github.com/otelmon/otelmon-go/examples/internal/study"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 

@@ -15,7 +15,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
 
-	"github.com/otelmon/otelmon-go/internal/study"
+	"github.com/otelmon/otelmon-go/examples/internal/study"
 )
 
 // styles has a line for each method, told apart by dashes as well as colour.

@@ -8,9 +8,9 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 	"github.com/otelmon/otelmon-go/otelmon/internal/otlp"
-	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 )
 
 const (
@@ -30,7 +30,7 @@ const (
 // never taken for a trace of its own; see [history].
 type assembler struct {
 	cfg    *Config
-	engine *engine.Engine
+	source *live.Source
 	seed   maphash.Seed
 	// converters read batches. finisher is only for the methods that need no
 	// working memory, and so is shared.
@@ -46,13 +46,13 @@ type assembler struct {
 	invalid atomic.Int64 // spans without ids
 }
 
-func newAssembler(cfg *Config, e *engine.Engine) *assembler {
+func newAssembler(cfg *Config, e *live.Source) *assembler {
 	newConverter := func() *otlp.Converter { return otlp.NewConverter(e.Rules(), e.Config().Rules) }
-	a := &assembler{cfg: cfg, engine: e, seed: maphash.MakeSeed(), finisher: newConverter()}
+	a := &assembler{cfg: cfg, source: e, seed: maphash.MakeSeed(), finisher: newConverter()}
 	a.converters.New = func() any { return newConverter() }
 	for i := range a.shards {
 		s := &a.shards[i]
-		s.assembler, s.open = a, map[trace.TraceID]*openTrace{}
+		s.assembler, s.open, s.summarizer = a, map[trace.TraceID]*openTrace{}, e.NewSummarizer()
 		s.history = newHistory(cfg.Traces.Remember, cfg.Limits.Remembered/shards)
 	}
 	return a
@@ -70,32 +70,11 @@ func (a *assembler) hasRoom() bool {
 }
 
 // ticketOf returns the ticket of a trace that is closing.
-func (a *assembler) ticketOf(t *openTrace) engine.Ticket {
+func (a *assembler) ticketOf(t *openTrace) live.Ticket {
 	if t.ticketed {
 		return t.ticket
 	}
-	return a.engine.Hold()
-}
-
-// fateOf tells what delivery will make of a trace.
-func (a *assembler) fateOf(t *openTrace) fate {
-	switch f := a.finisher.Finish(&t.Trace); {
-	case f.Len() == 0:
-		return unknown // nothing is counted, so its spans will not be late
-	case a.cfg.Sequences.Key != "" && len(f.Symbols()) > 0 && !hasKey(f):
-		return keyless
-	default:
-		return delivered
-	}
-}
-
-var sorters = sync.Pool{New: func() any { return new(tree.Sorter) }}
-
-func hasKey(f *tree.Forest) (found bool) {
-	sorter := sorters.Get().(*tree.Sorter)
-	defer sorters.Put(sorter)
-	sorter.ByKey(f, func(key tree.Key, _ *tree.Forest) { found = found || key != tree.Key{} })
-	return found
+	return a.source.Hold()
 }
 
 // sweep delivers the traces whose wait is over.
@@ -121,7 +100,7 @@ func (a *assembler) deliverSome(s *shard, now time.Time) bool {
 	due := s.takeDue(now, make([]*openTrace, 0, sweepChunk))
 	for _, t := range due {
 		if f := a.finisher.Finish(&t.Trace); f.Len() > 0 {
-			a.engine.Deliver(a.ticketOf(t), f, t.id)
+			a.source.Deliver(a.ticketOf(t), f, t.id)
 		}
 		t.recycle()
 	}
@@ -136,7 +115,7 @@ func (a *assembler) shutdown() {
 	a.closed = true
 	a.sweep()
 	for i := range a.shards {
-		a.shards[i].shedAll(engine.DropShutdown)
+		a.shards[i].shedAll(report.DropShutdown)
 	}
 }
 
@@ -156,7 +135,7 @@ func (a *assembler) snapshot() counts {
 			c.spans[o] += s.spans[o]
 			c.records[o] += s.records[o]
 		}
-		c.open += int64(s.rooted.len + s.rootless.len)
+		c.open += int64(s.rooted.Len() + s.rootless.Len())
 		c.forgotten += s.history.forgotten
 		s.mu.Unlock()
 	}

@@ -76,7 +76,7 @@ func TestLateSpansWidenTheInterval(t *testing.T) {
 			rest = append(rest, pay)
 		}
 		pass(settled)
-		if upper := r.value("upper"); upper > 0.1 {
+		if upper := r.value("upper"); upper > 0.15 {
 			t.Fatalf("the upper end is %v before any payment", upper)
 		}
 

@@ -118,7 +118,7 @@ func BenchmarkSpans(b *testing.B) {
 					in := startBench(b, NewFactory(), settings).(*share)
 					s.measure(b, in, func() {
 						in.traces.Load().sweepAt(time.Now().Add(time.Second))
-						in.engine.Tick()
+						in.source.Tick()
 					})
 					if counts := in.traces.Load().snapshot(); counts.spans[accepted] < int64(b.N*s.spans)*99/100 {
 						b.Fatalf("too many spans took a shortcut; by outcome: %v", counts.spans)

@@ -9,9 +9,10 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
 	"github.com/otelmon/otelmon-go/otelmon/internal/config"
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
-	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 )
 
 // Config is the connector's configuration, which `otelmon eval --config` reads
@@ -25,6 +26,7 @@ const (
 	defaultFlushInterval = 15 * time.Second
 	defaultHeld          = 10_000_000
 	defaultRemembered    = 10_000_000
+	defaultSeries        = 50_000
 
 	// The Collector reads a number without a unit as nanoseconds, so a duration
 	// below shortest is a mistake.
@@ -44,7 +46,7 @@ func (c *Config) Validate() error {
 	if len(c.Symbols) == 0 {
 		return errors.New("symbols is empty; give at least one rule, such as `- read: request`")
 	}
-	ec, err := full.engine()
+	ec, err := full.live()
 	if err != nil {
 		return err
 	}
@@ -59,7 +61,8 @@ func (c *Config) withDefaults() *Config {
 	t.Remember = cmp.Or(t.Remember, defaultRemember)
 	l.Held = cmp.Or(l.Held, defaultHeld)
 	l.Length = cmp.Or(l.Length, engine.DefaultLength)
-	l.Age = cmp.Or(l.Age, max(engine.DefaultAge, t.RootWait))
+	l.Age = cmp.Or(l.Age, max(live.DefaultAge, t.RootWait))
+	l.Series = cmp.Or(l.Series, defaultSeries)
 	l.Remembered = cmp.Or(l.Remembered, defaultRemembered)
 	full.MetricsFlushInterval = cmp.Or(full.MetricsFlushInterval, defaultFlushInterval)
 	return &full
@@ -83,6 +86,7 @@ func (c *Config) checkRanges() error {
 		checkCount("limits::series", l.Series),
 	}
 	for _, m := range c.Monitors {
+		errs = append(errs, checkDuration(fmt.Sprintf("the idle time of %q", m.Name), m.Idle))
 		if m.Window < shortest {
 			errs = append(errs, checkDuration(fmt.Sprintf("the window of %q", m.Name), m.Window))
 		}
@@ -125,28 +129,21 @@ func (c *Config) learner() learner.Config {
 	}
 }
 
-// engine returns the engine's settings, without a learner. c has its defaults.
-func (c *Config) engine() (engine.Config, error) {
-	list, rulesErr := (*config.Config)(c).Rules()
-	specs, specsErr := (*config.Config)(c).Specs()
+// live returns the source's settings, without a learner. c has its defaults.
+func (c *Config) live() (live.Config, error) {
+	ec, err := (*config.Config)(c).Engine()
 	t, l := c.Traces, c.Limits
-	return engine.Config{
-		Rules: list, Monitors: specs, Delayed: true,
-		Key: rules.KeyRule{Attribute: c.Sequences.Key}, Idle: c.Sequences.Idle, Stream: c.Sequences.Stream,
-		// An earlier trace of the same key may get its root at the last moment.
-		ReorderWait: t.RootWait + t.Wait + 2*sweepInterval,
-		Limits: engine.Limits{
-			// The assembler applies limits::age to arrivals. The wait comes on top.
-			Age:  l.Age + t.RootWait + time.Minute,
-			Held: l.Held, Length: l.Length, Sequences: l.Sequences, Series: l.Series,
-			Symbols: l.Symbols, ValuesPerKey: l.ValuesPerKey, SymbolBytes: l.SymbolBytes, Groups: l.Groups,
-		},
-	}, errors.Join(rulesErr, specsErr)
+	// An earlier trace of the same key may get its root at the last moment.
+	ec.Limits.ReorderWait = t.RootWait + t.Wait + 2*sweepInterval
+	// The assembler applies limits::age to arrivals. The wait comes on top.
+	age := l.Age + t.RootWait + time.Minute
+	ec.Patience = ec.Limits.ReorderWait + count.DefaultPatience
+	return live.Config{Config: ec, Age: age, Held: l.Held, Series: l.Series}, err
 }
 
-// startEngine starts an engine with its learner. c has its defaults.
-func (c *Config) startEngine() (*engine.Engine, error) {
-	ec, err := c.engine()
+// startSource starts a source with its engine and learner. c has its defaults.
+func (c *Config) startSource() (*live.Source, error) {
+	ec, err := c.live()
 	if err != nil {
 		return nil, err
 	}
@@ -158,7 +155,7 @@ func (c *Config) startEngine() (*engine.Engine, error) {
 			}
 		}
 	}
-	return engine.New(ec)
+	return live.New(ec)
 }
 
 func readModel(path string) (*baseline.Baseline, error) {

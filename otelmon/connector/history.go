@@ -4,6 +4,9 @@ import (
 	"hash/maphash"
 	"slices"
 	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 // fate is what became of a trace.
@@ -12,8 +15,6 @@ type fate uint8
 const (
 	unknown fate = iota
 	delivered
-	// keyless says that it was delivered, but joined no sequence for lack of a key.
-	keyless
 	lost
 	// faded says that the trace has probably been seen, but that its fate and spans
 	// were forgotten for lack of room.
@@ -22,8 +23,9 @@ const (
 
 // past is what is remembered of a trace.
 type past struct {
-	fate  fate
-	spans []uint64 // sorted ids
+	fate    fate
+	spans   []uint64 // sorted ids
+	summary engine.Summary
 }
 
 func (p *past) has(span uint64) bool {
@@ -82,8 +84,10 @@ type generation struct {
 
 // extent is a trace's part of generation.chunks.
 type extent struct {
-	chunk, from, to uint32
-	fate            fate
+	// The span ids are at [from, mid), and the summary's groups from there up to to.
+	chunk, from, mid, to uint32
+	fate                 fate
+	keyless              bool
 }
 
 // chunkLength is the least number of span ids in a chunk.
@@ -101,15 +105,18 @@ func newHistory(period time.Duration, limit int) *history {
 // add remembers a trace. It keeps nothing of p.
 func (h *history) add(fingerprint uint64, p past, now time.Time) {
 	g := h.writable(now)
-	last := len(g.chunks) - 1
-	if last < 0 || len(g.chunks[last])+len(p.spans) > cap(g.chunks[last]) {
-		g.chunks = append(g.chunks, make([]uint64, 0, max(chunkLength, len(p.spans))))
+	last, size := len(g.chunks)-1, len(p.spans)+len(p.summary.Groups)
+	if last < 0 || len(g.chunks[last])+size > cap(g.chunks[last]) {
+		g.chunks = append(g.chunks, make([]uint64, 0, max(chunkLength, size)))
 		last++
 	}
 	from := len(g.chunks[last])
 	g.chunks[last] = append(g.chunks[last], p.spans...)
-	g.ids += len(p.spans)
-	g.traces[fingerprint] = extent{uint32(last), uint32(from), uint32(from + len(p.spans)), p.fate}
+	for _, id := range p.summary.Groups {
+		g.chunks[last] = append(g.chunks[last], uint64(id))
+	}
+	g.ids += size
+	g.traces[fingerprint] = extent{uint32(last), uint32(from), uint32(from + len(p.spans)), uint32(from + size), p.fate, p.summary.Keyless}
 }
 
 // addSpan remembers a span of a trace that is not open. It reports whether that
@@ -147,7 +154,11 @@ func (g *generation) find(fingerprint uint64) past {
 	if !ok {
 		return past{}
 	}
-	return past{e.fate, g.chunks[e.chunk][e.from:e.to]}
+	p := past{e.fate, g.chunks[e.chunk][e.from:e.mid], engine.Summary{Keyless: e.keyless}}
+	for _, id := range g.chunks[e.chunk][e.mid:e.to] {
+		p.summary.Groups = append(p.summary.Groups, symbol.ID(id))
+	}
+	return p
 }
 
 func (g *generation) size() int { return g.ids + entryCost*(len(g.traces)+len(g.strays)) }

@@ -21,7 +21,7 @@ func TestHistoryRecallsForItsPeriodAtAnyLoad(t *testing.T) {
 			now = now.Add(time.Duration(random.Int64N(int64(2 * gap))))
 			h.expire(now)
 			fingerprints = append(fingerprints, random.Uint64())
-			h.add(fingerprints[n], past{delivered, []uint64{1, 5, 9}}, now)
+			h.add(fingerprints[n], past{fate: delivered, spans: []uint64{1, 5, 9}}, now)
 			added = append(added, now)
 
 			earlier := max(0, n-random.IntN(int(period/gap)+1))

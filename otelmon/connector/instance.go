@@ -14,7 +14,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.uber.org/zap"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 )
 
 // sweepInterval is how often traces are checked for the end of their wait.
@@ -33,7 +33,7 @@ type instance struct {
 	traces atomic.Pointer[assembler]
 
 	mu        sync.Mutex // held by Start and stop
-	engine    *engine.Engine
+	source    *live.Source
 	telemetry *telemetry
 	writer    *writer
 	journal   *journal
@@ -55,10 +55,10 @@ func (*instance) Capabilities() consumer.Capabilities {
 func (in *instance) Start(ctx context.Context, _ component.Host) error {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.engine != nil {
+	if in.source != nil {
 		return nil
 	}
-	e, err := in.cfg.startEngine()
+	e, err := in.cfg.startSource()
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (in *instance) Start(ctx context.Context, _ component.Host) error {
 	if in.telemetry, err = newTelemetry(in.settings, traces); err != nil {
 		return errors.Join(err, e.Close(ctx))
 	}
-	in.engine, in.writer, in.journal = e, newWriter(in.settings, time.Now()), newJournal(in.settings.Logger)
+	in.source, in.writer, in.journal = e, newWriter(in.settings, time.Now()), newJournal(in.settings.Logger)
 	in.traces.Store(traces)
 
 	// The context of Start may end when it returns.
@@ -115,9 +115,9 @@ func (in *instance) ConsumeLogs(_ context.Context, batch plog.Logs) error {
 // export computes and sends all metrics. They are cumulative, so the next export
 // makes up for one that fails.
 func (in *instance) export(ctx context.Context) {
-	report := in.engine.Report()
-	in.journal.note(report)
-	if err := in.next.ConsumeMetrics(ctx, in.writer.metrics(in.engine, report)); err != nil && !errors.Is(err, context.Canceled) {
+	r := in.source.Report()
+	in.journal.note(r)
+	if err := in.next.ConsumeMetrics(ctx, in.writer.metrics(in.source, r)); err != nil && !errors.Is(err, context.Canceled) {
 		in.telemetry.failedExports.Add(1)
 		in.settings.Logger.Error("Exporting metrics failed", zap.Error(err))
 	}
@@ -134,7 +134,7 @@ func (in *instance) stop(ctx context.Context) error {
 	in.cancel()
 	in.sweeper.Wait()
 	traces.shutdown()
-	err := errors.Join(in.engine.Close(ctx), in.telemetry.registration.Unregister())
+	err := errors.Join(in.source.Close(ctx), in.telemetry.registration.Unregister())
 	select {
 	case <-in.exported:
 		in.export(ctx)

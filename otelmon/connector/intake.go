@@ -9,8 +9,9 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 	"github.com/otelmon/otelmon-go/otelmon/internal/otlp"
-	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 )
 
 // intake finds the trace of each span or log record of one batch. Neighbours mostly
@@ -51,7 +52,7 @@ func (a *assembler) addSpans(batch ptrace.Traces) error {
 	return a.take(func(in *intake) {
 		if n := in.converter.Spans(batch, in.span); n > 0 {
 			a.invalid.Add(int64(n))
-			a.engine.Drop(engine.DropNoRequest, n)
+			a.source.Dropped.Add(report.DropNoRequest, int64(n))
 		}
 	})
 }
@@ -181,22 +182,15 @@ func (in *intake) endRun() {
 // account widens the intervals by what a stray could have changed. With a key, or in
 // a stream, a late part that is sure to be new joins its sequence instead.
 func (in *intake) account(s *stray) {
-	f, e := in.converter.FinishLate(&s.Trace), in.engine
-	joins := in.cfg.Sequences.Stream || in.cfg.Sequences.Key != "" && hasKey(f)
-	switch {
+	switch f, e := in.converter.FinishLate(&s.Trace), in.source; {
 	case f.Len() == 0:
 	case s.refused:
-		e.Lose(e.Hold(), f, engine.DropMemory)
+		e.Lose(e.Hold(), f, report.DropMemory)
 	case s.fate == lost:
-		e.Lose(engine.Ticket{}, f, engine.DropMemory) // with no ticket, the trace is not dropped again
-	case joins && s.fate == faded:
-		e.Lose(e.Hold(), f, engine.DropLate)
-	case joins && s.fate == keyless:
-		// The sequence that it joins lacks the rest of the trace.
-		f.Add(tree.Node{Start: f.Start(), End: f.Start()})
-		f.Put(tree.Gap)
-		e.DeliverLate(f, s.id)
+		e.Lose(live.Ticket{}, f, report.DropMemory) // with no ticket, the trace is not dropped again
+	case s.fate == faded:
+		e.DeliverLate(f, s.id, &engine.Late{Unsure: true})
 	default:
-		e.DeliverLate(f, s.id)
+		e.DeliverLate(f, s.id, &engine.Late{Rest: &s.summary})
 	}
 }

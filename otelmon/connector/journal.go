@@ -6,8 +6,8 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"go.uber.org/zap"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
+	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 )
 
 const (
@@ -27,8 +27,8 @@ type journal struct {
 	// due is when each monitor's warnings are next logged.
 	due map[string]time.Time
 
-	dropped    engine.Drops
-	droppedDue [len(engine.Drops{})]time.Time
+	dropped    report.Drops
+	droppedDue [len(report.Drops{})]time.Time
 
 	drift     bool
 	anomalous time.Time // of the latest sequence logged
@@ -37,7 +37,7 @@ type journal struct {
 
 func newJournal(logger *zap.Logger) *journal { return &journal{logger: logger} }
 
-func (j *journal) note(r *engine.Report) {
+func (j *journal) note(r *report.Report) {
 	j.noteWarnings(r)
 	j.noteDrops(r)
 	if r.Learner != nil {
@@ -45,7 +45,7 @@ func (j *journal) note(r *engine.Report) {
 	}
 }
 
-func (j *journal) noteWarnings(r *engine.Report) {
+func (j *journal) noteWarnings(r *report.Report) {
 	due := map[string]time.Time{}
 	for _, result := range r.Results {
 		if _, noted := due[result.Monitor]; noted || len(result.Warnings) == 0 {
@@ -64,21 +64,21 @@ func (j *journal) noteWarnings(r *engine.Report) {
 }
 
 // advice names the remedy for each reason that has one.
-var advice = map[engine.Reason]string{
-	engine.DropAge:        "traces went on for longer than limits::age",
-	engine.DropLength:     "traces were longer than limits::length",
-	engine.DropMemory:     "open traces reached limits::held; raise it, or add Collectors",
-	engine.DropSequences:  "more keys were open than limits::sequences",
-	engine.DropLate:       "spans or log records came after their trace had closed; unless it was shed, raise traces::wait or traces::root_wait",
-	engine.DropIncomplete: "an SDK dropped events or attributes at its span limits",
-	engine.DropNoRequest:  "spans had no trace id or no span id",
-	engine.DropSymbols:    "values were too many or too long, and became their key's overflow symbol; bucket or map them",
-	engine.DropSeries:     "metric points were past limits::series",
+var advice = map[report.Reason]string{
+	report.DropAge:        "traces went on for longer than limits::age",
+	report.DropLength:     "traces were longer than limits::length",
+	report.DropMemory:     "open traces reached limits::held; raise it, or add Collectors",
+	report.DropSequences:  "more keys were open than limits::sequences",
+	report.DropLate:       "spans or log records came after their trace had closed; unless it was shed, raise traces::wait or traces::root_wait",
+	report.DropIncomplete: "an SDK dropped events or attributes at its span limits",
+	report.DropNoRequest:  "spans had no trace id or no span id",
+	report.DropSymbols:    "values were too many or too long, and became their key's overflow symbol; bucket or map them",
+	report.DropSeries:     "metric points were past limits::series",
 }
 
-func (j *journal) noteDrops(r *engine.Report) {
+func (j *journal) noteDrops(r *report.Report) {
 	for why, n := range r.Dropped {
-		reason := engine.Reason(why)
+		reason := report.Reason(why)
 		if n > j.dropped[why] && advice[reason] != "" && !r.Time.Before(j.droppedDue[why]) {
 			j.logger.Warn("Something was left out", zap.Stringer("reason", reason), zap.Int64("total", n), zap.String("cause", advice[reason]))
 			j.dropped[why], j.droppedDue[why] = n, r.Time.Add(reminder)

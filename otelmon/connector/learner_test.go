@@ -44,7 +44,7 @@ func TestLearnerFindsDriftAndItsModelCanBeLoaded(t *testing.T) {
 			t.Fatalf("%v states and drift %v on steady traffic", states, drift)
 		}
 		file := must(os.Create(path))
-		check(r.traces.(*share).engine.Learner().Model().Write(file))
+		check(r.traces.(*share).source.Learner().Model().Write(file))
 		check(file.Close())
 
 		r.send(span{trace: 0xabcdef, id: 1, name: "refund"})

@@ -6,7 +6,8 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/list"
+	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 	"github.com/otelmon/otelmon-go/otelmon/internal/otlp"
 )
 
@@ -25,13 +26,12 @@ type traceState struct {
 	hasRoot bool
 	// A trace has no ticket while it has only log records that may give nothing.
 	ticketed bool
-	ticket   engine.Ticket
+	ticket   live.Ticket
 
 	size        int       // as counted in held
 	first, last time.Time // arrivals
 
-	queue      *queue
-	prev, next *openTrace
+	link list.Link[openTrace]
 }
 
 var spareTraces = sync.Pool{New: func() any { return new(openTrace) }}
@@ -51,39 +51,4 @@ func (t *openTrace) recycle() {
 		t.spans, t.traceState = t.spans[:0], traceState{}
 		spareTraces.Put(t)
 	}
-}
-
-// queue is a list of open traces. Unlike a container/list, it allocates nothing.
-type queue struct {
-	front, back *openTrace
-	len         int
-}
-
-// moveToBack takes t from any queue that it is in.
-func (q *queue) moveToBack(t *openTrace) {
-	if t.queue != nil {
-		t.queue.remove(t)
-	}
-	if t.queue, t.prev = q, q.back; q.back == nil {
-		q.front = t
-	} else {
-		q.back.next = t
-	}
-	q.back = t
-	q.len++
-}
-
-func (q *queue) remove(t *openTrace) {
-	if t.prev == nil {
-		q.front = t.next
-	} else {
-		t.prev.next = t.next
-	}
-	if t.next == nil {
-		q.back = t.prev
-	} else {
-		t.next.prev = t.prev
-	}
-	t.queue, t.prev, t.next = nil, nil, nil
-	q.len--
 }

@@ -8,6 +8,8 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/list"
+	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 )
 
 // traceCost is what an open trace counts towards limits::held besides its spans,
@@ -21,8 +23,10 @@ type shard struct {
 	mu   sync.Mutex
 	open map[trace.TraceID]*openTrace
 	// Each queue has one wait, so its order of last arrival is that of deadlines.
-	rooted, rootless queue
+	rooted, rootless list.List[openTrace]
 	history          *history
+	summarizer       *engine.Summarizer
+	summary          engine.Summary // of the trace that is being delivered
 	spans, records   [outcomes]int64
 }
 
@@ -31,35 +35,35 @@ type shard struct {
 func (s *shard) settle(t *openTrace, now time.Time) {
 	a, size := s.assembler, t.Size()
 	grown := size - t.size
-	if t.queue == nil {
+	if !t.link.Listed() {
 		grown += traceCost
 		if t.id.IsValid() {
 			s.open[t.id] = t
 		}
 	}
 	if !t.ticketed && t.Begun() {
-		t.ticket, t.ticketed = a.engine.Hold(), true
+		t.ticket, t.ticketed = a.source.Hold(), true
 	}
 	t.size, t.last = size, now
 	if t.hasRoot || !t.id.IsValid() {
-		s.rooted.moveToBack(t)
+		s.rooted.PushBack(t, &t.link)
 	} else {
-		s.rootless.moveToBack(t)
+		s.rootless.PushBack(t, &t.link)
 	}
 
 	switch held, limits := a.held.Add(int64(grown)), &a.cfg.Limits; {
 	case size > limits.Length:
-		s.shed(t, now, engine.DropLength)
+		s.shed(t, now, report.DropLength)
 	case now.Sub(t.first) > limits.Age:
-		s.shed(t, now, engine.DropAge)
+		s.shed(t, now, report.DropAge)
 	case held > int64(limits.Held):
-		s.shed(t, now, engine.DropMemory)
+		s.shed(t, now, report.DropMemory)
 	}
 }
 
 // retire moves t from the open traces to the history. s.mu is held.
 func (s *shard) retire(t *openTrace, now time.Time, f fate) {
-	t.queue.remove(t)
+	t.link.Remove()
 	delete(s.open, t.id)
 	s.assembler.held.Add(-int64(traceCost + t.size))
 
@@ -72,27 +76,28 @@ func (s *shard) retire(t *openTrace, now time.Time, f fate) {
 		s.spans[accepted] += int64(len(distinct))
 	}
 	if t.id.IsValid() && f != unknown {
-		s.history.add(s.assembler.fingerprint(t.id), past{f, distinct}, now)
+		s.history.add(s.assembler.fingerprint(t.id), past{f, distinct, s.summary}, now)
 	}
 }
 
 // shed gives up an open trace. s.mu is held.
-func (s *shard) shed(t *openTrace, now time.Time, why engine.Reason) {
+func (s *shard) shed(t *openTrace, now time.Time, why report.Reason) {
 	a := s.assembler
+	s.summary.Groups = s.summary.Groups[:0]
 	s.retire(t, now, lost)
 	if f := a.finisher.Finish(&t.Trace); f.Len() > 0 {
-		a.engine.Lose(a.ticketOf(t), f, why)
+		a.source.Lose(a.ticketOf(t), f, why)
 	}
 	t.recycle()
 }
 
-func (s *shard) shedAll(why engine.Reason) {
+func (s *shard) shedAll(why report.Reason) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
-	for _, q := range []*queue{&s.rootless, &s.rooted} {
-		for q.front != nil {
-			s.shed(q.front, now, why)
+	for _, q := range []*list.List[openTrace]{&s.rootless, &s.rooted} {
+		for q.Front() != nil {
+			s.shed(q.Front(), now, why)
 		}
 	}
 }
@@ -103,9 +108,14 @@ func (s *shard) takeDue(now time.Time, due []*openTrace) []*openTrace {
 	defer s.mu.Unlock()
 	a := s.assembler
 	s.history.expire(now)
-	take := func(q *queue, wait time.Duration) {
-		for t := q.front; t != nil && len(due) < cap(due) && now.Sub(t.last) >= wait; t = q.front {
-			s.retire(t, now, a.fateOf(t))
+	take := func(q *list.List[openTrace], wait time.Duration) {
+		for t := q.Front(); t != nil && len(due) < cap(due) && now.Sub(t.last) >= wait; t = q.Front() {
+			if f := a.finisher.Finish(&t.Trace); f.Len() == 0 {
+				s.retire(t, now, unknown) // nothing is counted, so its spans will not be late
+			} else {
+				s.summarizer.Summarize(f, &s.summary)
+				s.retire(t, now, delivered)
+			}
 			due = append(due, t)
 		}
 	}

@@ -25,9 +25,16 @@ func TestPublicStreams(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		r := newRig(t, Config{Stream: true}, exprs(c.expr)...)
-		r.feed(0, 1, strings.Split(string(data), "\n")...)
-		if got := brief(r.result(0).Terms[0].Used); got != [4]int64{c.successes, c.trials - c.successes} {
+		m, err := NewMonitor(Config{Stream: true}, Spec{Expr: c.expr})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for line := range strings.Lines(string(data)) {
+			s := m.Begin()
+			s.Observe(strings.Fields(line)...)
+			s.End()
+		}
+		if got := m.Result().Terms[0].Used; got.Successes != c.successes || got.Failures != c.trials-c.successes || got.Pending+got.Lost != 0 {
 			t.Errorf("%s in %s: got %v, want %d of %d", c.expr, c.file, got, c.successes, c.trials)
 		}
 	}

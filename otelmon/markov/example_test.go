@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"log"
 	"math/rand/v2"
-	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
@@ -67,30 +66,24 @@ func ExampleResult_warnings() {
 }
 
 // Two visits overlap, and one of them has not finished.
-func ExampleProgram() {
-	p, err := markov.Compile(markov.Config{}, markov.Spec{Expr: "P(.* checkout | first search)", Window: time.Hour})
+func ExampleMonitor_Begin() {
+	m, err := markov.NewMonitor(markov.Config{}, markov.Spec{Expr: "P(.* checkout | first search)"})
 	if err != nil {
 		log.Fatal(err)
 	}
-	search, checkout := p.Alphabet().Intern("search"), p.Alphabet().Intern("checkout")
-	tally, ledger, now := p.NewTally(), p.NewLedger(), markov.At(time.Now())
+	buyer, browser := m.Begin(), m.Begin()
+	buyer.Observe("search")
+	browser.Observe("search")
+	buyer.Observe("checkout")
+	buyer.End()
 
-	buyer, browser := p.NewSequence(), p.NewSequence()
-	buyer.Start(tally, now)
-	browser.Start(tally, now)
-	buyer.Step(tally, search, now)
-	browser.Step(tally, search, now)
-	buyer.Step(tally, checkout, now)
-	buyer.End(tally, now)
-
-	ledger.Absorb(tally)
-	t := ledger.Results(now)[0].Terms[0]
+	t := m.Result().Terms[0]
 	fmt.Println(t.Term, "has", t.Successes, "success and", t.Pending, "open trial")
 	// Output: P(.* checkout | first search) has 1 success and 1 open trial
 }
 
-func ExampleCompile_error() {
-	_, err := markov.Compile(markov.Config{}, markov.Spec{Name: "cart", Expr: "P(ok | GET /cart)"})
+func ExampleNewMonitor_error() {
+	_, err := markov.NewMonitor(markov.Config{}, markov.Spec{Name: "cart", Expr: "P(ok | GET /cart)"})
 	fmt.Println(err)
 	// Output:
 	// monitor "cart": expected a symbol or ), found "/" (a symbol with other characters needs "quotes"), at character 12

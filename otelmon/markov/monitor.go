@@ -3,43 +3,68 @@ package markov
 import (
 	"sync"
 	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
-// Monitor is the easy way to use the package: give it symbols as text, and ask
-// for results. It is safe for concurrent use, under one lock. For sequences
-// that overlap in time, or the last nanosecond, use a [Program].
-type Monitor struct {
-	mu       sync.Mutex
-	program  *Program
-	sequence *Sequence
-	tally    *Tally
-	ledger   *Ledger
+// Config describes the sequences that a [Monitor] reads. The zero value is ready to use.
+type Config struct {
+	// Stream says that all symbols are one endless sequence, with no START or END.
+	Stream bool
+	// Recent judges as a service does: by the trials since the last change, where the
+	// default is all trials.
+	Recent bool
+
+	// MaxSymbols caps the distinct symbols (default 10,000), MaxValuesPerKey the values of
+	// each key (1,000), and MaxSymbolBytes a symbol's length (256). The excess of a key
+	// becomes the value [Overflow]. Symbols that expressions name are exempt.
+	MaxSymbols, MaxValuesPerKey, MaxSymbolBytes int
+	// MaxGroups caps the values that $g tells apart (default 100). The rest are pooled.
+	MaxGroups int
 }
 
-// NewMonitor returns a monitor of one or more expressions.
+// Monitor counts the trials of expressions in sequences of symbols. A symbol is its flat
+// text, "word" or "key=value". It is safe for concurrent use.
+type Monitor struct {
+	stream   bool
+	alphabet *symbol.Alphabet
+
+	mu      sync.Mutex
+	program *count.Program
+	now     symbol.Instant
+	whole   Sequence // for Observe
+	// timed has the open sequences with a trial that within can fail.
+	timed map[*Sequence]bool
+}
+
+// NewMonitor returns a monitor of one or more expressions. An error points at the place in
+// an expression, and says what was expected.
 func NewMonitor(config Config, spec Spec, more ...Spec) (*Monitor, error) {
-	p, err := Compile(config, append([]Spec{spec}, more...)...)
+	alphabet, err := symbol.NewAlphabet(symbol.Limits{Symbols: config.MaxSymbols, ValuesPerKey: config.MaxValuesPerKey, SymbolBytes: config.MaxSymbolBytes})
 	if err != nil {
 		return nil, err
 	}
-	return &Monitor{program: p, sequence: p.NewSequence(), tally: p.NewTally(), ledger: p.NewLedger()}, nil
+	p, err := count.Compile(alphabet, count.Config{Stream: config.Stream, Recent: config.Recent, Groups: config.MaxGroups}, append([]Spec{spec}, more...)...)
+	if err != nil {
+		return nil, err
+	}
+	m := &Monitor{stream: config.Stream, alphabet: alphabet, program: p, now: -symbol.Never, timed: map[*Sequence]bool{}}
+	m.whole = Sequence{monitor: m, state: p.NewSequence()}
+	return m, nil
 }
 
-// Observe reads a whole sequence, or the next symbols of a stream. A symbol is
-// its flat text, "word" or "key=value".
+// Observe reads a whole sequence, or the next symbols of a stream.
 func (m *Monitor) Observe(symbols ...string) { m.ObserveAt(time.Now(), symbols...) }
 
 // ObserveAt is [Monitor.Observe] for symbols that came at a given time.
 func (m *Monitor) ObserveAt(t time.Time, symbols ...string) {
-	at := At(t)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.sequence.Start(m.tally, at)
-	for _, text := range symbols {
-		m.sequence.Step(m.tally, m.program.alphabet.Intern(text), at)
-	}
-	if !m.program.stream {
-		m.sequence.End(m.tally, at)
+	if m.whole.read(symbol.At(t), symbols); m.stream {
+		m.whole.watch()
+	} else {
+		m.whole.end()
 	}
 }
 
@@ -47,15 +72,94 @@ func (m *Monitor) ObserveAt(t time.Time, symbols ...string) {
 // single expression without a bare $g.
 func (m *Monitor) Result() Result { return m.Results()[0] }
 
-// Results returns the state of each expression now, as [Ledger.Results] does.
+// Results returns the state of each expression now, in the order given. One with a bare $g
+// has a result for each value, sorted.
 func (m *Monitor) Results() []Result { return m.ResultsAt(time.Now()) }
 
 // ResultsAt is [Monitor.Results] for a clock that shows now.
-func (m *Monitor) ResultsAt(now time.Time) []Result {
+func (m *Monitor) ResultsAt(now time.Time) (results []Result) {
+	var views []*count.View
 	m.mu.Lock()
-	m.sequence.Expire(m.tally, At(now))
-	m.ledger.Absorb(m.tally)
-	ledger := m.ledger.Clone()
+	m.setClock(symbol.At(now))
+	for s := range m.timed {
+		s.state.Expire(m.now)
+		s.watch()
+	}
+	for _, monitor := range m.program.Monitors() {
+		views = append(views, monitor.Look())
+	}
 	m.mu.Unlock()
-	return ledger.Results(At(now))
+	for _, v := range views {
+		for _, r := range v.Results() {
+			results = append(results, r.Clone())
+		}
+	}
+	return results
+}
+
+func (m *Monitor) setClock(now symbol.Instant) {
+	m.now = now
+	m.alphabet.Advance(now)
+	m.program.Advance(now)
+}
+
+// Sequence is a sequence that has begun and not yet ended. Until it does, its trials may be
+// open, and the intervals cover every way in which they could end.
+type Sequence struct {
+	monitor *Monitor
+	state   *count.Sequence
+	started bool
+	at      symbol.Instant
+}
+
+// Begin returns a sequence that may overlap with others. Call its End.
+func (m *Monitor) Begin() *Sequence { return &Sequence{monitor: m, state: m.program.NewSequence()} }
+
+// Observe reads the next symbols.
+func (s *Sequence) Observe(symbols ...string) { s.ObserveAt(time.Now(), symbols...) }
+
+// ObserveAt is [Sequence.Observe] for symbols that came at a given time.
+func (s *Sequence) ObserveAt(t time.Time, symbols ...string) {
+	s.monitor.mu.Lock()
+	defer s.monitor.mu.Unlock()
+	s.read(symbol.At(t), symbols)
+	s.watch()
+}
+
+// End ends the sequence after its last symbol, which settles its trials.
+func (s *Sequence) End() {
+	s.monitor.mu.Lock()
+	defer s.monitor.mu.Unlock()
+	if s.started {
+		s.end()
+		s.watch()
+	}
+}
+
+func (s *Sequence) read(at symbol.Instant, symbols []string) {
+	m := s.monitor
+	if at > m.now {
+		m.setClock(at)
+	}
+	if s.state.Seen = at; !s.started {
+		s.started, s.at = true, at
+		s.state.Start(at)
+	}
+	s.at = max(s.at, at)
+	for _, text := range symbols {
+		s.state.Step(symbol.Step{Symbol: m.alphabet.Intern(text), At: s.at})
+	}
+}
+
+func (s *Sequence) end() {
+	s.state.End(s.at)
+	s.started = false
+}
+
+func (s *Sequence) watch() {
+	if s.state.Due() != symbol.Never {
+		s.monitor.timed[s] = true
+	} else {
+		delete(s.monitor.timed, s)
+	}
 }

@@ -1,8 +1,9 @@
 package main
 
 import (
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/input"
-	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
@@ -16,12 +17,11 @@ type look struct {
 // counter runs sequences through the monitors.
 type counter struct {
 	clocked  bool
-	tally    *markov.Tally
-	ledger   *markov.Ledger
-	sequence *markov.Sequence
+	program  *count.Program
+	sequence *count.Sequence
 
 	origin             *input.Origin
-	now                markov.Instant // the latest time so far
+	now                symbol.Instant // the latest time so far
 	symbols, sequences int64
 	began, longest     int64 // the symbols before this sequence, and the most in one
 
@@ -30,35 +30,38 @@ type counter struct {
 }
 
 func newCounter(src *source, every int64, report func(look) error) *counter {
-	p := src.program
+	p, _ := src.compile() // as before
 	return &counter{
 		clocked: src.clocked,
-		tally:   p.NewTally(), ledger: p.NewLedger(), sequence: p.NewSequence(),
+		program: p, sequence: p.NewSequence(),
 		every: every, nextReport: every, report: report,
 	}
 }
 
 // at gives all trials one time where no monitor measures durations, so that
 // results depend on the sequences alone.
-func (c *counter) at(t markov.Instant) markov.Instant {
+func (c *counter) at(t symbol.Instant) symbol.Instant {
 	if !c.clocked {
 		return 0
 	}
 	if t > c.now || c.symbols+c.sequences == 0 {
 		c.now = t
+		c.program.Advance(t)
 	}
+	c.sequence.Seen = t
 	return t
 }
 
 func (c *counter) Begin(origin *input.Origin) {
 	c.origin, c.began = origin, c.symbols
-	c.sequence.Start(c.tally, c.at(origin.Start))
+	c.sequence.Start(c.at(origin.Start))
 	c.sequences++
 }
 
-func (c *counter) Steps(steps []tree.Step) error {
+func (c *counter) Steps(steps []symbol.Step) error {
 	for _, step := range steps {
-		if step.Feed(c.sequence, c.tally, c.at(step.At)); step.Symbol == tree.Gap {
+		step.At = c.at(step.At)
+		if c.sequence.Step(step); step.Symbol == symbol.Gap {
 			continue
 		}
 		if c.symbols++; c.symbols == c.nextReport {
@@ -73,11 +76,16 @@ func (c *counter) Steps(steps []tree.Step) error {
 
 func (c *counter) End() error {
 	c.longest = max(c.longest, c.symbols-c.began)
-	c.sequence.End(c.tally, c.at(c.origin.End)) // which cuts a stream
+	c.sequence.End(c.at(c.origin.End)) // which cuts a stream
 	return nil
 }
 
 func (c *counter) look() look {
-	c.ledger.Absorb(c.tally)
-	return look{symbols: c.symbols, sequences: c.sequences, results: c.ledger.Results(c.now)}
+	l := look{symbols: c.symbols, sequences: c.sequences}
+	for _, m := range c.program.Monitors() {
+		for _, r := range m.Look().Results() {
+			l.results = append(l.results, r.Clone())
+		}
+	}
+	return l
 }

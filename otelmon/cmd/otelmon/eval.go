@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/config"
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/input"
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
@@ -35,11 +36,15 @@ func (f *monitorFlags) register(cmd *cobra.Command) {
 // specs returns the monitors of cfg and then those of the flags. A flag that the
 // user gave applies to all of them.
 func (f *monitorFlags) specs(cmd *cobra.Command, cfg *config.Config) ([]markov.Spec, error) {
-	specs, err := cfg.Specs()
+	ec, err := cfg.Engine()
 	if err != nil {
 		return nil, err
 	}
-	method, err := markov.ParseMethod(f.method)
+	var specs []markov.Spec
+	for _, m := range ec.Monitors {
+		specs = append(specs, m.Spec)
+	}
+	method, err := count.ParseMethod(f.method)
 	if err != nil {
 		return nil, err
 	}

@@ -12,8 +12,10 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/config"
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/input"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
@@ -94,12 +96,23 @@ func (f *inputFlags) open(con *console, files []string, cfg *config.Config, spec
 			specs[i].Expr = input.Normalize(specs[i].Expr)
 		}
 	}
-	described := cfg.Markov(opts.Rules)
-	described.Stream = described.Stream || f.stream
-	if opts.Program, err = markov.Compile(described, specs...); err != nil {
+	ec, err := cfg.Engine()
+	if err != nil {
 		return nil, err
 	}
-	opts.Monitors, opts.Several, opts.Note = len(specs), len(files) > 1, con.warn
+	described := count.Config{Stream: cfg.Sequences.Stream || f.stream, Groups: ec.Limits.Groups}
+	if len(opts.Rules) > 0 {
+		rules.Describe(&described, opts.Rules)
+	}
+	if opts.Alphabet, err = symbol.NewAlphabet(ec.Limits.Limits); err != nil {
+		return nil, err
+	}
+	compile := func() (*count.Program, error) { return count.Compile(opts.Alphabet, described, specs...) }
+	program, err := compile()
+	if err != nil {
+		return nil, err
+	}
+	opts.Monitors, opts.Several, opts.Note = program.Monitors(), len(files) > 1, con.warn
 	opts.NeedsClock = opts.Idle > 0 || slices.ContainsFunc(specs, needsClock)
 	if opts.NeedsClock && opts.Format != input.OTLP && opts.Time == "" {
 		return nil, errors.New("within, a window and an idle time need times: CSV with --time COLUMN, or OTLP")
@@ -108,7 +121,7 @@ func (f *inputFlags) open(con *console, files []string, cfg *config.Config, spec
 	if err != nil {
 		return nil, err
 	}
-	src := &source{con: con, files: files, reader: reader, program: opts.Program, stream: described.Stream, clocked: opts.NeedsClock}
+	src := &source{con: con, files: files, reader: reader, alphabet: opts.Alphabet, compile: compile, stream: described.Stream, clocked: opts.NeedsClock}
 	for _, name := range f.symbols {
 		if opts.Format == input.OTLP && spanRules(name)[0].Source == rules.Attr {
 			src.attributes = append(src.attributes, name)

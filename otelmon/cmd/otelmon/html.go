@@ -10,7 +10,7 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/input"
 	"github.com/otelmon/otelmon-go/otelmon/internal/page"
-	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 // htmlReport is a sink that gathers what --html shows, and passes all on to the
@@ -41,7 +41,7 @@ func (h *htmlReport) Begin(origin *input.Origin) {
 	h.next.Begin(origin)
 }
 
-func (h *htmlReport) Steps(steps []tree.Step) error {
+func (h *htmlReport) Steps(steps []symbol.Step) error {
 	if err := h.counter.Steps(steps); err != nil {
 		return err
 	}

@@ -7,8 +7,7 @@ import (
 	"testing"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/input"
-	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 func written(t *testing.T, path string) string {
@@ -66,13 +65,13 @@ func TestLearnDrawsSVG(t *testing.T) {
 }
 
 func TestASampleIsBounded(t *testing.T) {
-	program, err := markov.Compile(markov.Config{})
+	alphabet, err := symbol.NewAlphabet(symbol.Limits{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	steps := []tree.Step{{Symbol: program.Alphabet().Intern("a")}}
+	steps := []symbol.Step{{Symbol: alphabet.Intern("a")}}
 	for length, want := range map[int]int{9: 90, 1000: 200} { // whole sequences, or one that is cut
-		s := newSample(&source{program: program}, 100)
+		s := newSample(&source{alphabet: alphabet}, 100)
 		for range 50 {
 			s.begin(&input.Origin{})
 			for range length {

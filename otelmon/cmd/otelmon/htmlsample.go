@@ -12,7 +12,7 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/input"
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
 	"github.com/otelmon/otelmon-go/otelmon/internal/page"
-	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/pfsa"
 )
 
@@ -37,7 +37,7 @@ type sample struct {
 
 func newSample(src *source, limit int) *sample {
 	corpus := pfsa.NewCorpus(src.stream)
-	return &sample{corpus: corpus, limit: limit, translator: translator{alphabet: src.program.Alphabet(), intern: corpus.Intern}}
+	return &sample{corpus: corpus, limit: limit, translator: translator{alphabet: src.alphabet, intern: corpus.Intern}}
 }
 
 func (s *sample) begin(origin *input.Origin) {
@@ -47,7 +47,7 @@ func (s *sample) begin(origin *input.Origin) {
 	}
 }
 
-func (s *sample) add(steps []tree.Step) {
+func (s *sample) add(steps []symbol.Step) {
 	if s.full {
 		return
 	}

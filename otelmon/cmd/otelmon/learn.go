@@ -11,7 +11,7 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
 	"github.com/otelmon/otelmon-go/otelmon/internal/input"
 	"github.com/otelmon/otelmon-go/otelmon/internal/page"
-	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/pfsa"
 )
 
@@ -95,7 +95,7 @@ func (l *learnCommand) read(files []string) (*pfsa.Corpus, error) {
 		return nil, err
 	}
 	corpus := pfsa.NewCorpus(src.stream)
-	c := &collector{corpus: corpus, translator: translator{alphabet: src.program.Alphabet(), intern: corpus.Intern}}
+	c := &collector{corpus: corpus, translator: translator{alphabet: src.alphabet, intern: corpus.Intern}}
 	if err := src.read(c); err != nil {
 		return nil, err
 	}
@@ -142,7 +142,7 @@ func (c *collector) Begin(origin *input.Origin) {
 	c.corpus.AddSymbols(nil)
 }
 
-func (c *collector) Steps(steps []tree.Step) error {
+func (c *collector) Steps(steps []symbol.Step) error {
 	c.piece = c.append(c.piece[:0], steps)
 	c.corpus.Extend(c.piece)
 	switch {

@@ -2,11 +2,13 @@ package main
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/config"
 	"github.com/otelmon/otelmon-go/otelmon/internal/promql"
+	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 )
 
 var errKeyed = errors.New("sequences have a key, and one that reaches several replicas is cut to pieces, which gives wrong numbers; " +
@@ -59,8 +61,10 @@ func (r *rulesCommand) run(cmd *cobra.Command, _ []string) (err error) {
 			return err
 		}
 	}
-	if cfg.Sequences.Key != "" && !r.opts.Sticky {
-		return errKeyed
+	if slices.ContainsFunc(cfg.Monitors, func(m config.Monitor) bool { return m.Key != "" }) || cfg.Sequences.Key != "" {
+		if !r.opts.Sticky {
+			return errKeyed
+		}
 	}
 	specs, err := r.monitors.specs(cmd, cfg)
 	if err != nil {
@@ -70,7 +74,9 @@ func (r *rulesCommand) run(cmd *cobra.Command, _ []string) (err error) {
 	if err != nil {
 		return err
 	}
-	r.opts.Symbols = cfg.Markov(list)
+	if r.opts.Symbols.Stream = cfg.Sequences.Stream; len(list) > 0 {
+		rules.Describe(&r.opts.Symbols, list)
+	}
 	text, err := promql.Rules(specs, r.opts)
 	if err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
 	"github.com/otelmon/otelmon-go/otelmon/internal/input"
-	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/pfsa"
 )
 
@@ -68,7 +68,7 @@ func (s *scoreCommand) run(cmd *cobra.Command, files []string) error {
 		s.con.warn(fmt.Sprintf("the model has seen too little for that anomaly rate, and %.2g holds instead", judge.AnomalyRate()))
 	}
 
-	sc := &scorer{translator: translator{alphabet: src.program.Alphabet()}, judge: judge, out: s.con.out, json: s.json, texts: map[pfsa.Symbol]string{}}
+	sc := &scorer{translator: translator{alphabet: src.alphabet}, judge: judge, out: s.con.out, json: s.json, texts: map[pfsa.Symbol]string{}}
 	known := 0
 	sc.intern = func(text string) pfsa.Symbol {
 		if model.Automaton().Symbol(text) != pfsa.Unknown {
@@ -144,7 +144,7 @@ type scorer struct {
 
 func (s *scorer) Begin(origin *input.Origin) { s.origin, s.symbols = origin, s.symbols[:0] }
 
-func (s *scorer) Steps(steps []tree.Step) error {
+func (s *scorer) Steps(steps []symbol.Step) error {
 	if s.symbols = s.append(s.symbols, steps); len(s.symbols) > input.MaxHeld {
 		return fmt.Errorf("%s: the sequence is longer than the limit of %d symbols", place(s.origin), input.MaxHeld)
 	}

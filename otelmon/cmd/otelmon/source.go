@@ -8,17 +8,20 @@ import (
 	"os"
 	"strings"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/input"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 // source is the files of a run, ready to read.
 type source struct {
-	con     *console
-	files   []string
-	reader  *input.Reader
-	program *markov.Program
-	stream  bool
+	con      *console
+	files    []string
+	reader   *input.Reader
+	alphabet *symbol.Alphabet
+	compile  func() (*count.Program, error)
+	stream   bool
 	// attributes are the --symbol flags that name an attribute of OTLP.
 	attributes []string
 	clocked    bool // something depends on how far apart times are
@@ -47,14 +50,14 @@ func (s *source) read(sink input.Sink) error {
 // reviewAlphabet warns of symbols that were merged, and of attributes that gave
 // none. A monitor warns of the symbols that it names.
 func (s *source) reviewAlphabet() {
-	alphabet := s.program.Alphabet()
+	alphabet := s.alphabet
 	if n := alphabet.Overflowed(); n > 0 {
 		s.con.warn(fmt.Sprintf("values that were too many or too long for the alphabet (%d) were read as %s", n, markov.Overflow))
 	}
 	for _, name := range s.attributes {
 		found := false
 		for i := 0; i < alphabet.Len() && !found; i++ {
-			found = strings.HasPrefix(alphabet.Text(markov.Symbol(i)), name+"=")
+			found = strings.HasPrefix(alphabet.Text(symbol.ID(i)), name+"=")
 		}
 		if !found {
 			s.con.warn(fmt.Sprintf("no span, event, log record or entry span's resource has the attribute %q", name))

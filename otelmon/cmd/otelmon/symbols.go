@@ -6,9 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/input"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
-	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 func newSymbols(con *console) *cobra.Command {
@@ -25,7 +24,7 @@ is spelt as an expression needs it, and the lines format reads the output back.`
 			if err != nil {
 				return err
 			}
-			p := &printer{out: con.out, alphabet: src.program.Alphabet()}
+			p := &printer{out: con.out, alphabet: src.alphabet}
 			if err := src.read(p); err != nil {
 				return err
 			}
@@ -40,7 +39,7 @@ is spelt as an expression needs it, and the lines format reads the output back.`
 // printer writes each sequence on a line.
 type printer struct {
 	out      *bufio.Writer
-	alphabet *markov.Alphabet
+	alphabet *symbol.Alphabet
 	spelt    []string // by symbol
 	space    string   // goes before the next symbol
 	gaps     int
@@ -48,12 +47,12 @@ type printer struct {
 
 func (p *printer) Begin(*input.Origin) { p.space = "" }
 
-func (p *printer) Steps(steps []tree.Step) (err error) {
+func (p *printer) Steps(steps []symbol.Step) (err error) {
 	for len(p.spelt) < p.alphabet.Len() {
-		p.spelt = append(p.spelt, spell(p.alphabet.Text(markov.Symbol(len(p.spelt)))))
+		p.spelt = append(p.spelt, spell(p.alphabet.Text(symbol.ID(len(p.spelt)))))
 	}
 	for _, step := range steps {
-		if step.Symbol == tree.Gap {
+		if step.Symbol == symbol.Gap {
 			p.gaps++
 			continue
 		}

@@ -4,14 +4,13 @@ import (
 	"fmt"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/input"
-	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/pfsa"
 )
 
 // translator gives symbols the numbers of a corpus or a model.
 type translator struct {
-	alphabet *markov.Alphabet
+	alphabet *symbol.Alphabet
 	intern   func(string) pfsa.Symbol
 	ids      []pfsa.Symbol // by symbol; End until first seen
 	distinct int
@@ -19,12 +18,12 @@ type translator struct {
 }
 
 // append appends the symbols of steps to to, and counts the gaps between them.
-func (t *translator) append(to []pfsa.Symbol, steps []tree.Step) []pfsa.Symbol {
+func (t *translator) append(to []pfsa.Symbol, steps []symbol.Step) []pfsa.Symbol {
 	for len(t.ids) < t.alphabet.Len() {
 		t.ids = append(t.ids, pfsa.End)
 	}
 	for _, step := range steps {
-		if step.Symbol == tree.Gap {
+		if step.Symbol == symbol.Gap {
 			t.gaps++
 			continue
 		}

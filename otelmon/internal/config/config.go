@@ -9,8 +9,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 // Config is a whole configuration. The zero value is valid, and reads nothing.
@@ -27,7 +28,8 @@ type Config struct {
 	MetricsFlushInterval time.Duration `yaml:"metrics_flush_interval" mapstructure:"metrics_flush_interval"`
 }
 
-// Sequences says what belongs to one sequence. By default that is a trace.
+// Sequences says what belongs to one sequence, for the learner and for monitors that do
+// not choose. By default that is a trace.
 type Sequences struct {
 	// Key is the attribute or column whose value names a sequence.
 	Key string `yaml:"key" mapstructure:"key"`
@@ -37,7 +39,7 @@ type Sequences struct {
 	Stream bool `yaml:"stream" mapstructure:"stream"`
 }
 
-// Limits are those of [markov.Config]. Zero stands for the default.
+// Limits bounds the alphabet and the groups. Zero stands for the default.
 type Limits struct {
 	Symbols      int `yaml:"symbols" mapstructure:"symbols"`
 	ValuesPerKey int `yaml:"values_per_key" mapstructure:"values_per_key"`
@@ -54,53 +56,38 @@ type Limits struct {
 	Series     int           `yaml:"series" mapstructure:"series"`
 }
 
-// Compiled is a configuration in the forms that the engine takes.
-type Compiled struct {
-	Rules   []rules.Rule
-	Key     rules.KeyRule
-	Specs   []markov.Spec
-	Program *markov.Program
-	Set     *rules.Set
-}
+// Limits that fit the traffic of a fleet, where those of the library fit one service.
+const (
+	defaultSymbols      = 100_000
+	defaultValuesPerKey = 10_000
+	defaultGroups       = 1000
+)
 
-// Validate reports all that Compile would.
+// Validate checks every field, and every expression against the rules.
 func (c *Config) Validate() error {
-	_, err := c.Compile()
-	return err
+	ec, err := c.Engine()
+	if err != nil {
+		return err
+	}
+	return ec.Validate()
 }
 
-// Compile checks every field, and every expression against the rules. Without
-// rules, an expression may name any symbol.
-func (c *Config) Compile() (*Compiled, error) {
+// Engine returns what the configuration means, to the command and the connector alike.
+// Without rules, an expression may name any symbol.
+func (c *Config) Engine() (engine.Config, error) {
 	list, rulesErr := c.Rules()
-	specs, specsErr := c.Specs()
-	if err := errors.Join(rulesErr, c.Sequences.check(), specsErr); err != nil {
-		return nil, err
-	}
-	out := &Compiled{Rules: list, Key: rules.KeyRule{Attribute: c.Sequences.Key}, Specs: specs}
-	var err error
-	if out.Program, err = markov.Compile(c.Markov(list), specs...); err != nil {
-		return nil, err
-	}
-	if out.Set, err = rules.Compile(out.Program, len(specs), list, out.Key); err != nil {
-		return nil, err
-	}
-	return out, nil
-}
-
-// Markov returns the description of the sequences that list gives.
-func (c *Config) Markov(list []rules.Rule) markov.Config {
-	m := markov.Config{
-		Stream:          c.Sequences.Stream,
-		MaxSymbols:      c.Limits.Symbols,
-		MaxValuesPerKey: c.Limits.ValuesPerKey,
-		MaxSymbolBytes:  c.Limits.SymbolBytes,
-		MaxGroups:       c.Limits.Groups,
-	}
-	if len(list) > 0 {
-		rules.Describe(&m, list)
-	}
-	return m
+	monitors, monitorsErr := c.monitors()
+	s, l := c.Sequences, c.Limits
+	return engine.Config{
+		Rules: list, AnySymbol: len(list) == 0, Monitors: monitors,
+		Default: engine.Sequences{Key: rules.KeyRule{Attribute: s.Key}, Idle: s.Idle, Whole: s.Stream, Stream: s.Stream},
+		Limits: engine.Limits{
+			Limits: symbol.Limits{
+				Symbols: cmp.Or(l.Symbols, defaultSymbols), ValuesPerKey: cmp.Or(l.ValuesPerKey, defaultValuesPerKey), SymbolBytes: l.SymbolBytes,
+			},
+			Groups: cmp.Or(l.Groups, defaultGroups), Sequences: l.Sequences, Length: l.Length,
+		},
+	}, errors.Join(rulesErr, s.check(), monitorsErr)
 }
 
 // Rules returns the rules, in order.
@@ -117,13 +104,12 @@ func (c *Config) Rules() ([]rules.Rule, error) {
 	return list, errors.Join(errs...)
 }
 
-// Specs returns the monitors, in order.
-func (c *Config) Specs() ([]markov.Spec, error) {
-	var specs []markov.Spec
+func (c *Config) monitors() ([]engine.Monitor, error) {
+	var specs []engine.Monitor
 	var errs []error
 	names := map[string]bool{}
 	for i, m := range c.Monitors {
-		spec, err := m.spec()
+		spec, err := m.monitor(c.Sequences)
 		if names[m.Name] && m.Name != "" {
 			err = cmp.Or(err, fmt.Errorf("an earlier monitor is named %q too", m.Name))
 		}

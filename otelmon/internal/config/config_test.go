@@ -11,7 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/otelmon/otelmon-go/internal/testenv"
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
@@ -46,16 +48,22 @@ monitors:
       other: 0.5
       weights:
         - {from: age=minor, to: pay=ok, weight: 9}
+  - {name: users, expr: P(.* pay=ok), key: user.id, all_time: true}
+  - {name: traces, expr: P(.* pay=ok), per_request: true}
+  - {name: slow, expr: P(.* pay=ok), idle: 1h}
 limits: {symbols: 500, values_per_key: 50, symbol_bytes: 64, groups: 5}
 `
 
-func compile(t *testing.T, text string) (*Config, *Compiled) {
+func compile(t *testing.T, text string) (*Config, engine.Config) {
 	t.Helper()
 	c, err := Read(strings.NewReader(text))
 	if err != nil {
 		t.Fatal(err)
 	}
-	compiled, err := c.Compile()
+	compiled, err := c.Engine()
+	if err == nil {
+		err = compiled.Validate()
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -78,17 +86,23 @@ func TestEveryField(t *testing.T) {
 	wantSpecs := []markov.Spec{{
 		Name: "pays", Expr: "P(pay=ok | age=minor) >= 0.9", Method: markov.Bayes, Confidence: 0.99, AssumeMarkov: true, Window: time.Hour,
 		Prior: &markov.Prior{Named: 2, Other: 0.5, Weights: map[string]map[string]float64{"age=minor": {"pay=ok": 9}}},
-	}}
-	wantMarkov := markov.Config{MaxSymbols: 500, MaxValuesPerKey: 50, MaxSymbolBytes: 64, MaxGroups: 5}
-	if diff := cmp.Diff(wantRules, got.Rules) + cmp.Diff(wantSpecs, got.Specs) + cmp.Diff(wantMarkov, c.Markov(nil)); diff != "" {
+	}, {Name: "users", Expr: "P(.* pay=ok)", AllTime: true}, {Name: "traces", Expr: "P(.* pay=ok)"}, {Name: "slow", Expr: "P(.* pay=ok)"}}
+	wantPer := []*engine.Sequences{nil, {Key: rules.KeyRule{Attribute: "user.id"}}, {}, {Key: rules.KeyRule{Attribute: "visitor.id"}, Idle: time.Hour}}
+	wantLimits := engine.Limits{Limits: symbol.Limits{Symbols: 500, ValuesPerKey: 50, SymbolBytes: 64}, Groups: 5}
+	var specs []markov.Spec
+	var per []*engine.Sequences
+	for _, m := range got.Monitors {
+		specs, per = append(specs, m.Spec), append(per, m.Per)
+	}
+	if diff := cmp.Diff(wantRules, got.Rules) + cmp.Diff(wantSpecs, specs) + cmp.Diff(wantPer, per) + cmp.Diff(wantLimits, got.Limits); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
-	if got.Key.Attribute != "visitor.id" || c.Sequences.Idle != 30*time.Minute {
-		t.Errorf("sequences: %+v, %+v", got.Key, c.Sequences)
+	if got.Default.Key.Attribute != "visitor.id" || c.Sequences.Idle != 30*time.Minute {
+		t.Errorf("sequences: %+v, %+v", got.Default, c.Sequences)
 	}
 
 	// A field that is added to a rule or a monitor must be added here too.
-	for _, list := range []any{got.Rules, got.Specs, []markov.Prior{*got.Specs[0].Prior}} {
+	for _, list := range []any{got.Rules, specs, []markov.Prior{*specs[0].Prior}} {
 		values := reflect.ValueOf(list)
 		for field := range values.Type().Elem().Fields() {
 			set := field.Type.Kind() == reflect.Func
@@ -109,7 +123,7 @@ func TestExampleInTheManual(t *testing.T) {
 	}
 	_, example, _ := strings.Cut(string(page), "```yaml\n")
 	example, _, _ = strings.Cut(example, "```")
-	if _, got := compile(t, example); len(got.Specs) == 0 || len(got.Rules) == 0 {
+	if _, got := compile(t, example); len(got.Monitors) == 0 || len(got.Rules) == 0 {
 		t.Errorf("the example gives %+v", got)
 	}
 }
@@ -143,8 +157,8 @@ connectors:
       - &first {name: a, expr: P(decision=grant | group=$$g)}
       - {<<: *first, name: b}
 `)
-	if len(got.Specs) != 2 || got.Specs[1].Name != "b" || got.Specs[1].Expr != "P(decision=grant | group=$g)" {
-		t.Errorf("specs %+v", got.Specs)
+	if len(got.Monitors) != 2 || got.Monitors[1].Name != "b" || got.Monitors[1].Expr != "P(decision=grant | group=$g)" {
+		t.Errorf("specs %+v", got.Monitors)
 	}
 }
 

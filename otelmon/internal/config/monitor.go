@@ -1,14 +1,18 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
-// Monitor is a [markov.Spec].
+// Monitor is an [engine.Monitor].
 type Monitor struct {
 	Name         string        `yaml:"name" mapstructure:"name"`
 	Expr         string        `yaml:"expr" mapstructure:"expr"`
@@ -16,7 +20,13 @@ type Monitor struct {
 	Confidence   float64       `yaml:"confidence" mapstructure:"confidence"`
 	AssumeMarkov bool          `yaml:"assume_markov" mapstructure:"assume_markov"`
 	Window       time.Duration `yaml:"window" mapstructure:"window"`
+	AllTime      bool          `yaml:"all_time" mapstructure:"all_time"`
 	Prior        *Prior        `yaml:"prior" mapstructure:"prior"`
+
+	// Key and Idle are as in [Sequences]. PerRequest makes each trace or row a sequence.
+	Key        string        `yaml:"key" mapstructure:"key"`
+	Idle       time.Duration `yaml:"idle" mapstructure:"idle"`
+	PerRequest bool          `yaml:"per_request" mapstructure:"per_request"`
 }
 
 // Prior is a [markov.Prior].
@@ -33,16 +43,24 @@ type Weight struct {
 	Weight float64 `yaml:"weight" mapstructure:"weight"`
 }
 
-func (m *Monitor) spec() (spec markov.Spec, err error) {
-	spec = markov.Spec{Name: m.Name, Expr: m.Expr, Confidence: m.Confidence, AssumeMarkov: m.AssumeMarkov, Window: m.Window}
-	switch {
+func (m *Monitor) monitor(sequences Sequences) (spec engine.Monitor, err error) {
+	spec.Spec = markov.Spec{Name: m.Name, Expr: m.Expr, Confidence: m.Confidence, AssumeMarkov: m.AssumeMarkov, Window: m.Window, AllTime: m.AllTime}
+	switch key := cmp.Or(m.Key, sequences.Key); {
 	case m.Name == "":
 		return spec, errors.New("name is missing")
 	case m.Expr == "":
 		return spec, errors.New("expr is missing")
+	case m.PerRequest && (m.Key != "" || m.Idle != 0):
+		return spec, errors.New("per_request cannot have a key or an idle time")
+	case m.Idle < 0 || m.Idle > 0 && key == "":
+		return spec, errors.New("idle must be positive, and needs a key")
+	case m.PerRequest:
+		spec.Per = new(engine.Sequences)
+	case m.Key != "" || m.Idle != 0:
+		spec.Per = &engine.Sequences{Key: rules.KeyRule{Attribute: key}, Idle: m.Idle}
 	}
 	if m.Method != "" {
-		if spec.Method, err = markov.ParseMethod(m.Method); err != nil {
+		if spec.Method, err = count.ParseMethod(m.Method); err != nil {
 			return spec, err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 // Rule is a [rules.Rule]. It has exactly one of Attribute, Resource and Read.
@@ -101,11 +101,11 @@ func parseBound(text string, duration bool) (float64, error) {
 
 // check compiles a rule by itself, so that an error can name its entry.
 func check(rule rules.Rule) error {
-	program, err := markov.Compile(markov.Config{})
+	alphabet, err := symbol.NewAlphabet(symbol.Limits{})
 	if err != nil {
 		return err
 	}
-	_, err = rules.Compile(program, 0, []rules.Rule{rule}, rules.KeyRule{})
+	_, err = rules.Compile(alphabet, nil, []rules.Rule{rule}, nil)
 	if cause := errors.Unwrap(err); cause != nil {
 		return cause
 	}

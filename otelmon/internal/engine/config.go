@@ -4,133 +4,152 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 // Config describes an engine. A zero number stands for its default.
 type Config struct {
 	Rules    []rules.Rule
-	Monitors []markov.Spec
-	// Reviews may change the results of the monitors that they are listed under.
-	Reviews map[string]func(*markov.Result)
+	Monitors []Monitor
+	// Default is the sequences of monitors that do not choose, and of Follow.
+	Default Sequences
+	// Follow, if set, is called as each default sequence begins. It may return nil.
+	Follow func(Origin) Follower
 
-	// A sequence is a request, unless Key is set or all is one Stream.
-	Key    rules.KeyRule
-	Stream bool
-	// Idle is the time without telemetry that ends a keyed sequence.
-	Idle time.Duration
-	// ReorderWait is the longest that a finished request waits for one that
-	// began before it and may have the same key.
-	ReorderWait time.Duration
-	// Delayed says that telemetry arrives some time after it happened, so that
-	// `within` must go by its own timestamps from one request to the next.
-	Delayed bool
+	// Recent is as in [count.Config].
+	Recent bool
+	// Recording says that requests come from a file. The clock then never goes back, so
+	// that files and keys can follow each other in any order.
+	Recording bool
+	// AnySymbol says that symbols may come from elsewhere than Rules.
+	AnySymbol bool
+	// Patience is as in [count.Config], for a request that waits for no other.
+	Patience time.Duration
 
 	Limits Limits
-	// Learner is nil to learn nothing. The engine sets its Stream, Alphabet and Now.
-	Learner *learner.Config
-	// Now is nil for the system's clock.
-	Now func() time.Time
 }
+
+// Monitor declares a monitor.
+type Monitor struct {
+	count.Spec
+	// Per is nil for Config.Default.
+	Per *Sequences
+	// Premise, if set, may return why a result must have no verdict. It must be safe for
+	// concurrent use.
+	Premise func(*count.Result) string
+}
+
+// Sequences says which requests make one sequence. In the zero value each is one.
+type Sequences struct {
+	// Key joins the requests that have the same, until none has come for Idle.
+	Key  rules.KeyRule
+	Idle time.Duration
+	// Whole joins all requests.
+	Whole bool
+	// Stream says that sequences have no START or END.
+	Stream bool
+}
+
+// NoIdle is the idle time of a sequence that ends only with its recording.
+const NoIdle = time.Duration(math.MaxInt64)
 
 // Limits bounds an engine's memory.
 type Limits struct {
-	// Sequences is the number of open keyed sequences.
+	symbol.Limits
+	// Groups is as in [count.Config].
+	Groups int
+	// Sequences is the number of open sequences of one key.
 	Sequences int
-	// Length is the number of spans, events and symbols in one request, or in
-	// one trace that is a sequence.
+	// Length is the number of spans, events and symbols in a trace that is a sequence.
 	Length int
-	// Held is the number of spans, events and symbols that wait in all.
-	Held int
-	// Age is how long a request may stay unfinished.
-	Age time.Duration
-	// Series is the number of series in one metric.
-	Series int
-	// The rest are those of [markov.Config].
-	Symbols, ValuesPerKey, SymbolBytes, Groups int
+	// ReorderWait is the longest that a sequence waits for an unfinished request, which
+	// may have its key.
+	ReorderWait time.Duration
 }
 
-// Defaults of Config and Limits.
+// Defaults of Sequences and Limits.
 const (
 	DefaultIdle        = 30 * time.Minute
 	DefaultTraceIdle   = 10 * time.Second
 	DefaultReorderWait = 10 * time.Second
 	DefaultSequences   = 500_000
 	DefaultLength      = 100_000
-	DefaultHeld        = 2_000_000
-	DefaultSeries      = 1999
-	DefaultAge         = 10 * time.Minute
 )
 
-func (c *Config) complete() error {
-	l := &c.Limits
-	for name, v := range map[string]int64{
-		"idle time": int64(c.Idle), "reorder wait": int64(c.ReorderWait), "age limit": int64(l.Age), "limit on series": int64(l.Series),
-		"limit on sequences": int64(l.Sequences), "limit on length": int64(l.Length), "limit on held items": int64(l.Held),
-	} {
-		if v < 0 {
-			return fmt.Errorf("the %s is negative", name)
-		}
+func (l *Limits) complete() error {
+	if min(int64(l.Sequences), int64(l.Length), int64(l.ReorderWait)) < 0 {
+		return errors.New("the limit on sequences or on length, or the reorder wait, is negative")
 	}
-	if c.Stream && c.Key.IsSet() {
-		return errors.New("one stream cannot have keys")
-	}
-	if len(c.Rules) == 0 {
-		return errors.New("there is no rule, so nothing would give a symbol")
-	}
-	for _, r := range c.Rules {
-		if r.Attribute != "" && r.Attribute == c.Key.Attribute && r.Other == nil && len(r.Bounds) == 0 {
-			return fmt.Errorf("the attribute %q is the key of sequences, and as a symbol its values would reach metrics and saved state", r.Attribute)
-		}
-	}
-	if c.Key.Trace {
-		c.Idle = cmp.Or(c.Idle, DefaultTraceIdle)
-	}
-	c.Idle = min(cmp.Or(c.Idle, DefaultIdle), longest)
-	c.ReorderWait = min(cmp.Or(c.ReorderWait, DefaultReorderWait), longest)
-	l.Age = min(cmp.Or(l.Age, DefaultAge), longest)
-	l.Sequences = cmp.Or(l.Sequences, DefaultSequences)
-	l.Length = cmp.Or(l.Length, DefaultLength)
-	l.Series = cmp.Or(l.Series, DefaultSeries)
-	l.Held = cmp.Or(l.Held, DefaultHeld)
+	l.Sequences, l.Length = cmp.Or(l.Sequences, DefaultSequences), cmp.Or(l.Length, DefaultLength)
+	l.ReorderWait = cmp.Or(l.ReorderWait, DefaultReorderWait)
 	return nil
 }
 
-// longest stands for any longer wait, so that sums of times cannot overflow.
-const longest = 50 * 365 * 24 * time.Hour
-
-// Validate returns the error that New would, without starting anything.
-func (c Config) Validate() error {
-	if err := c.complete(); err != nil {
-		return err
+func (s Sequences) complete() (Sequences, error) {
+	switch {
+	case s.Idle < 0:
+		return s, errors.New("the idle time is negative")
+	case s.Whole && s.Key.IsSet():
+		return s, errors.New("one stream cannot have keys")
+	case s.Whole:
+		s.Idle = NoIdle
+	case s.Key.Trace:
+		s.Idle = cmp.Or(s.Idle, DefaultTraceIdle)
+	case s.Key.IsSet():
+		s.Idle = cmp.Or(s.Idle, DefaultIdle)
+	default:
+		s.Idle = 0
 	}
-	_, _, err := c.compile()
+	return s, nil
+}
+
+// Joins reports whether a sequence can have several requests.
+func (s *Sequences) Joins() bool { return s.Whole || s.Key.IsSet() }
+
+// counting returns the description of sequences for package count.
+func (c *Config) counting(s Sequences) count.Config {
+	cc := count.Config{
+		Stream: s.Stream, Sequences: "request", Key: s.Key.String(), Recent: c.Recent,
+		Patience: cmp.Or(c.Patience, count.DefaultPatience), Groups: c.Limits.Groups,
+	}
+	const longest = 10 * 365 * 24 * time.Hour // so that sums of waits cannot overflow
+	if s.Idle != NoIdle {
+		cc.Idle = min(s.Idle, longest)
+	}
+	switch { // a request is in flight while it waits for others, too
+	case s.Key.Trace:
+		cc.Sequences, cc.Patience = "trace", cc.Patience+cc.Idle
+	case s.Joins():
+		cc.Sequences, cc.Wait = "key", min(c.Limits.ReorderWait, longest)
+		cc.Patience += cc.Wait
+	}
+	if s.Stream && !s.Key.IsSet() {
+		cc.Sequences = "stream"
+	}
+	if !c.AnySymbol {
+		rules.Describe(&cc, c.Rules)
+	}
+	return cc
+}
+
+// Validate returns the error that New would.
+func (c Config) Validate() error {
+	_, err := New(c)
 	return err
 }
 
-func (c *Config) compile() (*markov.Program, *rules.Set, error) {
-	mc := markov.Config{
-		Stream:     c.Stream,
-		MaxSymbols: c.Limits.Symbols, MaxValuesPerKey: c.Limits.ValuesPerKey,
-		MaxSymbolBytes: c.Limits.SymbolBytes, MaxGroups: c.Limits.Groups,
+func checkNames(monitors []Monitor) error {
+	names := map[string]bool{}
+	for _, m := range monitors {
+		if m.Name != "" && names[m.Name] {
+			return fmt.Errorf("two monitors are named %q", m.Name)
+		}
+		names[m.Name] = true
 	}
-	switch { // a request is in flight while it waits for others, too
-	case c.Delayed:
-		mc.Patience = c.Limits.Age
-	case c.Key.Trace:
-		mc.Patience = markov.DefaultPatience + c.Idle
-	case c.Stream || c.Key.IsSet():
-		mc.Patience = markov.DefaultPatience + c.ReorderWait
-	}
-	rules.Describe(&mc, c.Rules)
-	program, err := markov.Compile(mc, c.Monitors...)
-	if err != nil {
-		return nil, nil, err
-	}
-	set, err := rules.Compile(program, len(c.Monitors), c.Rules, c.Key)
-	return program, set, err
+	return nil
 }

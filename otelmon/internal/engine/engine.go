@@ -1,274 +1,269 @@
-// Package engine gathers live telemetry into sequences, and counts them.
+// Package engine puts finished requests together into sequences, and counts those for a
+// set of monitors.
 //
-// The request path touches one shard and one request at a time, under locks that
-// are held for the length of one request's symbols. A finished request is fed
-// to its shard's tally at once, or, where sequences have keys, left in the
-// shard's inbox. A few times a second, and before each report, a tick takes the
-// tallies and inboxes away. All else happens in the tick, under a lock that no
-// request takes: keyed sequences, the ledger, and handing over to the learner.
+// It has no clock, goroutine or lock of its own. A source reads its telemetry through
+// [Engine.Rules], and then does three things in turn, as often as it likes:
 //
-// Locks are taken in the order Engine.mu, shard.mu, request.mu, and none is held
-// while a user's function runs.
+//	e.Advance(now)      // sets the clock
+//	e.Add(&request)     // for each request that has finished
+//	e.Settle(watermark) // says that all requests that began before this have been added
+//
+// So the SDK, the Collector and a file give the same counts for the same telemetry.
 package engine
 
 import (
-	"cmp"
-	"context"
-	"runtime"
-	"sync"
-	"sync/atomic"
+	"slices"
 	"time"
 
-	"go.opentelemetry.io/otel/trace"
-
-	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
-const (
-	tickInterval = 250 * time.Millisecond
-	maxShards    = 16
-)
-
-// Engine is safe for concurrent use.
+// Engine is not safe for concurrent use, but for its Alphabet, Rules and Dropped.
 type Engine struct {
-	cfg      Config
-	program  *markov.Program
-	rules    *rules.Set
-	monitors map[string]int   // places in cfg.Monitors, by name
-	learner  *learner.Learner // nil if nothing is learned
-	needs    rules.Needs
-	clock    func() markov.Instant
-	// ticked is the time of the last tick, where that is precise enough for roughly.
-	ticked atomic.Int64
+	Alphabet *symbol.Alphabet
+	Rules    *rules.Set
+	Dropped  report.Counter
 
-	keyed   bool // requests pass through the inboxes
-	timed   bool // some term has a `within`
-	shards  []shard
-	budget  int64 // Limits.Held for one shard
-	pool    sync.Pool
-	scratch sync.Pool
-
-	closed    atomic.Bool
-	sawServed atomic.Bool
-	// The signs of sampling: a request in a trace that is not recorded, a tracer
-	// inside an HTTP middleware, where that cannot be seen, and restored state.
-	sawUnsampled, sawOutside, wasSampling atomic.Bool
-	provider                              atomic.Pointer[trace.TracerProvider] // of the first span
-	drops                                 drops
-	serial                                atomic.Uint64
-
-	started time.Time
-	// reporting is taken before mu, so that reports are finished in order.
-	reporting sync.Mutex
-	totals    totals
-
-	mu       sync.Mutex
-	ledgers  [classes]*markov.Ledger
-	spare    buffers
-	sequence *markov.Sequence // for repeats
-	keys     *keyedSequences  // nil unless keyed
-	untraced int64            // requests without a recorded span
-	final    *view
-
-	poke    chan struct{}
-	stop    chan struct{}
-	stopped chan struct{}
+	config   Config
+	sets     []*set
+	monitors []monitor // as in config.Monitors
+	now      symbol.Instant
+	sampling sampling
+	// unclaimed are the saved counts that no monitor has.
+	unclaimed []count.Saved
 }
 
-// New checks cfg and starts an engine, which runs until Close.
-func New(cfg Config) (*Engine, error) {
-	if err := cfg.complete(); err != nil {
+type monitor struct {
+	*count.Monitor
+	set     *set
+	keys    []string
+	premise func(*count.Result) string
+}
+
+// Request is a finished request, a trace, or a row of a table.
+type Request struct {
+	// Forest has what the rules read. The engine keeps nothing of it.
+	Forest *tree.Forest
+	Origin
+	// Began and Ended are on the engine's clock. Trials are filed under Began, whatever the
+	// timestamps in Forest, which only within goes by.
+	Began, Ended symbol.Instant
+	// Times is how many equal requests this stands for. Zero means one.
+	Times int64
+	// Unsampled says that the request lacks its spans, because they were not sampled.
+	Unsampled bool
+	Part      Part
+	// Late is set if the rest of the request has been added before.
+	Late *Late
+}
+
+// Origin says where a sequence's first request came from.
+type Origin struct {
+	Trace [16]byte
+	// Place is for the source's own use.
+	Place any
+}
+
+// Part says how a request relates to sequences.
+type Part uint8
+
+// The parts.
+const (
+	// Usual is a request with all its spans and events.
+	Usual Part = iota
+	// Complete is a whole sequence for every monitor, whatever keys it has.
+	Complete
+	// Fragment is all that will be seen of a request. It counts only where it can join a
+	// longer sequence.
+	Fragment
+)
+
+// Follower takes the steps of one sequence as they are counted.
+type Follower interface {
+	// Steps gives the next steps, which are valid during the call.
+	Steps([]symbol.Step)
+	// End says that the sequence has ended, or else that it was given up.
+	End(ended bool)
+}
+
+// New checks a configuration, and returns an engine with no counts.
+func New(c Config) (*Engine, error) {
+	if err := checkNames(c.Monitors); err != nil {
 		return nil, err
 	}
-	program, set, err := cfg.compile()
+	if err := c.Limits.complete(); err != nil {
+		return nil, err
+	}
+	alphabet, err := symbol.NewAlphabet(c.Limits.Limits)
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{
-		cfg: cfg, program: program, rules: set, needs: set.Needs(), clock: newClock(cfg.Now),
-		keyed: cfg.Stream || cfg.Key.IsSet(), timed: program.HasWithin(),
-		started: newStart(), totals: totals{},
-		poke: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
+	e := &Engine{Alphabet: alphabet, config: c, now: -symbol.Never, monitors: make([]monitor, len(c.Monitors))}
+	if c.Follow != nil || len(c.Monitors) == 0 {
+		s, err := e.setOf(&c.Default)
+		if err != nil {
+			return nil, err
+		}
+		s.follow = c.Follow
 	}
-	e.monitors = map[string]int{}
-	for m, spec := range cfg.Monitors {
-		e.monitors[cmp.Or(spec.Name, spec.Expr)] = m
-	}
-	for c := range e.ledgers {
-		e.ledgers[c] = program.NewLedger()
-	}
-	if cfg.Learner != nil {
-		lc := *cfg.Learner
-		lc.Stream, lc.Alphabet, lc.Now = cfg.Stream, program.Alphabet(), cfg.Now
-		if e.learner, err = learner.New(lc); err != nil {
+	for i, m := range c.Monitors {
+		if e.monitors[i].set, err = e.setOf(m.Per); err != nil {
 			return nil, err
 		}
 	}
-	e.noteTick(e.clock())
-	e.makeShards()
-	if e.keyed {
-		e.keys = newKeyedSequences(e)
-	}
-	go e.run()
-	return e, nil
+	return e, e.compile()
 }
 
-// makeShards shares the limit on held items evenly, with room in each shard for
-// a request of the greatest length.
-func (e *Engine) makeShards() {
-	n := 1
-	for n < min(maxShards, 4*runtime.GOMAXPROCS(0)) && e.cfg.Limits.Held/(2*n) >= e.cfg.Limits.Length {
-		n *= 2
+// setOf returns the set that has a kind of sequence.
+func (e *Engine) setOf(per *Sequences) (*set, error) {
+	if per == nil {
+		per = &e.config.Default
 	}
-	e.budget = int64(e.cfg.Limits.Held / n)
-	e.shards = make([]shard, n)
-	for i := range e.shards {
-		e.shards[i].init(e)
+	kind, err := per.complete()
+	if err != nil {
+		return nil, err
 	}
-	e.spare, e.sequence = e.newBuffers(), e.program.NewSequence()
-	e.pool.New = func() any { return new(request) }
-	e.scratch.New = func() any { return new(tree.Forest) }
+	if i := slices.IndexFunc(e.sets, func(s *set) bool { return s.Sequences == kind }); i >= 0 {
+		return e.sets[i], nil
+	}
+	e.sets = append(e.sets, &set{Sequences: kind, engine: e})
+	return e.sets[len(e.sets)-1], nil
 }
 
-// newClock returns Unix time that, by default, does not jump when the system's
-// clock is set.
-func newClock(now func() time.Time) func() markov.Instant {
-	if now != nil {
-		return func() markov.Instant { return markov.Instant(now().UnixNano()) }
-	}
-	start := time.Now()
-	base := markov.Instant(start.UnixNano())
-	return func() markov.Instant { return base + markov.Instant(time.Since(start)) }
-}
-
-// roughly returns the time at which to file a request. Reading the clock is a
-// large part of a span's cost, and unless requests must be put in order, the time
-// of the last tick will do.
-func (e *Engine) roughly() markov.Instant {
-	if t := e.ticked.Load(); t != 0 {
-		return markov.Instant(t)
-	}
-	return e.clock()
-}
-
-func (e *Engine) noteTick(now markov.Instant) {
-	if !e.keyed && e.cfg.Now == nil && e.cfg.Limits.Age > 100*tickInterval {
-		e.ticked.Store(int64(now))
-	}
-}
-
-// note sets a flag without writing to a cache line that all cores read.
-func note(flag *atomic.Bool) {
-	if !flag.Load() {
-		flag.Store(true)
-	}
-}
-
-func (e *Engine) sawSpan() bool { return e.provider.Load() != nil }
-
-// Config returns the settings, with the defaults filled in.
-func (e *Engine) Config() Config { return e.cfg }
-
-// Rules returns the compiled rules.
-func (e *Engine) Rules() *rules.Set { return e.rules }
-
-// Learner returns the background learner, or nil if there is none.
-func (e *Engine) Learner() *learner.Learner { return e.learner }
-
-func (e *Engine) run() {
-	defer close(e.stopped)
-	ticker := time.NewTicker(tickInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-e.stop:
-			return
-		case <-ticker.C:
-		case <-e.poke:
+func (e *Engine) compile() (err error) {
+	var keys []rules.KeyRule
+	compiled := make([]*count.Monitor, len(e.monitors))
+	for _, s := range e.sets {
+		var specs []count.Spec
+		var places []int
+		for i, m := range e.config.Monitors {
+			if e.monitors[i].set == s {
+				specs, places = append(specs, m.Spec), append(places, i)
+			}
 		}
-		e.Tick()
-	}
-}
-
-// hurry asks for a tick now.
-func (e *Engine) hurry() {
-	select {
-	case e.poke <- struct{}{}:
-	default:
-	}
-}
-
-// Tick brings the counts up to date. The engine calls it by itself.
-func (e *Engine) Tick() {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.final == nil {
-		e.tick(e.clock(), false)
-	}
-}
-
-// tick is Tick under e.mu. The last tick gives up all that is open.
-func (e *Engine) tick(now markov.Instant, last bool) {
-	e.noteTick(now)
-	// Every request that began before the watermark has finished.
-	watermark := now + 1
-	for i := range e.shards {
-		s := &e.shards[i]
-		if last {
-			s.giveUp(forever, DropShutdown)
-		} else {
-			s.giveUp(now-markov.Instant(e.cfg.Limits.Age), DropAge)
-		}
-		watermark = min(watermark, s.swap(&e.spare))
-		e.absorb(&e.spare)
-	}
-	if e.keyed {
-		e.keys.advance(now, watermark, last)
-		e.absorb(&e.keys.buffers)
-	}
-}
-
-// absorb empties b.
-func (e *Engine) absorb(b *buffers) {
-	for c, t := range b.tallies {
-		e.ledgers[c].Absorb(t)
-		b.repeats[c].drain(e.ledgers[c], e.sequence, t)
-	}
-	e.untraced += b.untraced
-	b.untraced = 0
-	if e.learner != nil {
-		e.learner.Submit(b.batch)
-	}
-	for _, m := range b.inbox {
-		e.keys.receive(m)
-	}
-	clear(b.inbox)
-	b.inbox = b.inbox[:0]
-}
-
-// Close stops the engine. Trials that are open are lost, and later telemetry is
-// ignored. Report goes on returning the final state.
-func (e *Engine) Close(ctx context.Context) error {
-	if e.closed.CompareAndSwap(false, true) {
-		close(e.stop)
-		e.mu.Lock()
-		now := e.clock()
-		e.tick(now, true)
-		e.final = e.view(now)
-		e.mu.Unlock()
-	}
-	if e.learner != nil {
-		if err := e.learner.Close(ctx); err != nil {
+		if s.program, err = count.Compile(e.Alphabet, e.config.counting(s.Sequences), specs...); err != nil {
 			return err
 		}
+		for j, m := range s.program.Monitors() {
+			i := places[j]
+			compiled[i], e.monitors[i] = m, monitor{m, s, m.Keys(), e.config.Monitors[i].Premise}
+		}
+		if s.Key.IsSet() && !s.Key.Trace && !slices.Contains(keys, s.Key) {
+			keys = append(keys, s.Key)
+		}
+		s.init(slices.Index(keys, s.Key))
 	}
-	select {
-	case <-e.stopped:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+	e.Rules, err = rules.Compile(e.Alphabet, compiled, e.config.Rules, keys)
+	return err
+}
+
+// Joins reports whether some sequences have several requests.
+func (e *Engine) Joins() bool { return slices.ContainsFunc(e.sets, (*set).Joins) }
+
+// JoinsTraces reports whether some sequences are traces, which needs [Engine.Pin].
+func (e *Engine) JoinsTraces() bool {
+	return slices.ContainsFunc(e.sets, func(s *set) bool { return s.Key.Trace })
+}
+
+// Timed reports whether a term has within, which alone needs timestamps.
+func (e *Engine) Timed() bool {
+	return slices.ContainsFunc(e.sets, func(s *set) bool { return s.program.Timed() })
+}
+
+// Advance sets the clock.
+func (e *Engine) Advance(now symbol.Instant) {
+	if e.config.Recording && now <= e.now {
+		return
 	}
+	if e.now = now; !e.config.Recording { // a file's symbols are read before they are counted
+		e.Alphabet.Advance(now)
+	}
+	for _, s := range e.sets {
+		s.program.Advance(now)
+	}
+}
+
+// Add counts a request, or lets it wait for those that began before it.
+func (e *Engine) Add(r *Request) {
+	e.sampling.note(r.Unsampled)
+	var dropped [report.Reasons]bool
+	for _, s := range e.sets {
+		if why, ok := s.add(r); !ok && !dropped[why] {
+			dropped[why] = true
+			e.Dropped.Add(why, max(1, r.Times))
+		}
+	}
+}
+
+// AddSteps is a quicker Add for n requests that are in order already, and end at the
+// timestamp end. It is for an engine whose sequences do not join, and calls no Follower.
+func (e *Engine) AddSteps(steps []symbol.Step, seen, end symbol.Instant, n int64, unsampled bool) {
+	e.sampling.note(unsampled)
+	for _, s := range e.sets {
+		s.countWhole(steps, seen, end, n, unsampled)
+	}
+	if hasGap(steps) {
+		e.Dropped.Add(report.DropIncomplete, n)
+	}
+}
+
+// Settle counts what no longer has to wait, fails trials whose within has run out, and ends
+// idle sequences. Every request that began before the watermark has been added.
+func (e *Engine) Settle(watermark symbol.Instant) {
+	horizon := watermark
+	if !e.config.Recording {
+		horizon = max(watermark, e.now.Add(-e.config.Limits.ReorderWait))
+	}
+	for _, s := range e.sets {
+		if s.Joins() {
+			s.keyed.settle(watermark, horizon)
+		}
+	}
+	e.reviewSampling()
+}
+
+// Drain ends all sequences, as at the end of a recording that ran until a time. Where a
+// sequence was not idle by then, trials whose within has not run out stay open.
+func (e *Engine) Drain(until symbol.Instant) {
+	for _, s := range e.sets {
+		if s.Joins() {
+			s.keyed.drain(until)
+		}
+	}
+}
+
+// InFlight adds n requests that began at a time and have not been added, or takes them away
+// if n is negative. Each is an open trial of every term.
+func (e *Engine) InFlight(began symbol.Instant, n int64) {
+	for _, s := range e.sets {
+		s.program.InFlight(began, n)
+	}
+}
+
+// Took notes how long a finished request was in flight.
+func (e *Engine) Took(d time.Duration) {
+	for _, s := range e.sets {
+		s.program.Took(d)
+	}
+}
+
+// Pin changes the number of unfinished requests of a trace, which its sequence waits for.
+func (e *Engine) Pin(trace [16]byte, n int) {
+	for _, s := range e.sets {
+		if s.Key.Trace {
+			s.keyed.pin(tree.TraceKey(trace), n)
+		}
+	}
+}
+
+// Held returns how many spans, events and symbols wait in sequences.
+func (e *Engine) Held() (n int64) {
+	for _, s := range e.sets {
+		n += s.keyed.held
+	}
+	return n
 }

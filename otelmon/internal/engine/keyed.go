@@ -1,202 +1,185 @@
 package engine
 
 import (
-	"cmp"
 	"container/heap"
-	"container/list"
 	"slices"
 
-	"go.opentelemetry.io/otel/trace"
-
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/list"
+	"github.com/otelmon/otelmon-go/otelmon/internal/report"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
-// message is an entry of a shard's inbox: a finished request, or a change in the
-// number of unfinished requests of a trace.
-type message struct {
-	request *request
-	trace   trace.TraceID
-	pins    int
-}
+// wholeKey is the key of everything, where all is one sequence.
+var wholeKey = tree.Key{1}
 
-// streamKey is the key of everything in a stream.
-var streamKey = tree.Key{1}
-
-// keyedSequences holds the sequences that are longer than a request. It belongs
-// to the tick.
+// keyed holds the sequences of a set that joins requests.
 //
-// A request waits in its key's sequence as a piece, until all requests that
-// began before it have finished, or for Config.ReorderWait. Then it is fed, together with the pieces that
-// overlap it in time, since one may be a descendant of another. Where the key is
-// the trace, any later piece may be a descendant, so all wait for the idle time.
-// A waiting piece is still in flight.
-type keyedSequences struct {
-	engine *Engine
-	buffers
-	tally  *markov.Tally
-	feeder feeder
+// A request waits in its key's sequence as a piece, until all requests that began before it
+// have finished, or for Limits.ReorderWait. Then it is counted, together with the pieces
+// that overlap it in time, since one may be a descendant of another. Where the key is the
+// trace, any later piece may be a descendant, so all wait for the idle time. A waiting piece
+// is still in flight.
+type keyed struct {
+	*set
+	open map[tree.Key]*sequence
+	// byUse has the open sequences, the longest idle first. ended has those that have
+	// ended while a request was in flight that may yet turn out to be theirs.
+	byUse, ended list.List[sequence]
+	waiting      []*sequence // those with pieces
+	timers       timers
+	pins         map[tree.Key]int
+	spare        *count.Sequence // of the last sequence that ended
 
-	received []*request
-	pins     map[trace.TraceID]int
-	open     map[tree.Key]*sequence
-	byUse    list.List // of *sequence, the longest idle first
-	waiting  []*sequence
-	timers   timers
-	// kept counts the symbols that open sequences keep for the learner.
-	kept int
+	held int64
+	// counted is how many requests have been counted since the last periodic save.
+	counted int64
+	// lastHole is when an unsampled request last left a hole in a sequence.
+	lastHole symbol.Instant
 
-	merged tree.Forest
-	sorter tree.Sorter
+	splitter tree.Sorter
+	merged   tree.Forest
 }
 
-func newKeyedSequences(e *Engine) *keyedSequences {
-	k := &keyedSequences{
-		engine: e, buffers: e.newBuffers(), feeder: e.newFeeder(),
-		pins: map[trace.TraceID]int{}, open: map[tree.Key]*sequence{},
+func (k *keyed) add(r *Request) (why report.Reason, ok bool) {
+	switch {
+	case k.Whole:
+		return k.place(r, wholeKey, r.Forest)
+	case k.Key.Trace:
+		return k.place(r, tree.TraceKey(r.Trace), r.Forest)
 	}
-	k.tally = k.tallies[traced]
-	return k
-}
-
-func (k *keyedSequences) receive(m message) {
-	if m.request != nil {
-		k.received = append(k.received, m.request)
-		if !m.request.pinned {
-			return
+	ok = true
+	k.splitter.ByKey(r.Forest, k.key, func(key tree.Key, part *tree.Forest) {
+		if itsWhy, placed := k.place(r, key, part); !placed {
+			why, ok = itsWhy, false
 		}
-		m = message{trace: m.request.trace, pins: -1}
-	}
-	if k.pins[m.trace] += m.pins; k.pins[m.trace] == 0 {
-		delete(k.pins, m.trace)
-	}
-}
-
-// advance takes in what was received, feeds what no longer has to wait, and
-// closes what is idle. Every request that began before watermark has finished.
-func (k *keyedSequences) advance(now, watermark markov.Instant, last bool) {
-	slices.SortFunc(k.received, func(a, b *request) int { return cmp.Compare(a.serial, b.serial) })
-	for _, r := range k.received {
-		k.sorter.ByKey(&r.forest, func(key tree.Key, part *tree.Forest) { k.place(r, key, part) })
-		k.tally.Finish(r.began)
-		k.engine.recycle(r)
-	}
-	clear(k.received)
-	k.received = k.received[:0]
-
-	overdue := now - markov.Instant(k.engine.cfg.ReorderWait)
-	k.waiting = slices.DeleteFunc(k.waiting, func(s *sequence) bool {
-		k.release(s, max(watermark, overdue), overdue)
-		s.listed = len(s.pieces) > 0
-		return !s.listed
 	})
-	k.expire(watermark)
-	if k.engine.cfg.Key.Trace {
-		watermark = now + 1 // pins tell which requests matter
-	}
-	k.closeIdle(watermark)
-	for last && k.byUse.Len() > 0 {
-		k.abandon(k.oldest(), DropShutdown)
-	}
+	return why, ok
 }
 
-// place puts part of r in the sequence of key.
-func (k *keyedSequences) place(r *request, key tree.Key, part *tree.Forest) {
-	e := k.engine
-	switch {
-	case e.cfg.Stream:
-		key = streamKey
-	case e.cfg.Key.Trace:
-		key = tree.TraceKey(r.trace)
-	}
+// place puts part of r in the sequence of a key.
+func (k *keyed) place(r *Request, key tree.Key, part *tree.Forest) (why report.Reason, ok bool) {
 	s := k.open[key]
-	switch {
-	case s != nil:
-		k.byUse.MoveToBack(s.use)
-	case r.late && !e.cfg.Stream:
-		// The sequence of its request has ended, or it has no key.
-		e.late(k.tally, part, r.began, false)
-		return
-	case key != tree.Key{}:
+	switch late := r.Late; {
+	case late != nil && late.Unsure:
+		k.program.Lose(r.Began, 1)
+		return k.late(r, part)
+	case late != nil && !k.Whole && (s == nil || s.state == nil && len(s.pieces) == 0):
+		return k.late(r, part) // its sequence has ended, or it has no key
+	case key == tree.Key{}:
+		return k.keyless(r, part)
+	case s == nil:
 		s = k.begin(key, r)
-	default:
-		k.placeKeyless(r, part)
-		return
 	}
-	if r.unsampled && !e.cfg.Key.Trace {
-		k.untraced++
-		k.tallies[untraced].DoubtAll(r.began) // for the monitors that need spans
+	if r.Unsampled && !k.Key.Trace {
+		k.program.Doubt(count.Holes, r.Began, 1)
+		k.lastHole = r.Began
 	}
-	s.last = max(s.last, r.ended)
-	k.hold(s, r, part)
+	k.byUse.PushBack(s, &s.use)
+	for range max(1, r.Times) {
+		k.hold(s, r, part)
+	}
+	return 0, true
 }
 
-func (k *keyedSequences) placeKeyless(r *request, part *tree.Forest) {
-	switch symbols := part.Symbols(); {
-	case k.engine.cfg.Key.Trace && r.served:
-		// Without a tracer, a request is all that there is of its trace.
-		k.feeder.whole(&k.buffers, r)
-	case slices.Contains(symbols, tree.Gap):
-		k.engine.late(k.tally, part, r.began, false) // the key may be what is missing
-	case len(symbols) > 0:
-		k.engine.Drop(DropNoKey, 1)
+func (k *keyed) keyless(r *Request, part *tree.Forest) (why report.Reason, ok bool) {
+	steps := k.sorter.Steps(part)
+	if len(steps) == 0 {
+		return 0, true
 	}
+	k.single.Seen, k.single.Times, k.single.Stratum = r.Began, max(1, r.Times), stratumOf(r.Unsampled)
+	k.single.Keyless(steps)
+	if hasGap(steps) { // the key may be what is missing
+		k.program.Doubt(count.Recorded, r.Began, max(1, r.Times))
+		return report.DropIncomplete, false
+	}
+	return report.DropNoKey, false
 }
 
-func (k *keyedSequences) begin(key tree.Key, r *request) *sequence {
-	if len(k.open) >= k.engine.cfg.Limits.Sequences {
-		s := k.oldest()
-		k.abandon(s, DropSequences)
-		// If the key comes back, it begins anew, which may add a trial.
-		k.tally.DoubtAll(s.last)
+func (k *keyed) begin(key tree.Key, r *Request) *sequence {
+	if len(k.open) >= k.engine.config.Limits.Sequences {
+		if s := k.ended.Front(); s != nil {
+			k.remove(s)
+		} else {
+			s = k.byUse.Front()
+			// If the key comes back, it begins anew, which may add a trial.
+			k.program.Doubt(count.Recorded, s.last, 1)
+			k.abandon(s, report.DropSequences)
+		}
 	}
-	s := &sequence{key: key, trace: r.trace, tally: k.tally, timer: -1}
-	if k.engine.cfg.Key.Trace {
-		s.tally = k.tallies[k.classOf(r)] // a trace is sampled whole, or not at all
-	}
-	s.use = k.byUse.PushBack(s)
+	// A trace is sampled whole, or not at all.
+	s := &sequence{key: key, last: r.Began, counted: r.Began, passed: -symbol.Never, expired: -symbol.Never, timer: -1, unsampled: r.Unsampled && k.Key.Trace}
 	k.open[key] = s
 	return s
 }
 
-func (k *keyedSequences) oldest() *sequence { return k.byUse.Front().Value.(*sequence) }
-
-func (k *keyedSequences) closeIdle(watermark markov.Instant) {
-	if k.engine.cfg.Stream {
-		return
+func (k *keyed) pin(key tree.Key, n int) {
+	if k.pins[key] += n; k.pins[key] == 0 {
+		delete(k.pins, key)
 	}
-	for k.byUse.Len() > 0 {
-		s := k.oldest()
-		if s.last+markov.Instant(k.engine.cfg.Idle) >= watermark {
-			return
-		}
-		if k.pins[s.trace] > 0 {
-			s.last = watermark - 1
-			k.byUse.MoveToBack(s.use)
+}
+
+// settle is [Engine.Settle]. Nothing waits for a request that began before the horizon: if
+// one of those turns out to have mattered, it is late.
+func (k *keyed) settle(watermark, horizon symbol.Instant) {
+	overdue := -symbol.Never
+	if !k.engine.config.Recording {
+		overdue = k.engine.now.Add(-k.engine.config.Limits.ReorderWait)
+	}
+	k.waiting = slices.DeleteFunc(k.waiting, func(s *sequence) bool {
+		k.release(s, horizon, overdue)
+		s.waits = len(s.pieces) > 0
+		return !s.waits
+	})
+	k.expire(horizon)
+	if k.Key.Trace { // pins tell which requests matter
+		watermark, horizon = k.engine.now+1, k.engine.now+1
+	}
+	for s := k.byUse.Front(); s != nil && s.last.Add(k.Idle) < horizon; s = k.byUse.Front() {
+		if k.pins[s.key] > 0 {
+			s.last = horizon - 1
+			k.byUse.PushBack(s, &s.use)
 			continue
 		}
-		k.release(s, forever, forever)
+		k.release(s, symbol.Never, symbol.Never)
 		k.end(s)
+		k.ended.PushBack(s, &s.use)
+	}
+	for s := k.ended.Front(); s != nil && s.last.Add(k.Idle) < watermark; s = k.ended.Front() {
 		k.remove(s)
 	}
 }
 
+func (k *keyed) drain(until symbol.Instant) {
+	for s := k.byUse.Front(); s != nil; s = k.byUse.Front() {
+		if k.release(s, symbol.Never, symbol.Never); s.state != nil && s.last.Add(k.Idle) >= until {
+			s.state.Stop(until - s.lag)
+			k.finish(s, true)
+		}
+		k.end(s)
+		k.remove(s)
+	}
+	for s := k.ended.Front(); s != nil; s = k.ended.Front() {
+		k.remove(s)
+	}
+	k.waiting = k.waiting[:0]
+}
+
 // abandon closes s without an END.
-func (k *keyedSequences) abandon(s *sequence, why Reason) {
-	if k.engine.cfg.Key.Trace {
-		// More of the trace could have come anywhere in its order.
-		k.lose(s, why)
-	} else {
-		k.release(s, forever, forever)
-		s.state.Abandon(s.tally)
-		k.engine.Drop(why, 1)
+func (k *keyed) abandon(s *sequence, why report.Reason) {
+	if k.Key.Trace {
+		k.lose(s, why) // more of the trace could have come anywhere in its order
+	} else if k.release(s, symbol.Never, symbol.Never); s.state != nil {
+		s.state.Abandon()
+		k.finish(s, false)
+		k.engine.Dropped.Add(why, 1)
 	}
 	k.remove(s)
 }
 
-func (k *keyedSequences) remove(s *sequence) {
-	k.forgetSymbols(s)
-	k.byUse.Remove(s.use)
+func (k *keyed) remove(s *sequence) {
+	s.use.Remove()
 	delete(k.open, s.key)
 	if s.timer >= 0 {
 		heap.Remove(&k.timers, s.timer)

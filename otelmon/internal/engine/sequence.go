@@ -2,189 +2,198 @@ package engine
 
 import (
 	"cmp"
-	"container/list"
 	"slices"
 
-	"go.opentelemetry.io/otel/trace"
-
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/list"
+	"github.com/otelmon/otelmon-go/otelmon/internal/report"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
-// sequence is all with one key.
+// sequence is all with one key. Its times are on the engine's clock, but for expired.
 type sequence struct {
-	key   tree.Key
-	trace trace.TraceID // of its first request
-	use   *list.Element
-	tally *markov.Tally
-	// last is when its latest request finished.
-	last markov.Instant
+	key tree.Key
+	use list.Link[sequence]
+	// last is when its latest request ended, and counted when the latest that has been
+	// counted did.
+	last, counted symbol.Instant
+	// A request that began before passed, or has a timestamp before expired, comes too late.
+	passed, expired symbol.Instant
+	// lag is how much later than their timestamps its latest requests began.
+	lag symbol.Instant
 
 	pieces []piece
-	size   int
-	listed bool // it is in keyedSequences.waiting
-	lost   bool // it outgrew the limit, and its pieces are only accounted for
+	// state is nil unless a piece has been counted, and the sequence has not ended since.
+	state    *count.Sequence
+	follower Follower
 
-	// state is nil until a piece has been fed. at is the time of its last step,
-	// and the last piece fed ran from began to fed.
-	state          *markov.Sequence
-	at, began, fed markov.Instant
-	shift          markov.Instant
-	deadline       markov.Instant
-	timer          int // its place in timers, or -1
+	deadline symbol.Instant
+	timer    int // its place in timers, or -1
 
-	// symbols are kept for the learner, unless some are missing.
-	symbols []markov.Symbol
-	partial bool
+	size      int  // of a trace's pieces
+	waits     bool // it is in keyed.waiting
+	lost      bool // it is a trace that was given up, and its pieces are only accounted for
+	unsampled bool
 }
 
 // piece is a finished request, or the part of it that has one key.
 type piece struct {
 	forest       tree.Forest
-	began, ended markov.Instant
-	home         *shard
+	origin       Origin
+	began, ended symbol.Instant
 }
 
-func (p *piece) cost() int64 { return int64(requestCost/2 + p.forest.Size()) }
+// cost returns what a piece counts towards [Engine.Held].
+func (p *piece) cost() int64 { return int64(4 + p.forest.Size()) }
 
 // hold makes part of r wait in s.
-func (k *keyedSequences) hold(s *sequence, r *request, part *tree.Forest) {
+func (k *keyed) hold(s *sequence, r *Request, part *tree.Forest) {
+	s.last = max(s.last, r.Ended)
 	if s.lost {
-		miss(k.tally, part, r.began)
+		k.miss(part, r.Began)
 		return
 	}
-	p := piece{began: r.began, ended: r.ended, home: r.home}
+	p := piece{origin: r.Origin, began: r.Began, ended: r.Ended}
+	if k.engine.config.Recording && r.Ended <= r.Began && len(s.pieces) == 0 && !k.Key.Trace {
+		// Nothing can come before it, or lie inside it.
+		p.forest = *part
+		k.count(s, []piece{p})
+		k.setTimer(s)
+		return
+	}
 	p.forest.Append(part)
-	p.home.held.Add(p.cost())
-	k.tally.Begin(p.began)
+	if r.Late != nil && r.Late.Rest != nil && r.Late.Rest.Keyless && part.Len() > 0 {
+		// The sequence may lack the rest of the request.
+		p.forest.Add(tree.Node{Start: part.Start(), End: part.Start()})
+		p.forest.Put(symbol.Gap)
+	}
+	k.held += p.cost()
+	k.program.InFlight(p.began, 1)
 	s.pieces = append(s.pieces, p)
 
-	if !k.engine.cfg.Key.Trace {
-		if !s.listed {
-			s.listed = true
-			k.waiting = append(k.waiting, s)
+	if k.Key.Trace {
+		if s.size += part.Size(); s.size > k.engine.config.Limits.Length {
+			k.lose(s, report.DropLength)
 		}
-	} else if s.size += part.Size(); s.size > k.engine.cfg.Limits.Length {
-		k.lose(s, DropLength)
+	} else if !s.waits {
+		s.waits, k.waiting = true, append(k.waiting, s)
 	}
 }
 
-// lose gives up a trace, none of which has been fed.
-func (k *keyedSequences) lose(s *sequence, why Reason) {
-	if s.lost {
+// lose gives up a trace, none of which has been counted.
+func (k *keyed) lose(s *sequence, why report.Reason) {
+	if len(s.pieces) == 0 {
 		return
 	}
 	s.lost = true
-	k.engine.Drop(why, 1)
-	k.tally.Lose(s.pieces[0].began)
+	k.engine.Dropped.Add(why, 1)
+	k.program.Lose(s.pieces[0].began, 1)
 	for i := range s.pieces {
-		miss(k.tally, &s.pieces[i].forest, s.pieces[i].began)
+		k.miss(&s.pieces[i].forest, s.pieces[i].began)
 	}
 	k.letGo(s, len(s.pieces))
 }
 
+func (k *keyed) miss(f *tree.Forest, at symbol.Instant) {
+	k.program.Miss(at, count.Missing{Symbols: f.Symbols(), Events: f.Dropped(), Place: count.Shed})
+}
+
 // letGo removes the first n pieces.
-func (k *keyedSequences) letGo(s *sequence, n int) {
+func (k *keyed) letGo(s *sequence, n int) {
 	for i := range s.pieces[:n] {
-		p := &s.pieces[i]
-		k.tally.Finish(p.began)
-		p.home.held.Add(-p.cost())
+		k.program.InFlight(s.pieces[i].began, -1)
+		k.held -= s.pieces[i].cost()
 	}
 	if s.pieces = slices.Delete(s.pieces, 0, n); len(s.pieces) == 0 {
 		s.pieces = nil
 	}
 }
 
-// release feeds each run of overlapping pieces that finished before watermark,
-// and of an unfinished run the pieces that finished before overdue.
-func (k *keyedSequences) release(s *sequence, watermark, overdue markov.Instant) {
+// release counts each run of overlapping pieces that ended before the horizon, and of an
+// unfinished run the pieces that ended before overdue.
+func (k *keyed) release(s *sequence, horizon, overdue symbol.Instant) {
 	slices.SortStableFunc(s.pieces, func(a, b piece) int { return cmp.Compare(a.began, b.began) })
 	done := 0
 	for done < len(s.pieces) {
 		rest := s.pieces[done:]
 		n, ended := 1, rest[0].ended
-		for n < len(rest) && (rest[n].began < ended || k.engine.cfg.Key.Trace) {
+		for n < len(rest) && (rest[n].began < ended || k.Key.Trace) {
 			ended = max(ended, rest[n].ended)
 			n++
 		}
-		if ended >= watermark {
+		if ended >= horizon && horizon != symbol.Never {
 			if n = slices.IndexFunc(rest, func(p piece) bool { return p.ended >= overdue }); n <= 0 {
 				break
 			}
 		}
-		k.feed(s, rest[:n])
+		k.count(s, rest[:n])
 		done += n
 	}
 	k.letGo(s, done)
 	k.setTimer(s)
 }
 
-// feed steps s through a run of pieces.
-func (k *keyedSequences) feed(s *sequence, run []piece) {
-	e := k.engine
+// count steps s through a run of pieces.
+func (k *keyed) count(s *sequence, run []piece) {
 	began := run[0].began
-	if s.state != nil && !e.cfg.Stream && began-s.fed >= markov.Instant(e.cfg.Idle) {
-		k.end(s) // it went idle between two ticks
+	if s.state != nil && s.counted.Add(k.Idle) < began {
+		k.end(s) // it went idle since the last call of Settle
 	}
 	k.merged.Reset()
 	for i := range run {
-		if run[i].began < s.began {
-			// It took so long that later requests have gone before it.
-			e.late(k.tally, &run[i].forest, run[i].began, false)
+		p := &run[i]
+		if k.merged.Append(&p.forest); p.began < s.passed || p.forest.Len() > 0 && p.forest.Start() < s.expired {
+			// It took so long that the sequence has gone on without it.
+			k.program.Miss(p.began, count.Missing{Symbols: p.forest.Symbols()})
+			k.engine.Dropped.Add(report.DropLate, min(1, int64(len(p.forest.Symbols()))))
 		}
-		s.began = max(s.began, run[i].began)
-		k.merged.Append(&run[i].forest)
-		s.fed = max(s.fed, run[i].ended)
+		s.passed, s.counted = max(s.passed, p.began), max(s.counted, p.ended)
 	}
-	if e.timed && k.merged.Len() > 0 && (s.state == nil || !e.cfg.Delayed) {
-		s.shift = began - k.merged.Start()
+	if k.counted += int64(len(run)); k.merged.Len() > 0 {
+		s.lag = began - k.merged.Start()
 	}
 	if s.state == nil {
-		s.state, s.at = e.program.NewSequence(), max(s.at, began)
-		s.state.Start(s.tally, s.at)
+		k.start(s, &run[0])
 	}
-	if !e.timed {
-		s.at = max(s.at, began)
+	steps := k.sorter.Steps(&k.merged)
+	s.state.Seen = began
+	for _, step := range steps {
+		s.state.Step(step)
 	}
-	var complete bool
-	s.at, complete = k.feeder.feed(s.tally, s.state, &k.merged, s.at, s.shift)
-	k.keepSymbols(s, complete)
-}
-
-// end gives s its END.
-func (k *keyedSequences) end(s *sequence) {
-	if s.state == nil {
-		return
+	s.state.Pause()
+	if hasGap(steps) {
+		k.engine.Dropped.Add(report.DropIncomplete, 1)
 	}
-	s.state.End(s.tally, max(s.at, s.fed+markov.Instant(k.engine.cfg.Idle)))
-	s.state = nil
-	if k.batch != nil && !s.partial {
-		k.batch.Add(s.symbols, s.trace)
-	}
-	k.forgetSymbols(s)
-}
-
-// keepSymbols saves what was just fed for the learner.
-func (k *keyedSequences) keepSymbols(s *sequence, complete bool) {
-	symbols, limits := k.feeder.symbols, &k.engine.cfg.Limits
-	switch {
-	case k.batch == nil || s.partial:
-	case k.engine.cfg.Stream:
-		if !complete {
-			k.batch.Gap()
-		}
-		k.batch.Add(symbols, trace.TraceID{})
-	case !complete || len(s.symbols)+len(symbols) > limits.Length || k.kept+len(symbols) > 4*limits.Held:
-		k.forgetSymbols(s)
-		s.partial = true
-		k.engine.Drop(DropLearner, 1)
-	default:
-		s.symbols = append(s.symbols, symbols...)
-		k.kept += len(symbols)
+	if s.follower != nil {
+		s.follower.Steps(steps)
 	}
 }
 
-func (k *keyedSequences) forgetSymbols(s *sequence) {
-	k.kept -= len(s.symbols)
-	s.symbols, s.partial = nil, false
+func (k *keyed) start(s *sequence, first *piece) {
+	if s.state, k.spare = k.spare, nil; s.state == nil {
+		s.state = k.program.NewSequence()
+	}
+	s.state.Seen, s.state.Stratum = first.began, stratumOf(s.unsampled)
+	s.state.Start(first.began - s.lag)
+	if k.follow != nil {
+		s.follower = k.follow(first.origin)
+	}
+}
+
+// end gives s its END, after the idle time.
+func (k *keyed) end(s *sequence) {
+	if s.state != nil {
+		s.passed = s.counted.Add(k.Idle)
+		s.state.End((s.counted - s.lag).Add(k.Idle))
+		k.finish(s, true)
+	}
+}
+
+func (k *keyed) finish(s *sequence, ended bool) {
+	if s.follower != nil {
+		s.follower.End(ended)
+	}
+	k.spare, s.state, s.follower, s.expired, s.size = s.state, nil, nil, -symbol.Never, 0
+	k.setTimer(s)
 }

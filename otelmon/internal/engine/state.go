@@ -1,45 +1,135 @@
 package engine
 
 import (
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/report"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
 
-// State is an engine's saved counts. It has no key and no open sequence: trials
-// that were open are in it as lost.
+// carried is how long saved counts are kept while no monitor claims them.
+const carried = 30 * 24 * time.Hour
+
+// State is what an engine saves. It has symbols, but of a key only a salted hash.
 type State struct {
-	Traced markov.State `json:"counts"`
-	// Untraced is for the requests without a recorded span, which number Unsampled.
-	Untraced  markov.State `json:"untraced_counts"`
-	Unsampled int64        `json:"untraced_requests"`
+	Salt tree.Salt `json:"salt,omitzero"`
 	// Sampling says that only some requests had their spans recorded.
-	Sampling bool `json:"sampling"`
+	Sampling bool          `json:"sampling,omitempty"`
+	Counts   []count.Saved `json:"counts"`
+	Open     []Open        `json:"open"`
 }
 
-// Save returns the counts, up to date.
-func (e *Engine) Save() State {
-	v := e.current()
-	return State{v.ledgers[traced].Save(), v.ledgers[untraced].Save(), v.untraced, e.sampling()}
+// Open is the open sequences of one key.
+type Open struct {
+	count.SavedSequences
+	// Unsaved is about how many of their requests may have come after the save.
+	Unsaved int64 `json:"unsaved,omitempty"`
 }
 
-// Restore puts saved counts behind the engine's own, and returns the names of the
-// monitors that start fresh. Call it once, before any telemetry.
-func (e *Engine) Restore(s State) (fresh []string, err error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if _, err := e.ledgers[untraced].Restore(s.Untraced); err != nil {
-		return nil, err
+// Save returns the counts and the open keyed sequences. periodic says that the process goes
+// on, and may die before the next save: the requests until then would be missing from the
+// sequences, so as many trials as it had requests since the last save will be in doubt.
+func (e *Engine) Save(periodic bool) State {
+	state := State{Salt: e.Rules.Salt, Sampling: e.sampling.unsampled && e.sampling.partial}
+	for _, s := range e.sets {
+		state.Counts = append(state.Counts, s.program.Save()...)
+		if !s.resumable() || len(s.program.Monitors()) == 0 {
+			continue
+		}
+		k := &s.keyed
+		open := Open{SavedSequences: s.program.Suspend(func(yield func(count.Notes, *count.Sequence) bool) {
+			for q := k.byUse.Front(); q != nil; q = q.use.Next() {
+				notes := count.Notes{int64(q.key[0]), int64(q.key[1]), int64(q.counted), int64(q.passed - q.counted), int64(q.lag)}
+				if q.state != nil && !yield(notes, q.state) {
+					return
+				}
+			}
+		})}
+		if periodic {
+			open.Unsaved, k.counted = k.counted, 0
+		}
+		state.Open = append(state.Open, open)
 	}
-	e.wasSampling.Store(s.Sampling)
-	e.untraced += max(s.Unsampled, 0)
-	return e.ledgers[traced].Restore(s.Traced)
+	e.unclaimed = slices.DeleteFunc(e.unclaimed, func(s count.Saved) bool { return s.Claimed.Add(carried) < e.now })
+	state.Counts = append(state.Counts, e.unclaimed...)
+	return state
 }
 
-// Merge returns the exact sum of two states.
-func (s State) Merge(other State) (sum State, err error) {
-	if sum.Traced, err = markov.MergeStates(s.Traced, other.Traced); err != nil {
-		return State{}, err
+// resumable reports whether the set's sequences can go on after a restart. A stream would
+// have a hole, and nothing of a trace is counted before it ends.
+func (s *set) resumable() bool { return s.Key.IsSet() && !s.Key.Trace }
+
+// Restore takes up a valid state. Call it once, after Advance and before any rule reads
+// telemetry.
+func (e *Engine) Restore(state *State) error {
+	if state.Salt != (tree.Salt{}) {
+		e.Rules.Salt = state.Salt
 	}
-	sum.Untraced, err = markov.MergeStates(s.Untraced, other.Untraced)
-	sum.Unsampled, sum.Sampling = s.Unsampled+other.Unsampled, s.Sampling || other.Sampling
+	e.sampling, e.unclaimed = sampling{state.Sampling, state.Sampling}, state.Counts
+	for _, s := range e.sets {
+		e.unclaimed = s.program.Restore(e.unclaimed)
+	}
+	for i := range e.unclaimed {
+		if s := &e.unclaimed[i]; s.Claimed == 0 || s.Claimed > e.now {
+			s.Claimed = e.now
+		}
+	}
+	var errs []error
+	for _, s := range e.sets {
+		for i := 0; i < len(state.Open) && s.resumable(); i++ {
+			claimed, err := s.program.Reopen(&state.Open[i].SavedSequences, s.keyed.reopen)
+			if errs = append(errs, err); claimed {
+				if n := min(state.Open[i].Unsaved, int64(len(s.keyed.open))); n > 0 {
+					s.program.Doubt(count.Recorded, e.now, n)
+				}
+				break
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (k *keyed) reopen(notes count.Notes, state *count.Sequence) {
+	key, counted := tree.Key{uint64(notes[0]), uint64(notes[1])}, symbol.Instant(notes[2])
+	if k.open[key] != nil {
+		state.Abandon()
+		return
+	}
+	// A clock that has been set back must not make the next requests late.
+	counted = min(counted, k.engine.now)
+	s := k.begin(key, &Request{Began: counted})
+	s.state, s.passed, s.lag = state, counted+symbol.Instant(notes[3]), symbol.Instant(notes[4])
+	k.byUse.PushBack(s, &s.use)
+	k.setTimer(s)
+}
+
+// Close returns the last state, and then gives up all that is open. Every request has been
+// added or lost.
+func (e *Engine) Close() State {
+	e.Settle(e.now + 1)
+	giveUp := func(resumable bool) {
+		for _, s := range e.sets {
+			for q := s.keyed.byUse.Front(); q != nil && s.resumable() == resumable; q = s.keyed.byUse.Front() {
+				s.keyed.abandon(q, report.DropShutdown)
+			}
+		}
+	}
+	giveUp(false)
+	state := e.Save(false)
+	giveUp(true)
+	return state
+}
+
+// Merge returns the exact sum of valid states. The sequences of different processes cannot go
+// on in one, so their open trials are lost.
+func Merge(states ...*State) (sum State, err error) {
+	for _, s := range states {
+		sum.Sampling, sum.Counts = sum.Sampling || s.Sampling, append(sum.Counts, s.Counts...)
+	}
+	sum.Counts, err = count.Merge(sum.Counts)
 	return sum, err
 }

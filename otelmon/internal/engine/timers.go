@@ -2,8 +2,9 @@ package engine
 
 import (
 	"container/heap"
+	"time"
 
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 // timers is a heap of the sequences with a trial that `within` will fail.
@@ -33,25 +34,27 @@ func (t *timers) Pop() any {
 
 // setTimer files s under its next deadline. It has none while pieces wait, as
 // those may settle the trial in time.
-func (k *keyedSequences) setTimer(s *sequence) {
+func (k *keyed) setTimer(s *sequence) {
 	if s.timer >= 0 {
 		heap.Remove(&k.timers, s.timer)
 	}
-	if !k.engine.timed || s.state == nil || len(s.pieces) > 0 {
+	if s.state == nil || len(s.pieces) > 0 {
 		return
 	}
-	if deadline, ok := s.state.Deadline(); ok {
-		s.deadline = deadline
+	if due := s.state.Due(); due != symbol.Never {
+		s.deadline = due.Add(time.Duration(s.lag))
 		heap.Push(&k.timers, s)
 	}
 }
 
-// expire fails the trials that nothing unfinished could still settle in time.
-func (k *keyedSequences) expire(watermark markov.Instant) {
-	for len(k.timers) > 0 && k.timers[0].deadline < watermark-1 {
+// expire fails the trials whose within ran out before the horizon.
+func (k *keyed) expire(horizon symbol.Instant) {
+	for len(k.timers) > 0 && k.timers[0].deadline < horizon-1 {
 		s := k.timers[0]
-		s.at = max(s.at, s.deadline+1)
-		s.state.Expire(s.tally, s.at)
+		if len(s.pieces) == 0 {
+			s.expired = s.state.Due()
+			s.state.Expire(s.expired)
+		}
 		k.setTimer(s)
 	}
 }

@@ -12,22 +12,22 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 // noSymbol is what a cell gives that a rule maps to nothing. No rule gives Start.
-const noSymbol = markov.Start
+const noSymbol = symbol.Start
 
 // column applies one rule to the cells of a column, once for each distinct text.
 type column struct {
 	rule     rules.Rule
 	set      *rules.Set
-	alphabet *markov.Alphabet
+	alphabet *symbol.Alphabet
 	index    int  // in the current file
 	filled   bool // some cell of the current file has text
 
-	cache  map[string]markov.Symbol
+	cache  map[string]symbol.ID
 	forest tree.Forest
 
 	// spellings has the first value with each outline, and twins the first two
@@ -37,19 +37,19 @@ type column struct {
 	twinsLine int
 }
 
-func newColumn(program *markov.Program, rule rules.Rule) (*column, error) {
+func newColumn(alphabet *symbol.Alphabet, rule rules.Rule) (*column, error) {
 	if rule.Source != rules.Attr || rule.EntryOnly || rule.After || len(rule.Spans) > 0 {
 		return nil, errors.New("CSV has no spans, so a rule can only name a column as its attribute, with as, buckets, map and other")
 	}
-	set, err := rules.Compile(program, 0, []rules.Rule{rule}, rules.KeyRule{})
+	set, err := rules.Compile(alphabet, nil, []rules.Rule{rule}, nil)
 	return &column{
-		rule: rule, set: set, alphabet: program.Alphabet(),
-		cache: map[string]markov.Symbol{}, spellings: map[string]string{},
+		rule: rule, set: set, alphabet: alphabet,
+		cache: map[string]symbol.ID{}, spellings: map[string]string{},
 	}, err
 }
 
 // miss returns the symbol of a cell that is not in the cache.
-func (c *column) miss(raw string, line int) (markov.Symbol, error) {
+func (c *column) miss(raw string, line int) (symbol.ID, error) {
 	value := Normalize(raw)
 	if err := c.check(raw, value); err != nil {
 		return 0, errorAt(line, "the cell %s of column %q %v", excerpt(raw), c.rule.Attribute, err)

@@ -7,7 +7,7 @@ import (
 	"io"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
-	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 // table reads one CSV file.
@@ -23,7 +23,7 @@ type table struct {
 	firstWidth          int // of the first row of data
 	groups              groups
 	origin              Origin
-	steps               []tree.Step
+	steps               []symbol.Step
 
 	odd                    oddRows
 	keyless, repeats, bare occurrences
@@ -31,12 +31,12 @@ type table struct {
 
 func (r *Reader) prepareCSV() (func(io.Reader) error, error) {
 	// The rules are checked together, and then applied one a column.
-	if _, err := rules.Compile(r.opts.Program, r.opts.Monitors, r.opts.Rules, rules.KeyRule{}); err != nil {
+	if _, err := rules.Compile(r.opts.Alphabet, r.opts.Monitors, r.opts.Rules, nil); err != nil {
 		return nil, err
 	}
 	var columns []*column
 	for _, rule := range r.opts.Rules {
-		c, err := newColumn(r.opts.Program, rule)
+		c, err := newColumn(r.opts.Alphabet, rule)
 		if err != nil {
 			return nil, err
 		}
@@ -174,13 +174,13 @@ func (t *table) readSymbols() error {
 			}
 		}
 		if sym != noSymbol {
-			t.steps = append(t.steps, tree.Step{Symbol: sym})
+			t.steps = append(t.steps, symbol.Step{Symbol: sym})
 		}
 	}
 	return nil
 }
 
-func (t *table) emitSteps(steps []tree.Step) error {
+func (t *table) emitSteps(steps []symbol.Step) error {
 	if len(steps) == 0 {
 		t.bare.add(t.origin.Line)
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 const blockEntries = 4096
@@ -39,7 +39,7 @@ type slot struct {
 
 type entry struct {
 	at     int64
-	symbol markov.Symbol
+	symbol symbol.ID
 	next   int32
 }
 
@@ -107,7 +107,7 @@ func (g *groups) grow() {
 }
 
 // add appends to the current group.
-func (g *groups) add(sym markov.Symbol, m moment) {
+func (g *groups) add(sym symbol.ID, m moment) {
 	i, to := g.entries, &g.list[g.current]
 	if i%blockEntries == 0 {
 		g.blocks = append(g.blocks, new([blockEntries]entry))
@@ -126,16 +126,16 @@ func (g *groups) add(sym markov.Symbol, m moment) {
 }
 
 // steps appends a group's entries to steps, by time and then in file order.
-func (g *groups) steps(of *group, steps []tree.Step) []tree.Step {
+func (g *groups) steps(of *group, steps []symbol.Step) []symbol.Step {
 	sorted := true
 	for i := of.first; i >= 0; {
 		e := g.entry(i)
-		sorted = sorted && (len(steps) == 0 || steps[len(steps)-1].At <= markov.Instant(e.at))
-		steps = append(steps, tree.Step{Symbol: e.symbol, At: markov.Instant(e.at)})
+		sorted = sorted && (len(steps) == 0 || steps[len(steps)-1].At <= symbol.Instant(e.at))
+		steps = append(steps, symbol.Step{Symbol: e.symbol, At: symbol.Instant(e.at)})
 		i = e.next
 	}
 	if !sorted {
-		slices.SortStableFunc(steps, func(a, b tree.Step) int { return cmp.Compare(a.At, b.At) })
+		slices.SortStableFunc(steps, func(a, b symbol.Step) int { return cmp.Compare(a.At, b.At) })
 	}
 	return steps
 }
@@ -194,7 +194,7 @@ func (t *table) emitGroups() error {
 	for i := range g.list {
 		of := &g.list[i]
 		if t.keyIndex >= 0 && t.opts.Several {
-			t.keys = append(t.keys, tree.NewKey(of.key))
+			t.keys = append(t.keys, new(tree.Salt).Key(of.key))
 		}
 		t.origin.Line, t.origin.Key = of.line, of.key
 		t.steps = g.steps(of, t.steps[:0])
@@ -206,7 +206,7 @@ func (t *table) emitGroups() error {
 }
 
 // emitGroup passes on a key's steps, as a new sequence after each long pause.
-func (t *table) emitGroup(steps []tree.Step) error {
+func (t *table) emitGroup(steps []symbol.Step) error {
 	if t.times.kind == plainNumber {
 		for i := range steps {
 			steps[i].At = 0
@@ -214,13 +214,13 @@ func (t *table) emitGroup(steps []tree.Step) error {
 	}
 	for len(steps) > 0 {
 		n := len(steps)
-		if idle := markov.Instant(t.opts.Idle); idle > 0 {
+		if idle := symbol.Instant(t.opts.Idle); idle > 0 {
 			for n = 1; n < len(steps) && steps[n].At-steps[n-1].At <= idle; {
 				n++
 			}
 		}
 		t.origin.Start, t.origin.End = steps[0].At, steps[n-1].At
-		if err := t.emitSteps(slices.DeleteFunc(steps[:n], func(s tree.Step) bool { return s.Symbol == noSymbol })); err != nil {
+		if err := t.emitSteps(slices.DeleteFunc(steps[:n], func(s symbol.Step) bool { return s.Symbol == noSymbol })); err != nil {
 			return err
 		}
 		steps = steps[n:]

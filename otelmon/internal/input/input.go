@@ -14,9 +14,10 @@ import (
 	"io"
 	"time"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 // Limits on a file. Reading stops as soon as one is passed.
@@ -31,11 +32,10 @@ const (
 
 // Options say how to read files.
 type Options struct {
-	Format Format
-	// Program owns the alphabet. The rules are checked against its first
-	// Monitors monitors.
-	Program  *markov.Program
-	Monitors int
+	Format   Format
+	Alphabet *symbol.Alphabet
+	// Monitors are what the rules are checked against.
+	Monitors []*count.Monitor
 	// Rules give the symbols of OTLP. In CSV each names a column as its attribute.
 	Rules []rules.Rule
 
@@ -67,7 +67,7 @@ type Origin struct {
 	// Key is the key cell of CSV, or the id of the first trace of OTLP.
 	Key string
 	// Start and End enclose the times of the steps. All are 0 without a clock.
-	Start, End markov.Instant
+	Start, End symbol.Instant
 }
 
 // A Sink takes sequences, one after another. Its error stops the reading.
@@ -75,7 +75,7 @@ type Sink interface {
 	// Begin starts a sequence. The Origin stays valid until End returns.
 	Begin(*Origin)
 	// Steps gives the next part of the sequence, valid during the call.
-	Steps([]tree.Step) error
+	Steps([]symbol.Step) error
 	End() error
 }
 
@@ -151,7 +151,7 @@ func fromSink(err error) error {
 }
 
 // emit passes on a whole sequence.
-func (r *Reader) emit(origin *Origin, steps []tree.Step) error {
+func (r *Reader) emit(origin *Origin, steps []symbol.Step) error {
 	origin.File = r.file
 	r.sink.Begin(origin)
 	if err := r.sink.Steps(steps); err != nil {

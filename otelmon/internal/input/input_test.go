@@ -13,13 +13,12 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
-	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 // recording is a Sink that keeps each sequence as its symbols with | between them.
 type recording struct {
-	alphabet  *markov.Alphabet
+	alphabet  *symbol.Alphabet
 	sequences []string
 	origins   []Origin
 	notes     []string
@@ -29,10 +28,10 @@ type recording struct {
 
 func (r *recording) Begin(o *Origin) { r.origins, r.words = append(r.origins, *o), nil }
 
-func (r *recording) Steps(steps []tree.Step) error {
+func (r *recording) Steps(steps []symbol.Step) error {
 	r.longest = max(r.longest, len(steps))
 	for _, s := range steps {
-		if s.Symbol == tree.Gap {
+		if s.Symbol == symbol.Gap {
 			r.words = append(r.words, "(gap)")
 		} else {
 			r.words = append(r.words, r.alphabet.Text(s.Symbol))
@@ -48,12 +47,12 @@ func (r *recording) End() error {
 
 func newTestReader(tb testing.TB, opts Options) (*Reader, *recording) {
 	tb.Helper()
-	program, err := markov.Compile(markov.Config{})
+	alphabet, err := symbol.NewAlphabet(symbol.Limits{})
 	if err != nil {
 		tb.Fatal(err)
 	}
-	got := &recording{alphabet: program.Alphabet()}
-	opts.Program, opts.Note = program, func(note string) { got.notes = append(got.notes, note) }
+	got := &recording{alphabet: alphabet}
+	opts.Alphabet, opts.Note = alphabet, func(note string) { got.notes = append(got.notes, note) }
 	r, err := NewReader(opts)
 	if err != nil {
 		tb.Fatal(err)

@@ -10,9 +10,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
-	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 // pieceSteps is how much of a line is passed on at a time.
@@ -28,18 +27,18 @@ var errNotUTF8 = errors.New("is not UTF-8 text; save the file as UTF-8")
 // lineReader reads a sequence from each line, in fixed memory.
 type lineReader struct {
 	*Reader
-	alphabet *markov.Alphabet
-	letters  [256]markov.Symbol // the words of one byte; Start until seen
-	words    map[string]markov.Symbol
+	alphabet *symbol.Alphabet
+	letters  [256]symbol.ID // the words of one byte; Start until seen
+	words    map[string]symbol.ID
 
 	origin Origin
 	begun  bool
-	steps  []tree.Step
+	steps  []symbol.Step
 	filled bool // the file has a word
 }
 
 func newLineReader(r *Reader) *lineReader {
-	return &lineReader{Reader: r, alphabet: r.opts.Program.Alphabet(), words: map[string]markov.Symbol{}}
+	return &lineReader{Reader: r, alphabet: r.opts.Alphabet, words: map[string]symbol.ID{}}
 }
 
 func (l *lineReader) read(text io.Reader) error {
@@ -78,8 +77,8 @@ func (l *lineReader) scan(b []byte) (used int, err error) {
 			i, err = i+1, l.endLine()
 		case isSpace[c]:
 			i++
-		case l.letters[c] != markov.Start && i+1 < len(b) && isSpace[b[i+1]]:
-			l.steps = append(l.steps, tree.Step{Symbol: l.letters[c]})
+		case l.letters[c] != symbol.Start && i+1 < len(b) && isSpace[b[i+1]]:
+			l.steps = append(l.steps, symbol.Step{Symbol: l.letters[c]})
 			i++
 		default:
 			var n int
@@ -106,7 +105,7 @@ func (l *lineReader) word(b []byte) (int, error) {
 		return 0, nil
 	}
 	if sym, ok := l.words[string(b[:n])]; ok {
-		l.steps = append(l.steps, tree.Step{Symbol: sym})
+		l.steps = append(l.steps, symbol.Step{Symbol: sym})
 		return n, nil
 	}
 	if n > MaxWordBytes {
@@ -120,7 +119,7 @@ func (l *lineReader) word(b []byte) (int, error) {
 		return 0, nil
 	}
 	if text, ok := unquote(string(b[:length])); ok {
-		l.steps = append(l.steps, tree.Step{Symbol: l.alphabet.Intern(text)})
+		l.steps = append(l.steps, symbol.Step{Symbol: l.alphabet.Intern(text)})
 		return length, nil
 	}
 	return n, l.newWord(string(b[:n]), false)
@@ -133,11 +132,11 @@ func (l *lineReader) newWord(raw string, cache bool) error {
 	// Spaces outside ASCII part words too, and joined files have a byte-order
 	// mark in the middle.
 	words := strings.Fields(norm.NFC.String(strings.TrimPrefix(raw, "\ufeff")))
-	var sym markov.Symbol
+	var sym symbol.ID
 	overflowed := l.alphabet.Overflowed()
 	for _, w := range words {
 		sym = l.alphabet.Intern(w)
-		l.steps = append(l.steps, tree.Step{Symbol: sym})
+		l.steps = append(l.steps, symbol.Step{Symbol: sym})
 	}
 	if cache && len(words) == 1 && len(l.words) < maxCached && l.alphabet.Overflowed() == overflowed {
 		if l.words[raw] = sym; len(raw) == 1 {

@@ -42,7 +42,11 @@ type heldTrace struct {
 }
 
 func (r *Reader) prepareOTLP() (read func(io.Reader) error, err error) {
-	if r.set, err = rules.Compile(r.opts.Program, r.opts.Monitors, r.opts.Rules, rules.KeyRule{Attribute: r.opts.Key}); err != nil {
+	var keys []rules.KeyRule
+	if r.opts.Key != "" {
+		keys = []rules.KeyRule{{Attribute: r.opts.Key}}
+	}
+	if r.set, err = rules.Compile(r.opts.Alphabet, r.opts.Monitors, r.opts.Rules, keys); err != nil {
 		return nil, err
 	}
 	return func(text io.Reader) error {

@@ -5,15 +5,15 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 // part is the spans and events that one trace gives to one sequence.
 type part struct {
 	of     *heldTrace
 	forest *tree.Forest
-	start  markov.Instant
+	start  symbol.Instant
 }
 
 // emitTraces passes on the sequences of a complete file.
@@ -70,7 +70,7 @@ func (c *capture) groupByKey(sorter *tree.Sorter, traces []part) [][]part {
 	var own []keyed
 	for _, t := range traces {
 		own = own[:0]
-		sorter.ByKey(t.forest, func(key tree.Key, f *tree.Forest) {
+		sorter.ByKey(t.forest, 0, func(key tree.Key, f *tree.Forest) {
 			if key == (tree.Key{}) {
 				keyless.add(t.of.line)
 				return
@@ -104,7 +104,7 @@ func (c *capture) groupByKey(sorter *tree.Sorter, traces []part) [][]part {
 // emitParts passes on parts that are in order of time, as a new sequence after
 // each long pause.
 func (c *capture) emitParts(sorter *tree.Sorter, joined *tree.Forest, parts []part) error {
-	idle := markov.Instant(c.opts.Idle)
+	idle := symbol.Instant(c.opts.Idle)
 	for len(parts) > 0 {
 		first := parts[0]
 		origin := Origin{Line: first.of.line, Start: first.start, End: max(first.start, first.of.End())}

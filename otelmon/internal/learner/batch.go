@@ -1,6 +1,8 @@
 package learner
 
-import "github.com/otelmon/otelmon-go/otelmon/markov"
+import (
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+)
 
 // Sizes are in symbols, of four bytes. An item takes as much as itemSize.
 const (
@@ -18,7 +20,7 @@ const (
 // taken depends only on what came before it. Taking those that still fit would
 // favour short ones.
 type Batch struct {
-	symbols []markov.Symbol
+	symbols []symbol.ID
 	items   []item
 	shed    int64
 	shrink  int
@@ -32,7 +34,7 @@ type item struct {
 
 // Add copies a finished sequence without its Start and End, or the next piece of
 // a stream. It does not allocate once the batch has grown to its usual size.
-func (b *Batch) Add(symbols []markov.Symbol, trace [16]byte) {
+func (b *Batch) Add(symbols []symbol.ID, trace [16]byte) {
 	if b.size() >= batchSize>>b.shrink {
 		b.shed++
 		b.Gap()
@@ -63,7 +65,7 @@ func countSequences(items []item) (n int64) {
 	return n
 }
 
-func (b *Batch) piece(i int) []markov.Symbol {
+func (b *Batch) piece(i int) []symbol.ID {
 	if i == 0 {
 		return b.symbols[:b.items[0].end]
 	}

@@ -11,7 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -23,11 +23,11 @@ func check(tb testing.TB, err error) {
 	}
 }
 
-func newAlphabet(tb testing.TB) *markov.Alphabet {
+func newAlphabet(tb testing.TB) *symbol.Alphabet {
 	tb.Helper()
-	program, err := markov.Compile(markov.Config{})
+	alphabet, err := symbol.NewAlphabet(symbol.Limits{})
 	check(tb, err)
-	return program.Alphabet()
+	return alphabet
 }
 
 // A service feeds a learner, by a clock of its own.
@@ -78,7 +78,7 @@ var normal, faulty = shop(0.05), shop(0.8)
 
 func always(words string) mix { return func(*rand.Rand) string { return words } }
 
-func (s *service) symbols(words string) (symbols []markov.Symbol) {
+func (s *service) symbols(words string) (symbols []symbol.ID) {
 	for word := range strings.FieldsSeq(words) {
 		symbols = append(symbols, s.config.Alphabet.Intern(word))
 	}

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 // Defaults of a [Config].
@@ -40,7 +40,7 @@ type Config struct {
 	// [baseline.BlockLength] symbols then count as sequences.
 	Stream bool
 	// Alphabet gives the text of the symbols. It is required.
-	Alphabet *markov.Alphabet
+	Alphabet *symbol.Alphabet
 	// BufferSymbols bounds the traffic kept to learn from: 1,024 to 2^26.
 	BufferSymbols int
 	// CPUShare is the part of one core for scoring and learning together, up to 1.

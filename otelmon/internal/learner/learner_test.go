@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/pfsa"
 )
 
@@ -63,7 +63,7 @@ func TestMostSurprising(t *testing.T) {
 // Under overload, long sequences are scored as often as they occur.
 func TestSheddingIgnoresContent(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	long, short := make([]markov.Symbol, 700), make([]markov.Symbol, 1)
+	long, short := make([]symbol.ID, 700), make([]symbol.ID, 1)
 	b := Batch{shrink: maxShrink}
 	var offered, taken, takenLong, shed int64
 	for range 3000 {
@@ -93,7 +93,7 @@ func TestSampleIsEvenAndBounded(t *testing.T) {
 	const limit, units = 1 << 14, 1_000_000
 	s := newSample(limit)
 	for i := range units {
-		s.add([]markov.Symbol{markov.Symbol(i * 10 / units), 0, 0}, false)
+		s.add([]symbol.ID{symbol.ID(i * 10 / units), 0, 0}, false)
 		if i == units/2 {
 			s.forget(5000)
 		}
@@ -201,7 +201,7 @@ func TestSurvivesFailures(t *testing.T) {
 	if status := s.serve(normal, 2000, time.Second); status.Errors != 2 || status.Automaton == nil {
 		t.Fatalf("after an error: %+v", status)
 	}
-	s.batch.Add([]markov.Symbol{1 << 20}, [16]byte{}) // not of the alphabet
+	s.batch.Add([]symbol.ID{1 << 20}, [16]byte{}) // not of the alphabet
 	s.flush()
 	if status := s.serve(faulty, 500, time.Second); status.Errors != 3 || !status.Drift.On || status.Sequences != 2800 {
 		t.Fatalf("after a panic in scoring: %+v", status)
@@ -274,7 +274,7 @@ func TestMemoryIsFlat(t *testing.T) {
 
 func BenchmarkAdd(b *testing.B) {
 	var batch Batch
-	symbols := make([]markov.Symbol, 4)
+	symbols := make([]symbol.ID, 4)
 	for i := 0; b.Loop(); i++ {
 		if batch.Add(symbols, [16]byte{}); i%1024 == 0 {
 			batch.reset()
@@ -286,7 +286,7 @@ func BenchmarkAdd(b *testing.B) {
 func BenchmarkWorker(b *testing.B) {
 	s := newService(b, Config{Warmup: -1}, nil)
 	s.serve(normal, 30_000, 2*time.Hour)
-	sequences := make([][]markov.Symbol, 1<<13)
+	sequences := make([][]symbol.ID, 1<<13)
 	for i := range sequences {
 		sequences[i] = s.symbols(normal(s.random))
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 const (
@@ -36,12 +36,12 @@ type observed struct {
 }
 
 func newObserved(stream bool) observed {
-	return observed{stream: stream, chain: chain{stream: stream, counts: map[[2]markov.Symbol]*int64{}}}
+	return observed{stream: stream, chain: chain{stream: stream, counts: map[[2]symbol.ID]*int64{}}}
 }
 
 // An example is a sequence whose memory is reused.
 type example struct {
-	symbols        []markov.Symbol
+	symbols        []symbol.ID
 	offset, length int
 	trace          [16]byte
 	at             time.Time
@@ -51,7 +51,7 @@ type example struct {
 	rank           float64
 }
 
-func shown(symbols []markov.Symbol, step int) (part []markov.Symbol, offset int) {
+func shown(symbols []symbol.ID, step int) (part []symbol.ID, offset int) {
 	offset = max(0, min(step-shownSymbols/2, len(symbols)-shownSymbols))
 	return symbols[offset:min(len(symbols), offset+shownSymbols)], offset
 }
@@ -62,7 +62,7 @@ func (e *example) set(from *example) {
 	e.symbols = memory
 }
 
-func (o *observed) note(symbols []markov.Symbol, trace [16]byte, score baseline.Score, scored bool, now time.Time) {
+func (o *observed) note(symbols []symbol.ID, trace [16]byte, score baseline.Score, scored bool, now time.Time) {
 	e := example{length: len(symbols), trace: trace, at: now, score: score, scored: scored, count: 1, rank: score.Surprise}
 	e.symbols, e.offset = shown(symbols, score.Step)
 	o.recent[o.sequences%recentKept].set(&e)
@@ -127,28 +127,28 @@ func (o *observed) expire(now time.Time) {
 // chain counts pairs of neighbouring symbols.
 type chain struct {
 	stream bool
-	last   markov.Symbol // Start also at a gap in a stream
-	counts map[[2]markov.Symbol]*int64
+	last   symbol.ID // Start also at a gap in a stream
+	counts map[[2]symbol.ID]*int64
 }
 
-func (c *chain) cut() { c.last = markov.Start }
+func (c *chain) cut() { c.last = symbol.Start }
 
 // add counts a sequence, or the next piece of a stream.
-func (c *chain) add(symbols []markov.Symbol) {
+func (c *chain) add(symbols []symbol.ID) {
 	for _, s := range symbols {
-		if !c.stream || c.last != markov.Start {
+		if !c.stream || c.last != symbol.Start {
 			c.count(s)
 		}
 		c.last = s
 	}
 	if !c.stream {
-		c.count(markov.End)
+		c.count(symbol.End)
 		c.cut()
 	}
 }
 
-func (c *chain) count(to markov.Symbol) {
-	pair := [2]markov.Symbol{c.last, to}
+func (c *chain) count(to symbol.ID) {
+	pair := [2]symbol.ID{c.last, to}
 	if n := c.counts[pair]; n != nil {
 		*n++
 	} else if len(c.counts) < maxChainPairs {
@@ -156,7 +156,7 @@ func (c *chain) count(to markov.Symbol) {
 	}
 }
 
-func (c *chain) list(alphabet *markov.Alphabet) []Transition {
+func (c *chain) list(alphabet *symbol.Alphabet) []Transition {
 	list := make([]Transition, 0, len(c.counts))
 	for pair, n := range c.counts {
 		list = append(list, Transition{label(alphabet, pair[0]), label(alphabet, pair[1]), *n})
@@ -170,8 +170,8 @@ func (c *chain) list(alphabet *markov.Alphabet) []Transition {
 	return list
 }
 
-func label(alphabet *markov.Alphabet, s markov.Symbol) string {
-	if s == markov.Start || s == markov.End {
+func label(alphabet *symbol.Alphabet, s symbol.ID) string {
+	if s == symbol.Start || s == symbol.End {
 		return alphabet.Text(s)
 	}
 	return baseline.Label(alphabet.Text(s))

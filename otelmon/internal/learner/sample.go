@@ -3,7 +3,7 @@ package learner
 import (
 	"slices"
 
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/pfsa"
 )
 
@@ -33,7 +33,7 @@ type sample struct {
 type run struct {
 	number  int64
 	first   int64 // the sample's count before it
-	symbols []markov.Symbol
+	symbols []symbol.ID
 	units   []span
 }
 
@@ -47,7 +47,7 @@ func newSample(limit int) *sample { return &sample{limit: limit, stride: 1} }
 // thinned reports whether the buffer has been full.
 func (s *sample) thinned() bool { return s.stride > 1 }
 
-func (s *sample) add(symbols []markov.Symbol, joined bool) {
+func (s *sample) add(symbols []symbol.ID, joined bool) {
 	if s.length == runUnits || s.size >= s.limit/fewestRuns {
 		s.endRun()
 	}
@@ -103,19 +103,16 @@ func (s *sample) forget(n int64) {
 }
 
 // corpus copies every so many runs of the sample.
-func (s *sample) corpus(alphabet *markov.Alphabet, stream bool, every int) *pfsa.Corpus {
+func (s *sample) corpus(alphabet *symbol.Alphabet, stream bool, every int) *pfsa.Corpus {
 	c := pfsa.NewCorpus(stream)
-	numbers := slices.Repeat([]pfsa.Symbol{unnumbered}, alphabet.Len())
+	var numbers numbering
 	var unit []pfsa.Symbol
 	for i := 0; i < len(s.runs); i += every {
 		r, begin := s.runs[i], int32(0)
 		for k, u := range r.units {
 			unit = unit[:0]
-			for _, symbol := range r.symbols[begin:u.end] {
-				if numbers[symbol] == unnumbered {
-					numbers[symbol] = c.Intern(alphabet.Text(symbol))
-				}
-				unit = append(unit, numbers[symbol])
+			for _, id := range r.symbols[begin:u.end] {
+				unit = append(unit, numbers.of(id, alphabet, c.Intern))
 			}
 			if u.joined && (k > 0 || i > 0 && s.runs[i-every].number == r.number-1) {
 				c.Extend(unit)

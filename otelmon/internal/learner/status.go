@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/pfsa"
 )
 
@@ -156,7 +156,7 @@ func (w *worker) listExamples(s *snapshot) {
 	}
 }
 
-func (e *example) sequence(alphabet *markov.Alphabet) Sequence {
+func (e *example) sequence(alphabet *symbol.Alphabet) Sequence {
 	s := Sequence{
 		Symbols: make([]string, len(e.symbols)), Offset: e.offset, Length: e.length,
 		Trace: e.trace, Time: e.at, Count: e.count, Scored: e.scored, Score: e.score,

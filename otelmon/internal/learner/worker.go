@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/pfsa"
 )
 
@@ -28,13 +28,13 @@ type worker struct {
 	next  int    // its first item not yet scored
 
 	// The stream's block so far, and whether it follows the last without a gap.
-	block  []markov.Symbol
+	block  []symbol.ID
 	traces [baseline.BlockLength][16]byte
 	joined bool
 
 	course
 	judge      *baseline.Judge
-	numbers    []pfsa.Symbol // the judge's, by markov.Symbol
+	numbers    numbering // the judge's
 	translated []pfsa.Symbol
 	drifting   bool
 
@@ -206,7 +206,7 @@ func (w *worker) cut() {
 }
 
 // extend adds a piece to the stream, and judges each block that it completes.
-func (w *worker) extend(symbols []markov.Symbol, trace [16]byte) {
+func (w *worker) extend(symbols []symbol.ID, trace [16]byte) {
 	for _, s := range symbols {
 		w.traces[len(w.block)] = trace
 		if w.block = append(w.block, s); len(w.block) == baseline.BlockLength {
@@ -217,7 +217,7 @@ func (w *worker) extend(symbols []markov.Symbol, trace [16]byte) {
 }
 
 // unit takes a sequence and its trace, or a block and the trace of each symbol.
-func (w *worker) unit(symbols []markov.Symbol, traces [][16]byte) {
+func (w *worker) unit(symbols []symbol.ID, traces [][16]byte) {
 	if w.sequences == 0 {
 		w.since = w.now
 	}
@@ -241,17 +241,10 @@ func (w *worker) unit(symbols []markov.Symbol, traces [][16]byte) {
 	}
 }
 
-func (w *worker) score(symbols []markov.Symbol) baseline.Score {
+func (w *worker) score(symbols []symbol.ID) baseline.Score {
 	w.translated = w.translated[:0]
 	for _, s := range symbols {
-		if int(s) >= len(w.numbers) || w.numbers[s] == unnumbered {
-			number := w.judge.Symbol(w.config.Alphabet.Text(s))
-			for int(s) >= len(w.numbers) {
-				w.numbers = append(w.numbers, unnumbered)
-			}
-			w.numbers[s] = number
-		}
-		w.translated = append(w.translated, w.numbers[s])
+		w.translated = append(w.translated, w.numbers.of(s, w.config.Alphabet, w.judge.Symbol))
 	}
 	if w.joined {
 		return w.judge.Continue(w.translated)
@@ -259,5 +252,19 @@ func (w *worker) score(symbols []markov.Symbol) baseline.Score {
 	return w.judge.Score(w.translated)
 }
 
-// unnumbered marks a symbol that has not been looked up yet.
-const unnumbered = pfsa.End
+// numbering remembers the numbers that a model gives to symbols, by their slots.
+type numbering []struct {
+	id     symbol.ID // Start until one is looked up
+	number pfsa.Symbol
+}
+
+func (n *numbering) of(id symbol.ID, alphabet *symbol.Alphabet, lookUp func(string) pfsa.Symbol) pfsa.Symbol {
+	if missing := id.Slot() + 1 - len(*n); missing > 0 {
+		*n = append(*n, make(numbering, missing)...)
+	}
+	slot := &(*n)[id.Slot()]
+	if slot.id != id {
+		slot.id, slot.number = id, lookUp(alphabet.Text(id))
+	}
+	return slot.number
+}

@@ -23,8 +23,8 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 // remoteParent is set in a span's flags when its parent is known to be in
@@ -34,7 +34,7 @@ const remoteParent = 0x300
 // Trace gathers what has arrived of one trace. The zero value is empty.
 type Trace struct {
 	forest tree.Forest
-	end    markov.Instant
+	end    symbol.Instant
 
 	// Whether a rule for entry spans reads a log record depends on the record's
 	// span, which usually arrives later. With such a rule, records wait here.
@@ -50,7 +50,7 @@ func (t *Trace) Size() int { return t.forest.Size() + t.waiting }
 func (t *Trace) Begun() bool { return t.forest.Len() > 0 }
 
 // End returns the latest time of a span's end or a log record.
-func (t *Trace) End() markov.Instant { return t.end }
+func (t *Trace) End() symbol.Instant { return t.end }
 
 // Reset empties the trace and keeps its memory.
 func (t *Trace) Reset() {
@@ -135,7 +135,7 @@ func (c *Converter) addSpan(t *Trace, from ptrace.Span, res *resource.Resource) 
 		}
 	}
 	c.set.AddSpan(&t.forest, s)
-	t.end = max(t.end, markov.Instant(from.EndTimestamp()))
+	t.end = max(t.end, symbol.Instant(from.EndTimestamp()))
 }
 
 // events converts names even where no rule reads events, since a span's status
@@ -183,7 +183,7 @@ func (c *Converter) addRecord(t *Trace, from plog.LogRecord) {
 		Attributes:        c.attributes(from.Attributes()),
 		DroppedAttributes: int(from.DroppedAttributesCount()),
 	}
-	t.end = max(t.end, markov.Instant(at))
+	t.end = max(t.end, symbol.Instant(at))
 	switch {
 	case !c.holdsRecords:
 		c.set.AddEvent(&t.forest, tree.NewID(e.TraceID, e.SpanID), &e, false)
@@ -243,9 +243,9 @@ func (c *Converter) FinishLate(t *Trace) *tree.Forest {
 		c.set.AddEvent(&asEntry, parent, e, true)
 		c.set.AddEvent(&asOther, parent, e, false)
 		if len(asEntry.Symbols()) > len(asOther.Symbols()) {
-			at := markov.Instant(e.Time.UnixNano())
+			at := symbol.Instant(e.Time.UnixNano())
 			t.forest.Add(tree.Node{ID: tree.ID{Trace: parent.Trace}, Parent: parent.Span, Start: at, End: at})
-			t.forest.Put(tree.Gap)
+			t.forest.Put(symbol.Gap)
 		}
 	}
 	return c.Finish(t)

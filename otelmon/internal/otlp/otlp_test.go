@@ -12,28 +12,28 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/otlp"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 // oneTrace gathers everything in one Trace.
 type oneTrace struct {
 	*otlp.Converter
 	otlp.Trace
-	alphabet *markov.Alphabet
+	alphabet *symbol.Alphabet
 }
 
 func newOneTrace(t *testing.T, list ...rules.Rule) *oneTrace {
 	t.Helper()
-	program, err := markov.Compile(markov.Config{})
+	alphabet, err := symbol.NewAlphabet(symbol.Limits{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	set, err := rules.Compile(program, 0, list, rules.KeyRule{})
+	set, err := rules.Compile(alphabet, nil, list, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &oneTrace{Converter: otlp.NewConverter(set, list), alphabet: program.Alphabet()}
+	return &oneTrace{Converter: otlp.NewConverter(set, list), alphabet: alphabet}
 }
 
 func (o *oneTrace) lookup(trace.TraceID) *otlp.Trace { return &o.Trace }
@@ -42,7 +42,7 @@ func (o *oneTrace) expect(t *testing.T, want string) {
 	t.Helper()
 	var words []string
 	for _, step := range new(tree.Sorter).Steps(o.Finish(&o.Trace)) {
-		if step.Symbol == tree.Gap {
+		if step.Symbol == symbol.Gap {
 			words = append(words, "(gap)")
 		} else {
 			words = append(words, o.alphabet.Text(step.Symbol))

@@ -6,19 +6,12 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
+	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 	"github.com/otelmon/otelmon-go/pfsa"
 )
 
-// number is null in JSON if it is NaN or infinite.
-type number float64
-
-func (n number) MarshalJSON() ([]byte, error) {
-	if !finite(float64(n)) {
-		return []byte("null"), nil
-	}
-	return json.Marshal(float64(n))
-}
+type number = report.Number
 
 type viewJSON struct {
 	Version  int              `json:"version"`
@@ -30,47 +23,14 @@ type viewJSON struct {
 }
 
 type resultJSON struct {
-	Monitor    string  `json:"monitor"`
-	Group      string  `json:"group,omitempty"`
-	Expr       string  `json:"expr"`
-	Method     string  `json:"method"`
-	Confidence float64 `json:"confidence"`
-	Window     float64 `json:"window_seconds,omitempty"`
-	intervalJSON
-	*comparisonJSON
-	Worst    []string    `json:"worst,omitempty"`
-	Terms    []termJSON  `json:"terms"`
+	report.ResultJSON
 	Warnings []string    `json:"warnings"`
 	History  []pointJSON `json:"history"`
 }
 
-type intervalJSON struct {
-	Estimate number `json:"estimate"`
-	Lower    number `json:"lower"`
-	Upper    number `json:"upper"`
-	Verdict  string `json:"verdict,omitempty"`
-}
-
-type comparisonJSON struct {
-	Op         string `json:"op"`
-	Threshold  number `json:"threshold"`
-	MoreTrials number `json:"traffic_factor"`
-}
-
 type pointJSON struct {
 	Time time.Time `json:"time"`
-	intervalJSON
-}
-
-type termJSON struct {
-	Term      string `json:"term"`
-	Group     string `json:"group,omitempty"`
-	Trials    int64  `json:"trials"`
-	Successes int64  `json:"successes"`
-	Pending   int64  `json:"pending"`
-	Lost      int64  `json:"lost"`
-	Doubted   int64  `json:"doubted"`
-	Used      int64  `json:"used"`
+	report.IntervalJSON
 }
 
 type trafficJSON struct {
@@ -156,25 +116,13 @@ func (v *View) json() ([]byte, error) {
 }
 
 func (v *View) resultJSON(r *markov.Result) resultJSON {
-	interval := func(p Point) intervalJSON {
-		out := intervalJSON{Estimate: number(p.Estimate), Lower: number(p.Lower), Upper: number(p.Upper)}
+	return resultJSON{report.JSON(r), texts(r.Warnings), list(v.Bands[seriesOf(r)], func(p *Point) pointJSON {
+		out := report.IntervalJSON{Estimate: number(p.Estimate), Lower: number(p.Lower), Upper: number(p.Upper)}
 		if r.Compares {
 			out.Verdict = p.Verdict.String()
 		}
-		return out
-	}
-	out := resultJSON{
-		Monitor: r.Monitor, Group: r.Group, Expr: r.Expr, Method: r.Method.String(), Confidence: r.Confidence, Window: r.Window.Seconds(),
-		intervalJSON: interval(pointOf(0, r)), Worst: r.Worst, Warnings: texts(r.Warnings),
-		Terms: list(r.Terms, func(t *markov.TermResult) termJSON {
-			return termJSON{t.Term, t.Group, t.Successes + t.Failures, t.Successes, t.Pending, t.Lost, t.Doubted, t.Used.Successes + t.Used.Failures}
-		}),
-		History: list(v.Bands[seriesOf(r)], func(p *Point) pointJSON { return pointJSON{time.Unix(0, p.At).UTC(), interval(*p)} }),
-	}
-	if r.Compares {
-		out.comparisonJSON = &comparisonJSON{r.Op, number(r.Threshold), number(r.MoreTrials)}
-	}
-	return out
+		return pointJSON{time.Unix(0, p.At).UTC(), out}
+	})}
 }
 
 func (t *Traffic) json() *trafficJSON {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 )
 
 // fleet is [Options], checked.
@@ -17,7 +17,7 @@ type fleet struct {
 	by       []string
 	labels   []string
 	sticky   bool
-	symbols  markov.Config
+	symbols  count.Config
 	// groupLabels lists the names that otelmon's attribute "group" may have.
 	groupLabels string
 }

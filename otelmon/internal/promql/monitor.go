@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
@@ -42,7 +43,7 @@ type term struct {
 
 func newMonitor(spec markov.Spec, f *fleet) (*monitor, error) {
 	m := &monitor{Spec: spec, fleet: f, terms: map[*syntax.Term]*term{}, blocks: map[string][]*leaf{}, spans: map[string]span{}}
-	if _, err := markov.Compile(markov.Config{Stream: f.symbols.Stream}, spec); err != nil {
+	if err := count.Check(count.Config{Stream: f.symbols.Stream}, spec); err != nil {
 		return nil, err
 	}
 	if err := m.parse(); err != nil {
@@ -101,7 +102,7 @@ func (f *fleet) newTerm(written *syntax.Term) (*term, error) {
 			return nil, fmt.Errorf("%v is a Prometheus label, so it belongs in the condition, not the outcome", s)
 		}
 	}
-	_, err := markov.Compile(f.symbols, markov.Spec{Expr: t.String()})
+	err := count.Check(f.symbols, markov.Spec{Expr: t.String()})
 	return t, err
 }
 

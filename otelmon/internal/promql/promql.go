@@ -17,6 +17,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
@@ -37,7 +38,7 @@ type Options struct {
 	// Sticky declares that all requests of a key reach one replica.
 	Sticky bool
 	// Symbols describes the replicas' sequences, to check expressions against.
-	Symbols markov.Config
+	Symbols count.Config
 }
 
 const header = `# Prometheus rules from "otelmon rules", described in otelmon's docs/fleet.md.
@@ -56,7 +57,7 @@ func Rules(specs []markov.Spec, opts Options) ([]byte, error) {
 	for _, spec := range specs {
 		spec.Name = cmp.Or(spec.Name, spec.Expr)
 		spec.Window = cmp.Or(spec.Window, DefaultWindow)
-		spec.Confidence = cmp.Or(spec.Confidence, markov.DefaultConfidence)
+		spec.Confidence = cmp.Or(spec.Confidence, count.DefaultConfidence)
 		if named[spec.Name] {
 			return nil, fmt.Errorf("monitor %q is given twice", spec.Name)
 		}

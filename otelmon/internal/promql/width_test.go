@@ -7,44 +7,40 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 const termA, termB = "P(x | a)", "P(x | b)"
 
-// pooled is otelmon's own ledger of one term, a difference and a ratio.
-type pooled struct {
-	program  *markov.Program
-	sequence *markov.Sequence
-	changes  *markov.Tally
-}
+// pooled is otelmon's own result for one term, a difference and a ratio.
+type pooled struct{ t *testing.T }
 
-func newPooled(t *testing.T) *pooled {
-	p, err := markov.Compile(markov.Config{}, specs(termA, termA+" - "+termB, termA+" / "+termB)...)
+func newPooled(t *testing.T) *pooled { return &pooled{t} }
+
+// results counts, for each condition, some copies of sequences with s successes in n trials.
+func (p *pooled) results(byCondition map[string]traffic) (results []count.Result) {
+	alphabet, _ := symbol.NewAlphabet(symbol.Limits{})
+	program, err := count.Compile(alphabet, count.Config{}, specs(termA, termA+" - "+termB, termA+" / "+termB)...)
 	if err != nil {
-		t.Fatal(err)
+		p.t.Fatal(err)
 	}
-	return &pooled{p, p.NewSequence(), p.NewTally()}
-}
-
-// ledger returns a ledger of some copies of a sequence with s successes in n trials.
-func (p *pooled) ledger(condition string, s, n, copies float64) *markov.Ledger {
-	a := p.program.Alphabet()
-	p.sequence.Start(p.changes, 0)
-	for i := 0.0; i < n; i++ {
-		p.sequence.Step(p.changes, a.Intern(condition), 0)
-		p.sequence.Step(p.changes, a.Intern(map[bool]string{true: "x", false: "y"}[i < s]), 0)
-	}
-	p.sequence.End(p.changes, 0)
-	sum, power := p.program.NewLedger(), p.program.NewLedger()
-	power.Absorb(p.changes)
-	for left := int64(copies); left > 0; left /= 2 {
-		if left%2 == 1 {
-			sum.Add(power)
+	s := program.NewSequence()
+	for condition, sequences := range byCondition {
+		for kind, copies := range sequences {
+			s.Times = int64(copies)
+			s.Start(0)
+			for i := 0.0; i < kind[1]; i++ {
+				s.Step(symbol.Step{Symbol: alphabet.Intern(condition)})
+				s.Step(symbol.Step{Symbol: alphabet.Intern(map[bool]string{true: "x", false: "y"}[i < kind[0]])})
+			}
+			s.End(0)
 		}
-		power.Add(power)
 	}
-	return sum
+	for _, m := range program.Monitors() {
+		results = append(results, m.Look().Results()...)
+	}
+	return results
 }
 
 // traffic holds how many sequences had s successes in n trials.
@@ -54,17 +50,16 @@ func independent(s, n float64) traffic { return traffic{{1, 1}: s, {0, 1}: n - s
 
 // widths returns the rules' widths over otelmon's own, with NaN where that is unbounded.
 func (p *pooled) widths(a, b traffic) (ratios [3]float64) {
-	sum, tallies := p.program.NewLedger(), map[string]*tally{"a": {}, "b": {}}
+	tallies := map[string]*tally{"a": {}, "b": {}}
 	for condition, sequences := range map[string]traffic{"a": a, "b": b} {
 		for kind, copies := range sequences {
 			s, n, c := kind[0], kind[1], tallies[condition]
-			sum.Add(p.ledger(condition, s, n, copies))
 			c.s, c.f, c.ss, c.sn, c.nn = c.s+copies*s, c.f+copies*(n-s), c.ss+copies*s*s, c.sn+copies*s*n, c.nn+copies*n*n
 		}
 	}
 	x, y := *tallies["a"], *tallies["b"]
 	ours := []interval{x.interval(0.05), pair(x, y, minus), pair(x, y, over)}
-	for i, own := range sum.Results(0) {
+	for i, own := range p.results(map[string]traffic{"a": a, "b": b}) {
 		if ratios[i] = ours[i].width() / (own.Upper - own.Lower); math.IsInf(own.Upper, 0) {
 			ratios[i] = math.NaN()
 		}

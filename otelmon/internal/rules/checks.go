@@ -7,12 +7,13 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 )
 
 // checkValues refuses a symbol whose key has a fixed set of values without it,
 // such as status=failed.
-func (s *Set) checkValues(named []markov.Symbol) error {
+func (s *Set) checkValues(named []symbol.ID) error {
 	for _, sym := range named {
 		key, value, ok := strings.Cut(s.alphabet.Text(sym), "=")
 		if !ok {
@@ -20,7 +21,7 @@ func (s *Set) checkValues(named []markov.Symbol) error {
 		}
 		if values, fixed := s.values(key); fixed && !slices.Contains(values, value) {
 			return fmt.Errorf("no rule gives %s=%s: the values of %[1]s are %[3]s",
-				markov.Quote(key), markov.Quote(value), strings.Join(values, ", "))
+				syntax.Quote(key), syntax.Quote(value), strings.Join(values, ", "))
 		}
 	}
 	return nil
@@ -32,7 +33,7 @@ func (s *Set) checkWithin(keys []string) error {
 		for c := range s.giving(key) {
 			if (c.Source == Status || c.Source == Result) && !c.After && key != "" {
 				return fmt.Errorf("within would time %s by the start of its span, however long that takes: "+
-					"give its rule AfterChildren (in YAML, after: true), which times it by the end", markov.Quote(key))
+					"give its rule AfterChildren (in YAML, after: true), which times it by the end", syntax.Quote(key))
 			}
 		}
 	}
@@ -71,20 +72,20 @@ func (s *Set) giving(key string) iter.Seq[*compiled] {
 // first two span names that gave it.
 type awaited struct {
 	monitor int
-	symbol  markov.Symbol
+	id      symbol.ID
 	names   *[2]atomic.Pointer[string]
 }
 
-func (s *Set) await(monitor int, symbols []markov.Symbol) {
+func (s *Set) await(monitor int, symbols []symbol.ID) {
 	for _, sym := range symbols {
 		s.awaited = append(s.awaited, awaited{monitor, sym, new([2]atomic.Pointer[string])})
 	}
-	slices.SortStableFunc(s.awaited, func(a, b awaited) int { return int(a.symbol) - int(b.symbol) })
+	slices.SortStableFunc(s.awaited, func(a, b awaited) int { return int(a.id) - int(b.id) })
 }
 
 const maxNameBytes = 200
 
-func (s *Set) noteNames(given []markov.Symbol, name string) {
+func (s *Set) noteNames(given []symbol.ID, name string) {
 	name = name[:min(len(name), maxNameBytes)]
 	for _, sym := range given {
 		if a := s.firstAwaiting(sym); a != nil && a.names[1].Load() == nil {
@@ -97,8 +98,8 @@ func (s *Set) noteNames(given []markov.Symbol, name string) {
 	}
 }
 
-func (s *Set) firstAwaiting(sym markov.Symbol) *awaited {
-	at, ok := slices.BinarySearchFunc(s.awaited, sym, func(a awaited, sym markov.Symbol) int { return int(a.symbol) - int(sym) })
+func (s *Set) firstAwaiting(sym symbol.ID) *awaited {
+	at, ok := slices.BinarySearchFunc(s.awaited, sym, func(a awaited, sym symbol.ID) int { return int(a.id) - int(sym) })
 	if !ok {
 		return nil
 	}
@@ -110,11 +111,11 @@ func (s *Set) firstAwaiting(sym markov.Symbol) *awaited {
 func (s *Set) Warnings(monitor int) []string {
 	var warnings []string
 	for _, a := range s.awaited {
-		names := s.firstAwaiting(a.symbol).names
+		names := s.firstAwaiting(a.id).names
 		if second := names[1].Load(); a.monitor == monitor && second != nil {
 			warnings = append(warnings, fmt.Sprintf(
 				"%q comes from spans of several names (%q, %q), and any of them settles the trial; to follow one span, use a rule for its result",
-				s.alphabet.Text(a.symbol), *names[0].Load(), *second))
+				s.alphabet.Text(a.id), *names[0].Load(), *second))
 		}
 	}
 	return warnings

@@ -33,11 +33,13 @@ func (s *Set) Needs() Needs {
 		n.Name = n.Name || len(s.rules[i].Spans) > 0
 		n.Calls = n.Calls || s.rules[i].Source == EventFunc
 	}
-	if s.key.Func != nil {
-		return s.everything()
-	}
-	if s.key.Attribute != "" {
-		n.Attributes, n.Resource = true, true
+	for _, k := range s.keys {
+		if k.Func != nil {
+			return s.everything()
+		}
+		if k.Attribute != "" {
+			n.Attributes, n.Resource = true, true
+		}
 	}
 	n.Name = n.Name || len(s.awaited) > 0
 	n.After = len(s.after) > 0

@@ -1,8 +1,6 @@
 package rules
 
 import (
-	"sync/atomic"
-
 	"go.opentelemetry.io/otel/attribute"
 )
 
@@ -13,10 +11,10 @@ func (s *Set) Unaided(keys []string) bool {
 	for _, key := range keys {
 		seen := false
 		for c := range s.giving(key) {
-			if c.fromSpan.Load() {
+			if c.fromSpan.Seen() {
 				return false
 			}
-			seen = seen || c.unaided.Load()
+			seen = seen || c.unaided.Seen()
 		}
 		if !seen {
 			return false
@@ -29,9 +27,9 @@ func (s *Set) Unaided(keys []string) bool {
 // that c has just read from span.
 func (c *compiled) noteOrigin(span *Span, served *Served) {
 	if span.Entry && c.needsOnly(span, served) {
-		note(&c.unaided)
+		c.unaided.Note()
 	} else {
-		note(&c.fromSpan)
+		c.fromSpan.Note()
 	}
 }
 
@@ -53,12 +51,5 @@ func (c *compiled) needsOnly(span *Span, served *Served) bool {
 		return route(span.Name, span.Attributes) == route(served.Name, served.Attributes)
 	default:
 		return true
-	}
-}
-
-// note sets a flag without writing to a cache line that all cores read.
-func note(flag *atomic.Bool) {
-	if !flag.Load() {
-		flag.Store(true)
 	}
 }

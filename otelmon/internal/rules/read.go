@@ -8,8 +8,8 @@ import (
 
 	"go.opentelemetry.io/otel/attribute"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 // output is the place of the node being read.
@@ -18,7 +18,7 @@ type output struct {
 	after  bool
 }
 
-func (o output) put(sym markov.Symbol) {
+func (o output) put(sym symbol.ID) {
 	if o.after {
 		o.forest.PutAfter(sym)
 	} else {
@@ -44,7 +44,7 @@ func (s *Set) admits(out output, c *compiled, span *Span) bool {
 	}
 	applies, ok := s.applies(c, span)
 	if !ok {
-		out.put(tree.Gap)
+		out.put(symbol.Gap)
 	}
 	return applies
 }
@@ -115,7 +115,7 @@ func (c *compiled) returned(out output, value string, ok bool) {
 	if ok {
 		c.text(out, value)
 	} else {
-		out.put(tree.Gap)
+		out.put(symbol.Gap)
 	}
 }
 
@@ -123,7 +123,7 @@ func (c *compiled) attribute(out output, attrs []attribute.KeyValue, dropped int
 	if v := find(attrs, attribute.Key(c.Attribute)); v != nil {
 		c.value(out, v)
 	} else if dropped > 0 {
-		out.put(tree.Gap)
+		out.put(symbol.Gap)
 	}
 }
 

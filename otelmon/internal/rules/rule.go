@@ -2,13 +2,7 @@
 //
 // The library, the command and the connector describe their telemetry as a
 // [Span] or an [Event], and pass it through one compiled [Set] into a
-// [tree.Forest], so all three read the same symbols from it:
-//
-//	cfg := markov.Config{}
-//	rules.Describe(&cfg, list)
-//	program, err := markov.Compile(cfg, specs...)
-//	set, err := rules.Compile(program, len(specs), list, keyRule)
-//	set.AddSpan(&forest, &span)
+// [tree.Forest], so all three read the same symbols from it.
 package rules
 
 import (
@@ -20,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 )
 
 // Source is what a rule reads.
@@ -89,9 +83,12 @@ func Nanoseconds(bounds []time.Duration) []float64 {
 }
 
 // Describe tells c which symbols the rules can produce.
-func Describe(c *markov.Config, list []Rule) {
+func Describe(c *count.Config, list []Rule) {
 	c.Keys, c.Words, c.Closed, c.EventKeys = []string{}, false, nil, []string{}
 	for i := range list {
+		if list[i].Source == Route {
+			c.Pools = append(c.Pools, list[i].key()+"="+UnknownRoute)
+		}
 		if list[i].readsEvents() {
 			c.EventKeys = append(c.EventKeys, list[i].key())
 		}

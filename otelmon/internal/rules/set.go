@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"crypto/rand"
 	"encoding/binary"
 	"fmt"
 	"maps"
@@ -9,18 +10,23 @@ import (
 
 	"go.opentelemetry.io/otel/attribute"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/sign"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 // Set is a list of rules, bound to an alphabet. It is safe for concurrent use.
 type Set struct {
-	alphabet *markov.Alphabet
+	// Salt hashes keys. It is random, and may be replaced before any telemetry is read.
+	Salt tree.Salt
+
+	alphabet *symbol.Alphabet
 	rules    []compiled
 	// The rules that give a span's own symbols, those after its children, and an event's.
 	own, after, events []*compiled
-	key                KeyRule
-	keyed              bool
+	keys               []KeyRule
+	baggage            bool
 	wanted             map[string]bool
 
 	awaited []awaited
@@ -29,24 +35,28 @@ type Set struct {
 
 type compiled struct {
 	Rule
-	key     *markov.Key
+	key     *symbol.Key
 	bounds  []float64
 	labels  []string
 	limited bool
 	plain   bool // it gives an attribute of any span as it is
 	// Whether the rule has given a symbol that needs a recorded span, and one that does not.
-	fromSpan, unaided atomic.Bool
+	fromSpan, unaided sign.Sign
 }
 
-// Compile checks the rules, also against the first n monitors of program, and
-// binds them to its alphabet.
-func Compile(program *markov.Program, n int, list []Rule, key KeyRule) (*Set, error) {
+// Compile checks the rules, also against the monitors, and binds them to an alphabet.
+// A forest gets the keys of each key rule under its place in keys.
+func Compile(alphabet *symbol.Alphabet, monitors []*count.Monitor, list []Rule, keys []KeyRule) (*Set, error) {
 	s := &Set{
-		alphabet: program.Alphabet(),
+		alphabet: alphabet,
 		rules:    make([]compiled, len(list)),
-		key:      key,
-		keyed:    key.IsSet(),
-		wanted:   map[string]bool{key.Attribute: key.Attribute != ""},
+		keys:     keys,
+		wanted:   map[string]bool{},
+	}
+	rand.Read(s.Salt[:])
+	for _, k := range keys {
+		s.wanted[k.Attribute] = k.Attribute != ""
+		s.baggage = s.baggage || k.Attribute == ""
 	}
 	for i, r := range list {
 		if err := r.validate(); err != nil {
@@ -60,14 +70,14 @@ func Compile(program *markov.Program, n int, list []Rule, key KeyRule) (*Set, er
 		c.plain = r.Source == Attr && !c.limited && !r.EntryOnly && c.labels == nil && r.Map == nil && r.Other == nil
 		s.file(c)
 	}
-	for m := range n {
-		if err := s.checkValues(program.NamedSymbols(m)); err != nil {
+	for i, m := range monitors {
+		if err := s.checkValues(m.Symbols()); err != nil {
 			return nil, err
 		}
-		if err := s.checkWithin(program.AwaitedWithin(m)); err != nil {
+		if err := s.checkWithin(m.AwaitedWithin()); err != nil {
 			return nil, err
 		}
-		s.await(m, program.Eventual(m))
+		s.await(i, m.Eventual())
 	}
 	return s, nil
 }
@@ -97,7 +107,7 @@ func (s *Set) file(c *compiled) {
 func (s *Set) Wants(attribute string) bool { return s.wanted[attribute] }
 
 // ReadsEvents reports whether an event can give a symbol or a key.
-func (s *Set) ReadsEvents() bool { return len(s.events) > 0 || s.keyed && !s.key.Trace }
+func (s *Set) ReadsEvents() bool { return len(s.events) > 0 || len(s.keys) > 0 }
 
 // Panics returns how often a user's function has panicked.
 func (s *Set) Panics() int64 { return s.panics.Load() }
@@ -119,13 +129,11 @@ func (s *Set) AddServed(f *tree.Forest, span *Span, served *Served) {
 	id := tree.IDOf(&span.TraceID, &span.SpanID)
 	node := f.Next()
 	node.ID, node.Parent = id, binary.BigEndian.Uint64(span.ParentID[:])
-	node.Start, node.End = markov.Instant(span.Start.UnixNano()), markov.Instant(span.End.UnixNano())
+	node.Start, node.End = symbol.Instant(span.Start.UnixNano()), symbol.Instant(span.End.UnixNano())
 	if span.DroppedEvents > 0 && s.readsEventsOf(span) {
 		node.Dropped = uint32(span.DroppedEvents)
 	}
-	if s.keyed {
-		s.setKey(f, node, span)
-	}
+	s.setKeys(f, span, false)
 	for _, c := range s.own {
 		// The commonest case is written out.
 		if c.plain && served == nil && len(s.awaited) == 0 {
@@ -158,11 +166,11 @@ func (s *Set) addSpanEvents(f *tree.Forest, id tree.ID, span *Span, served bool)
 			TraceID: span.TraceID, SpanID: span.SpanID, Name: from.Name, Time: from.Time,
 			Attributes: from.Attributes, DroppedAttributes: from.DroppedAttributeCount,
 		}
-		s.addEvent(f, id, &e, s.key.Attribute != "").Attached = true
+		s.addEvent(f, id, &e, true)
 		out := output{f, false}
 		for _, c := range s.events {
 			if s.admits(out, c, span) && s.readEvent(out, c, &e) && served {
-				note(&c.fromSpan)
+				c.fromSpan.Note()
 			}
 		}
 		f.DropIfBare()
@@ -173,10 +181,10 @@ func (s *Set) addSpanEvents(f *tree.Forest, id tree.ID, span *Span, served bool)
 // may be [tree.Entry] or the zero ID. entry says whether rules for entry spans
 // read it. It keeps nothing of e.
 func (s *Set) AddEvent(f *tree.Forest, parent tree.ID, e *Event, entry bool) {
-	s.addEvent(f, parent, e, s.keyed)
+	s.addEvent(f, parent, e, false)
 	for _, c := range s.events {
 		if !c.limited && (entry || !c.EntryOnly) && s.readEvent(output{f, false}, c, e) {
-			note(&c.unaided)
+			c.unaided.Note()
 		}
 	}
 	f.DropIfBare()

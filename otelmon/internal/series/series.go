@@ -1,4 +1,4 @@
-// Package series turns an engine's report into metric points, so that the
+// Package series turns a report into metric points, so that the
 // library and the Collector connector export the same metrics.
 package series
 
@@ -10,8 +10,8 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
-	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
+	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
@@ -26,29 +26,28 @@ type Point struct {
 // infinite has no point, since NaN silences alerts and some exporters fail on
 // infinity.
 //
-// No metric gets more series than the engine's limit. A result is exported whole
-// or not at all, those without a group first, and the rest are counted as dropped.
-func Points(e *engine.Engine, r *engine.Report) []Point {
+// No metric gets more series than the limit. A result is exported whole or not at all,
+// those without a group first, and the rest are added to drops.
+func Points(r *report.Report, limit int, drops *report.Counter) []Point {
 	var all points
 	var used [metrics]int
-	limit := e.Config().Limits.Series
 
 	results := slices.Clone(r.Results)
 	slices.SortStableFunc(results, func(a, b markov.Result) int { return min(len(a.Group), 1) - min(len(b.Group), 1) })
 	left := 0
-	for _, part := range partsOf(e, r.Started, results) {
+	for _, part := range partsOf(r.Started, results) {
 		if part.fit(&used, limit) {
 			all = append(all, part...)
 		} else {
 			left += len(part)
 		}
 	}
-	e.Drop(engine.DropSeries, left)
+	drops.Add(report.DropSeries, int64(left))
 
 	dropped := r.Dropped
-	dropped[engine.DropSeries] += int64(left)
+	dropped[report.DropSeries] += int64(left)
 	for why, n := range dropped {
-		all.add(Dropped, float64(n), attribute.String("reason", engine.Reason(why).String()))
+		all.add(Dropped, float64(n), attribute.String("reason", report.Reason(why).String()))
 	}
 	if r.Learner != nil {
 		all.addModel(r.Learner)
@@ -57,8 +56,8 @@ func Points(e *engine.Engine, r *engine.Report) []Point {
 }
 
 // partsOf returns the points of results, in parts that are of use only whole.
-func partsOf(e *engine.Engine, start time.Time, results []markov.Result) (parts []points) {
-	started, sequence := float64(start.UnixMicro())/1e6, attribute.String("sequence", sequenceOf(e.Config()))
+func partsOf(start time.Time, results []markov.Result) (parts []points) {
+	started := float64(start.UnixMicro()) / 1e6
 	byMonitor := map[string][]*markov.Result{}
 	for i := range results {
 		byMonitor[results[i].Monitor] = append(byMonitor[results[i].Monitor], &results[i])
@@ -66,7 +65,7 @@ func partsOf(e *engine.Engine, start time.Time, results []markov.Result) (parts 
 	for i := range results {
 		r := &results[i]
 		if all := byMonitor[r.Monitor]; r == all[0] {
-			start := Point{Started, started, []attribute.KeyValue{attribute.String("monitor", r.Monitor), sequence}}
+			start := Point{Started, started, []attribute.KeyValue{attribute.String("monitor", r.Monitor), attribute.String("sequence", r.Sequences)}}
 			parts = append(parts, points{start}, groupsOf(all))
 		}
 		parts = append(parts, summaryOf(r), trialsOf(r))
@@ -147,17 +146,4 @@ func (p *points) addModel(s *learner.Status) {
 	case s.Stage != baseline.Warming:
 		p.add(ModelDrift, 0)
 	}
-}
-
-// sequenceOf names what an engine takes as one sequence.
-func sequenceOf(c engine.Config) string {
-	switch {
-	case c.Stream:
-		return "stream"
-	case c.Key.Trace:
-		return "trace"
-	case c.Key.IsSet():
-		return "key"
-	}
-	return "request"
 }

@@ -14,18 +14,13 @@ package tree
 
 import (
 	"encoding/binary"
-	"hash/maphash"
 	"math"
 	"math/bits"
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
-
-// Gap stands where symbols may be missing: the SDK dropped events or attributes,
-// or a rule panicked. It is no member of any alphabet; see [markov.Sequence.Gap].
-const Gap = markov.Symbol(math.MaxUint32)
 
 // ID names a span. The zero ID is no span.
 type ID struct{ Trace, Span uint64 }
@@ -43,34 +38,13 @@ func IDOf(t *trace.TraceID, s *trace.SpanID) ID {
 	return ID{Trace: bits.RotateLeft64(hi*0x9e3779b97f4a7c15, 32) ^ lo, Span: binary.BigEndian.Uint64(s[:])}
 }
 
-// Key names a keyed sequence. It is a 128-bit hash under a seed of this process,
-// so it has a fixed size and does not keep the value. The zero Key is no key.
-type Key [2]uint64
-
-var seeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
-
-// NewKey returns the Key of a value, and no key for the empty one.
-func NewKey(value string) Key {
-	if value == "" {
-		return Key{}
-	}
-	return Key{maphash.String(seeds[0], value), maphash.String(seeds[1], value)}
-}
-
-// TraceKey returns the Key of a trace, and no key for the invalid id.
-func TraceKey(t trace.TraceID) Key {
-	return Key{binary.BigEndian.Uint64(t[:8]), binary.BigEndian.Uint64(t[8:])}
-}
-
 // Node is a span or an event.
 type Node struct {
 	// ID has a zero Span for an event.
 	ID ID
 	// Parent is the id of the parent span in the same trace, or zero.
 	Parent     uint64
-	Start, End markov.Instant
-	// Key is the node's own key, if it has one.
-	Key Key
+	Start, End symbol.Instant
 	// Attached marks an event that came as part of the span added last.
 	Attached bool
 	// Dropped counts the span's oldest events, which the SDK dropped.
@@ -86,7 +60,8 @@ func (n *Node) isEvent() bool { return n.ID.Span == 0 }
 // empty and ready to use. It is not safe for concurrent use.
 type Forest struct {
 	nodes   []Node
-	symbols []markov.Symbol
+	symbols []symbol.ID
+	keys    []nodeKey // by node
 }
 
 // Add starts a node. Its symbols follow through Put and PutAfter.
@@ -106,26 +81,30 @@ func (f *Forest) Next() *Node {
 
 // Put gives the last node a symbol that comes before its children. It may not
 // follow PutAfter.
-func (f *Forest) Put(s markov.Symbol) {
+func (f *Forest) Put(s symbol.ID) {
 	f.PutAfter(s)
 	f.nodes[len(f.nodes)-1].mid++
 }
 
 // PutAfter gives the last node a symbol that comes after its children.
-func (f *Forest) PutAfter(s markov.Symbol) {
+func (f *Forest) PutAfter(s symbol.ID) {
 	f.symbols = append(f.symbols, s)
 	f.nodes[len(f.nodes)-1].to++
 }
 
 // DropIfBare removes the last node if it has neither a symbol nor a key.
 func (f *Forest) DropIfBare() {
-	if n := &f.nodes[len(f.nodes)-1]; n.from == n.to && n.Key == (Key{}) {
+	if n := &f.nodes[len(f.nodes)-1]; n.from == n.to && (len(f.keys) == 0 || int(f.keys[len(f.keys)-1].node) < len(f.nodes)-1) {
 		f.nodes = f.nodes[:len(f.nodes)-1]
 	}
 }
 
 // Append adds all of other.
 func (f *Forest) Append(other *Forest) {
+	for _, k := range other.keys {
+		k.node += int32(len(f.nodes))
+		f.keys = append(f.keys, k)
+	}
 	for i := range other.nodes {
 		f.copyNode(other, i)
 	}
@@ -158,7 +137,7 @@ func (f *Forest) Len() int { return len(f.nodes) }
 func (f *Forest) Size() int { return len(f.nodes) + len(f.symbols) }
 
 // Symbols returns the symbols in no useful order. The slice is the forest's own.
-func (f *Forest) Symbols() []markov.Symbol { return f.symbols }
+func (f *Forest) Symbols() []symbol.ID { return f.symbols }
 
 // Dropped returns how many events the SDK dropped.
 func (f *Forest) Dropped() (n int64) {
@@ -169,7 +148,7 @@ func (f *Forest) Dropped() (n int64) {
 }
 
 // Start returns the earliest time of a node. The forest may not be empty.
-func (f *Forest) Start() markov.Instant {
+func (f *Forest) Start() symbol.Instant {
 	start := f.nodes[0].Start
 	for i := range f.nodes {
 		start = min(start, f.nodes[i].Start)
@@ -177,7 +156,25 @@ func (f *Forest) Start() markov.Instant {
 	return start
 }
 
+// End returns the latest time of a node, or 0 if there is none.
+func (f *Forest) End() (end symbol.Instant) {
+	for i := range f.nodes {
+		if n := &f.nodes[i]; i == 0 || max(n.Start, n.End) > end {
+			end = max(n.Start, n.End)
+		}
+	}
+	return end
+}
+
+// Shift adds to the times of all nodes.
+func (f *Forest) Shift(by symbol.Instant) {
+	for i := range f.nodes {
+		n := &f.nodes[i]
+		n.Start, n.End = n.Start+by, max(n.Start, n.End)+by
+	}
+}
+
 // Reset empties the forest and keeps its memory.
 func (f *Forest) Reset() {
-	f.nodes, f.symbols = f.nodes[:0], f.symbols[:0]
+	f.nodes, f.symbols, f.keys = f.nodes[:0], f.symbols[:0], f.keys[:0]
 }

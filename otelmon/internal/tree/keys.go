@@ -1,28 +1,79 @@
 package tree
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 )
 
-// ByKey splits one trace or request by key, and calls yield with each part, in
+// Key names a keyed sequence. It is a salted 128-bit hash, so it has a fixed size and
+// does not keep the value. The zero Key is no key.
+type Key [2]uint64
+
+// Salt makes the keys of one service unlike those of any other.
+type Salt [16]byte
+
+// Key returns the Key of a value, and no key for the empty one.
+func (s *Salt) Key(value string) Key {
+	if value == "" {
+		return Key{}
+	}
+	var room [128]byte
+	sum := sha256.Sum256(append(append(room[:0], s[:]...), value...))
+	return TraceKey([16]byte(sum[:]))
+}
+
+// TraceKey returns the Key of a trace, and no key for the invalid id.
+func TraceKey(t [16]byte) Key {
+	return Key{binary.BigEndian.Uint64(t[:8]), binary.BigEndian.Uint64(t[8:])}
+}
+
+// nodeKey is the key that one of the key rules gives a node.
+type nodeKey struct {
+	node, rule int32
+	key        Key
+}
+
+// SetKey gives the last node its key by one of the key rules, if it has one.
+func (f *Forest) SetKey(rule int, key Key) {
+	if key != (Key{}) {
+		f.keys = append(f.keys, nodeKey{int32(len(f.nodes) - 1), int32(rule), key})
+	}
+}
+
+// DistinctKeyRules returns how many of the first 64 key rules have given a key.
+func (f *Forest) DistinctKeyRules() int {
+	var rules uint64
+	for _, k := range f.keys {
+		rules |= 1 << k.rule
+	}
+	return bits.OnesCount64(rules)
+}
+
+// ByKey splits one trace or request by the keys of a rule, and calls yield with each part, in
 // no fixed order. A part is valid during the call, and yield may not use s.
 //
 // If the nodes name one key between them, all belong to it, so it is enough for
 // any span or event to carry the key. If they name several, as in a batch, a
 // node without a key takes that of its nearest ancestor. What is left comes
 // under the zero Key.
-func (s *Sorter) ByKey(f *Forest, yield func(Key, *Forest)) {
-	if key, ok := f.onlyKey(); ok {
+func (s *Sorter) ByKey(f *Forest, rule int, yield func(Key, *Forest)) {
+	if key, ok := f.onlyKey(rule); ok {
 		yield(key, f)
 		return
 	}
 
 	s.link(f)
 	s.keys = zeroed(s.keys, len(f.nodes))
+	for _, k := range f.keys {
+		if int(k.rule) == rule {
+			s.keys[k.node] = k.key
+		}
+	}
 	s.queue = append(s.queue[:0], s.children(root)...)
 	for at := 0; at < len(s.queue); at++ { // parents before their children
 		i := s.queue[at]
-		s.keys[i] = f.nodes[i].Key
 		if p := s.parent[i]; p != root && (s.keys[i] == Key{}) {
 			s.keys[i] = s.keys[p]
 		}
@@ -49,12 +100,12 @@ func (s *Sorter) ByKey(f *Forest, yield func(Key, *Forest)) {
 
 // onlyKey returns the one key that the nodes name, or the zero Key if they name
 // none. It fails if they name several.
-func (f *Forest) onlyKey() (key Key, ok bool) {
-	for i := range f.nodes {
-		switch k := f.nodes[i].Key; {
-		case k == Key{} || k == key:
+func (f *Forest) onlyKey(rule int) (key Key, ok bool) {
+	for _, k := range f.keys {
+		switch {
+		case int(k.rule) != rule || k.key == key:
 		case key == Key{}:
-			key = k
+			key = k.key
 		default:
 			return Key{}, false
 		}

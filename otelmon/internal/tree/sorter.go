@@ -2,30 +2,9 @@ package tree
 
 import (
 	"math"
-	"slices"
 
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
-
-// Step is a symbol of a sequence, or a [Gap]. A symbol has the time at which its
-// span started or its event happened; one that comes after the children has the
-// span's end. Times are raised where needed so that they never decrease.
-type Step struct {
-	Symbol markov.Symbol
-	// Dropped is how many events the SDK dropped in this gap and the following ones.
-	Dropped uint32
-	At      markov.Instant
-}
-
-// Feed gives the step to a sequence, at a time.
-func (step Step) Feed(s *markov.Sequence, t *markov.Tally, at markov.Instant) {
-	if step.Symbol != Gap {
-		s.Step(t, step.Symbol, at)
-		return
-	}
-	s.Gap(t, at)
-	t.LoseEvents(int64(step.Dropped), at)
-}
 
 // Values of Sorter.parent besides a node's index.
 const (
@@ -45,8 +24,7 @@ type Sorter struct {
 	order, first []int32
 	queue        []int32
 	stack        []frame
-	steps        []Step
-	symbols      []markov.Symbol
+	steps        []symbol.Step
 	keys         []Key
 	part         Forest
 }
@@ -57,9 +35,12 @@ type frame struct {
 	lossy bool
 }
 
-// Steps returns the symbols of f in sequence order. The slice is valid until the
-// next call. It takes O(n log n) time for n nodes, at any depth.
-func (s *Sorter) Steps(f *Forest) []Step {
+// Steps returns the symbols of f in sequence order. A symbol has the time at which its
+// span started or its event happened; one that comes after the children has the span's
+// end. Times are raised where needed so that they never decrease.
+//
+// The slice is valid until the next call. It takes O(n log n) time for n nodes, at any depth.
+func (s *Sorter) Steps(f *Forest) []symbol.Step {
 	s.steps = s.steps[:0]
 	if len(f.nodes) == 1 && f.nodes[0].Dropped == 0 {
 		n := &f.nodes[0]
@@ -75,19 +56,6 @@ func (s *Sorter) Steps(f *Forest) []Step {
 	return s.steps
 }
 
-// Symbols is Steps without the times. It fails if there is a gap.
-func (s *Sorter) Symbols(f *Forest) (symbols []markov.Symbol, ok bool) {
-	if len(f.nodes) == 1 {
-		return f.symbols, f.nodes[0].Dropped == 0 && !slices.Contains(f.symbols, Gap)
-	}
-	symbols, ok = s.symbols[:0], true
-	for _, step := range s.Steps(f) {
-		symbols, ok = append(symbols, step.Symbol), ok && step.Symbol != Gap
-	}
-	s.symbols = symbols
-	return symbols, ok
-}
-
 // walk adds the steps of the tree under top.
 func (s *Sorter) walk(f *Forest, top int32) {
 	s.enter(f, top)
@@ -97,7 +65,7 @@ func (s *Sorter) walk(f *Forest, top int32) {
 		if fr.lossy {
 			// The dropped events could lie between any of the children
 			// that come before the first surviving event.
-			s.put([]markov.Symbol{Gap}, n.Start)
+			s.put([]symbol.ID{symbol.Gap}, n.Start)
 		}
 		if fr.next == s.first[fr.node+2] {
 			s.put(f.symbols[n.mid:n.to], n.End)
@@ -115,7 +83,7 @@ func (s *Sorter) enter(f *Forest, i int32) {
 	n := &f.nodes[i]
 	s.put(f.symbols[n.from:n.mid], n.Start)
 	if n.Dropped > 0 {
-		s.put([]markov.Symbol{Gap}, n.Start)
+		s.put([]symbol.ID{symbol.Gap}, n.Start)
 		gap := &s.steps[len(s.steps)-1]
 		gap.Dropped += min(n.Dropped, math.MaxUint32-gap.Dropped)
 	}
@@ -124,14 +92,14 @@ func (s *Sorter) enter(f *Forest, i int32) {
 	}
 }
 
-func (s *Sorter) put(symbols []markov.Symbol, at markov.Instant) {
+func (s *Sorter) put(symbols []symbol.ID, at symbol.Instant) {
 	steps := s.steps
 	if n := len(steps); n > 0 {
 		at = max(at, steps[n-1].At)
 	}
 	for _, sym := range symbols {
-		if sym != Gap || len(steps) == 0 || steps[len(steps)-1].Symbol != Gap {
-			steps = append(steps, Step{Symbol: sym, At: at})
+		if sym != symbol.Gap || len(steps) == 0 || steps[len(steps)-1].Symbol != symbol.Gap {
+			steps = append(steps, symbol.Step{Symbol: sym, At: at})
 		}
 	}
 	s.steps = steps

@@ -6,36 +6,38 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 // item is a node whose symbols are letters.
 type item struct {
+	value string // of its key
 	Node
 	own, after string
 }
 
-func span(id, parent uint64, start markov.Instant, own string) item {
+func span(id, parent uint64, start symbol.Instant, own string) item {
 	return item{Node: Node{ID: ID{1, id}, Parent: parent, Start: start, End: start + 10}, own: own}
 }
 
-func event(parent uint64, at markov.Instant, own string) item { return span(0, parent, at, own) }
+func event(parent uint64, at symbol.Instant, own string) item { return span(0, parent, at, own) }
 
 func (i item) attached() item       { i.Attached = true; return i }
 func (i item) lossy() item          { i.Dropped = 1; return i }
 func (i item) then(s string) item   { i.after = s; return i }
-func (i item) key(k string) item    { i.Key = NewKey(k); return i }
+func (i item) key(k string) item    { i.value = k; return i }
 func (i item) trace(id uint64) item { i.ID.Trace = id; return i }
 
 func build(items ...item) *Forest {
 	f := new(Forest)
 	for _, it := range items {
 		f.Add(it.Node)
+		f.SetKey(0, new(Salt).Key(it.value))
 		for _, r := range it.own {
-			f.Put(markov.Symbol(r))
+			f.Put(symbol.ID(r))
 		}
 		for _, r := range it.after {
-			f.PutAfter(markov.Symbol(r))
+			f.PutAfter(symbol.ID(r))
 		}
 	}
 	return f
@@ -44,7 +46,7 @@ func build(items ...item) *Forest {
 func spell(f *Forest) string {
 	var out []rune
 	for _, step := range new(Sorter).Steps(f) {
-		if step.Symbol == Gap {
+		if step.Symbol == symbol.Gap {
 			out = append(out, '?')
 		} else {
 			out = append(out, rune(step.Symbol))
@@ -102,14 +104,14 @@ func TestOrderIgnoresArrival(t *testing.T) {
 	for range 300 {
 		var items []item
 		for id := range uint64(1 + rng.IntN(40)) {
-			items = append(items, span(id+1, rng.Uint64N(id+1), markov.Instant(rng.IntN(8)), string(rune('0'+id))).then(string(rune('À'+id))))
+			items = append(items, span(id+1, rng.Uint64N(id+1), symbol.Instant(rng.IntN(8)), string(rune('0'+id))).then(string(rune('À'+id))))
 		}
 		rng.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
 		f := build(items...)
 		if got, want := spell(f), byRecursion(items, 0); got != want {
 			t.Fatalf("got %q, want %q", got, want)
 		}
-		if !slices.IsSortedFunc(new(Sorter).Steps(f), func(a, b Step) int { return cmp.Compare(a.At, b.At) }) {
+		if !slices.IsSortedFunc(new(Sorter).Steps(f), func(a, b symbol.Step) int { return cmp.Compare(a.At, b.At) }) {
 			t.Fatal("times decrease")
 		}
 	}
@@ -142,10 +144,10 @@ func TestByKey(t *testing.T) {
 		},
 	} {
 		got := map[Key]string{}
-		new(Sorter).ByKey(build(c.items...), func(k Key, part *Forest) { got[k] += spell(part) })
+		new(Sorter).ByKey(build(c.items...), 0, func(k Key, part *Forest) { got[k] += spell(part) })
 		for key, want := range c.want {
-			if got[NewKey(key)] != want || len(got) != len(c.want) {
-				t.Errorf("%s: key %q has %q of %d parts, want %q", name, key, got[NewKey(key)], len(got), want)
+			if got[new(Salt).Key(key)] != want || len(got) != len(c.want) {
+				t.Errorf("%s: key %q has %q of %d parts, want %q", name, key, got[new(Salt).Key(key)], len(got), want)
 			}
 		}
 	}

@@ -1,0 +1,64 @@
+package count
+
+import (
+	"slices"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+)
+
+// transition names a row of a monitor with AssumeMarkov. Its successes are how often to
+// followed from. With nothing for to, it has the visits to from: as successes if the next
+// symbol came, and else as open or lost.
+type transition struct{ from, to symbol.ID }
+
+// reads reports whether the monitor needs the transitions from a symbol.
+func (m *Monitor) reads(from symbol.ID) bool {
+	return m.wanders || slices.Contains(m.named, from) || slices.ContainsFunc(m.terms, func(t *term) bool {
+		return t.fromStart && from == symbol.Start || m.program.isValue(from, t.grouping)
+	})
+}
+
+// transition returns a row of the chain. A transition past the limit has none.
+func (m *Monitor) transition(from, to symbol.ID) *row {
+	r := m.chain[transition{from, to}]
+	if r == nil && (to == nothing || m.transitions < maxTransitions) {
+		r = &row{monitor: m}
+		m.chain[transition{from, to}] = r
+		if to == nothing {
+			m.program.alphabet.Hold(from)
+		} else if m.transitions++; to != unnamed {
+			m.program.alphabet.Hold(to)
+		}
+	}
+	return r
+}
+
+// visit counts the transition to a symbol, and awaits the one from it.
+func (s *Sequence) visit(id symbol.ID) {
+	for _, m := range s.program.chains {
+		if s.last != nothing && m.reads(s.last) {
+			to, change := id, trials{lost: s.Times}
+			if !m.wanders && id != symbol.End && !slices.Contains(m.mentioned, id) {
+				to = unnamed
+			}
+			if r := m.transition(s.last, to); r != nil {
+				change = trials{successes: s.Times}
+				r.add(s.Stratum, s.lastSeen, change)
+			}
+			m.transition(s.last, nothing).end(s.Stratum, s.lastSeen, s.Times, change)
+		}
+		if id != symbol.End && m.reads(id) {
+			m.transition(id, nothing).add(s.Stratum, s.Seen, trials{open: s.Times})
+		}
+	}
+	s.last, s.lastSeen = id, s.Seen
+}
+
+// leave ends the visit to the last symbol without a next one.
+func (s *Sequence) leave(change trials) {
+	for _, m := range s.program.chains {
+		if s.last != nothing && m.reads(s.last) {
+			m.transition(s.last, nothing).end(s.Stratum, s.lastSeen, s.Times, change)
+		}
+	}
+}

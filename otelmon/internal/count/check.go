@@ -1,0 +1,74 @@
+package count
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
+)
+
+// checkRanging refuses ranges over $g that nest so deep that writing them out
+// would take a high power of the number of groups.
+func checkRanging(m *syntax.Monitor, e syntax.Expr, depth int) error {
+	switch e := e.(type) {
+	case *syntax.Term:
+		if depth > maxRanging {
+			return m.Errorf(e.Pos, "ranges over $g are nested more than %d deep", maxRanging)
+		}
+	case *syntax.Negation:
+		return checkRanging(m, e.X, depth)
+	case *syntax.Binary:
+		return cmp.Or(checkRanging(m, e.X, depth), checkRanging(m, e.Y, depth))
+	case *syntax.Call:
+		for i, arg := range e.Args {
+			if err := checkRanging(m, arg, depth+min(len(e.GroupKeys[i]), 1)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkProducible refuses a symbol that no rule can produce.
+func (p *Program) checkProducible(m *syntax.Monitor, s syntax.Symbol) error {
+	keys, words := p.config.Keys, p.config.Words
+	if keys == nil && !words || s.Kind == syntax.Start || s.Kind == syntax.End || s.Key == "" && words {
+		return nil
+	}
+	if slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(s.Text(), key+"=") }) {
+		return nil
+	}
+	var quoted []string
+	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
+		quoted = append(quoted, syntax.Quote(key))
+	}
+	switch list := strings.Join(quoted, ", "); {
+	case len(keys) == 0 && !words:
+		return m.Errorf(s.Pos, "no rule produces any symbol")
+	case len(keys) == 0:
+		return m.Errorf(s.Pos, "no rule produces the key %s: expected a bare word", syntax.Quote(s.Key))
+	case s.Key == "":
+		return m.Errorf(s.Pos, "no rule produces bare words such as %s: expected key=value, with one of the keys %s", syntax.Quote(s.Value), list)
+	default:
+		return m.Errorf(s.Pos, "no rule produces the key %s: expected one of %s", syntax.Quote(s.Key), list)
+	}
+}
+
+// checkStream refuses a term that needs START or END where there are none.
+func (p *Program) checkStream(m *syntax.Monitor, t *syntax.Term) (err error) {
+	if !p.config.Stream {
+		return nil
+	}
+	if s := t.Condition[0]; s.Kind == syntax.Start {
+		return m.Errorf(s.Pos, "a stream has no START, so the term needs a condition of other symbols, as in P(b | a)")
+	}
+	t.Outcome.Walk(func(part *syntax.Pattern) {
+		for _, s := range part.Symbols {
+			if s.Kind == syntax.End && part.Kind == syntax.OneOf && err == nil {
+				err = m.Errorf(s.Pos, "a stream has no END")
+			}
+		}
+	})
+	return err
+}

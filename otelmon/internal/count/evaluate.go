@@ -1,0 +1,270 @@
+package count
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/bounds"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
+)
+
+// Results returns the monitor's result, or with a bare $g one for each value, sorted. The
+// slice and all in it are shared, and must not be changed.
+func (v *View) Results() []Result {
+	v.once.Do(func() {
+		m := v.monitor
+		bare := []*groupView{noGroup}
+		if key := m.tree.GroupKey; key != "" && len(v.groups[m.grouping(key)]) > 0 {
+			bare = v.groups[m.grouping(key)]
+		}
+		j, warnings := &judge{View: v, bounded: map[stretch]*extremes{}}, v.monitorWarnings()
+		if len(m.extremes) > 0 {
+			j.basis = v.newBasis(v.allInstances())
+		}
+		for i, g := range bare {
+			j.bare = g
+			r := j.result(i == 0)
+			r.Warnings = slices.Concat(warnings, r.Warnings)
+			v.results = append(v.results, r)
+		}
+	})
+	return v.results
+}
+
+// judge computes the results of a view.
+type judge struct {
+	*View
+	bare    *groupView
+	basis   *basis
+	bounded map[stretch]*extremes
+}
+
+// extremes holds the intervals of a monitor's extremes over one stretch.
+type extremes struct {
+	byCall map[*syntax.Call]bounds.Result
+	worst  []string
+}
+
+// interval is an expression's result over a stretch.
+type interval struct {
+	bounds.Result
+	informed bool // every term has had a trial
+}
+
+// allInstances returns every term for every group that has a place.
+func (v *View) allInstances() (instances []instance) {
+	for i, t := range v.monitor.terms {
+		if t.grouping == nil {
+			instances = append(instances, instance{t, noGroup, v.terms[i].plain})
+		}
+		for _, g := range v.groups[t.grouping] {
+			instances = append(instances, instance{t, g, g.rows[i]})
+		}
+	}
+	return instances
+}
+
+// listed returns the terms that the group's result lists. Where all results share a min or
+// max, each lists its own group's part of that, and the first the groups of other keys.
+func (j *judge) listed(first bool) []instance {
+	m := j.monitor
+	x := j.expand(j.all)
+	if len(m.extremes) == 0 {
+		x.ranges = func(g *groupView) *groupView { return g }
+		x.expr(m.quantity, j.bare)
+	}
+	for _, t := range m.terms {
+		switch {
+		case len(m.extremes) == 0:
+		case t.grouping == nil || t.grouping.key == m.tree.GroupKey:
+			x.instance(t, j.bare)
+		case first:
+			for _, g := range j.groups[t.grouping] {
+				x.instance(t, g)
+			}
+		}
+	}
+	return slices.DeleteFunc(x.instances, func(in instance) bool { return in.row == nil })
+}
+
+func (j *judge) result(first bool) Result {
+	m := j.monitor
+	r := Result{
+		Monitor: m.Name, Expr: m.Expr, Group: j.bare.value, Pool: j.bare.pool, Sequences: m.program.config.Sequences,
+		Method: m.Method, Confidence: m.Confidence, Recent: m.recent, Window: m.Window,
+		Compares: m.tree.Op != "", Threshold: m.threshold, Op: m.tree.Op, MoreTrials: math.NaN(),
+	}
+	instances := j.listed(first)
+	if len(m.extremes) == 0 {
+		j.basis = j.newBasis(instances)
+	}
+	used, found := j.choose()
+	for _, in := range instances {
+		r.Terms = append(r.Terms, j.termResult(in, used))
+	}
+	if since := max(used.from, j.first); j.first != symbol.Never {
+		r.Since = since.Time()
+	}
+	r.Estimate, r.Lower, r.Upper, r.Worst = found.Estimate, found.Lower, found.Upper, found.Worst
+	// A prior alone gives no verdict: the condition may be misspelt.
+	if r.Compares && (found.informed || m.Method == Anytime || m.Method == Hoeffding) {
+		r.Verdict = m.verdict(found.Result)
+	}
+	quiet := j.silence(instances)
+	r.Silent, r.Warnings = quiet > 0, j.countWarnings(instances, r.Terms, used)
+	switch {
+	case !r.Compares || r.Verdict == Violated:
+	case r.Silent:
+		m.unsettle(&r, "no trial has come for "+roughly(quiet)+", far longer than ever before; silence is not health")
+	case r.Pool && r.Verdict == Holds:
+		estimate := r.Estimate
+		m.unsettle(&r, "this is a pool of many values, and its rate says nothing of the worst of them")
+		r.Estimate = estimate
+	case r.Verdict == Undecided:
+		r.MoreTrials = bounds.MoreTrials(found.Result, r.Threshold)
+		r.Waiting = j.waiting(&r, used)
+	}
+	return r
+}
+
+func (m *Monitor) verdict(r bounds.Result) Verdict {
+	return decide(m.tree.Op, r.Lower, r.Upper, m.threshold)
+}
+
+// Withhold takes the verdict from one of the monitor's results, because a premise fails.
+// why gives the cause and the remedy. It is safe for concurrent use.
+func (m *Monitor) Withhold(r *Result, why string) {
+	m.unsettle(r, why)
+	r.Withheld = why
+}
+
+// unsettle gives a result the whole range as its interval.
+func (m *Monitor) unsettle(r *Result, why string) {
+	r.Estimate, r.Lower, r.Upper, r.Worst = math.NaN(), m.whole.Lower, m.whole.Upper, nil
+	if r.Verdict, r.MoreTrials = Undecided, math.NaN(); r.Compares {
+		r.Waiting = why
+	}
+}
+
+// silence returns for how long a term of the result has had no trial, if that is too long.
+func (j *judge) silence(instances []instance) (quiet time.Duration) {
+	m, now := j.monitor, j.timeline.now
+	for _, in := range instances {
+		opened := j.terms[in.term.index].opened
+		if in.group == j.bare {
+			opened = in.row.opened
+		}
+		if m.recent && opened.stopped(now, 10*time.Minute+2*m.program.config.Idle) {
+			quiet = max(quiet, time.Duration(now-opened.Last))
+		}
+	}
+	return quiet
+}
+
+// interval bounds the monitor over a stretch.
+func (j *judge) interval(s stretch) interval { return j.bound(s, bounds.Compute, nil) }
+
+// ordinary returns the estimate and the 95% interval for one look, which guide the choice
+// of a start and promise nothing.
+func (j *judge) ordinary(s stretch) bounds.Result {
+	x := j.expand(s)
+	if len(j.monitor.extremes) > 0 {
+		x.bounded = j.extremes(s).byCall
+	}
+	return bounds.Ordinary(x.problem(j.monitor.quantity, j.bare))
+}
+
+// bound is interval by any function, and without some groups in min and max. The monitor's
+// extremes are bounded once for all its results, with half of δ.
+func (j *judge) bound(s stretch, compute func(*bounds.Problem) bounds.Result, without map[*groupView]bool) interval {
+	if len(j.monitor.extremes) == 0 {
+		return j.boundExpr(j.monitor.quantity, s, nil, compute, without)
+	}
+	shared := j.extremes(s)
+	s.delta /= 2
+	r := j.boundExpr(j.monitor.quantity, s, shared.byCall, compute, nil)
+	if r.Worst = nil; !math.IsNaN(r.Estimate) {
+		r.Worst = shared.worst
+	}
+	return r
+}
+
+func (j *judge) extremes(s stretch) *extremes {
+	if j.bounded[s] == nil {
+		e, part := &extremes{byCall: map[*syntax.Call]bounds.Result{}}, s
+		part.delta /= 2 * float64(len(j.monitor.extremes))
+		for _, call := range j.monitor.extremes {
+			e.byCall[call] = j.boundExpr(call, part, nil, bounds.Compute, nil).Result
+			e.worst = append(e.worst, e.byCall[call].Worst...)
+		}
+		j.bounded[s] = e
+	}
+	return j.bounded[s]
+}
+
+func (j *judge) boundExpr(e syntax.Expr, s stretch, bounded map[*syntax.Call]bounds.Result,
+	compute func(*bounds.Problem) bounds.Result, without map[*groupView]bool,
+) interval {
+	expand := func(pool func(*groupView) *groupView) *expansion {
+		x := j.expand(s)
+		x.bounded, x.ranges = bounded, func(g *groupView) *groupView {
+			if without[g] || x.ifSeen(g) == nil {
+				return nil
+			} else if g.pool {
+				return pool(g)
+			}
+			return g
+		}
+		return x
+	}
+	x := expand(func(g *groupView) *groupView { return g })
+	r := x.compute(x.problem(e, j.bare), compute)
+	if x.pools {
+		// A pool's rate says nothing of its best and worst members, so it serves the
+		// estimate, and the interval allows them any rate.
+		y := expand(func(*groupView) *groupView { return noGroup })
+		wide := y.compute(y.problem(e, j.bare), compute)
+		r.Lower, r.Upper, r.Estimate = wide.Lower, wide.Upper, min(max(r.Estimate, wide.Lower), wide.Upper)
+	}
+	if !x.estimable() {
+		r.Estimate, r.Worst = math.NaN(), nil
+	}
+	return r
+}
+
+// compute solves a problem, and again with as many successes and failures reopened as are
+// in doubt. The sums for the design effect stay as they are, so it keeps both intervals.
+func (x *expansion) compute(p *bounds.Problem, compute func(*bounds.Problem) bounds.Result) interval {
+	r := interval{compute(p), !slices.ContainsFunc(p.Terms, func(t bounds.Term) bool {
+		if p.AssumeMarkov {
+			return len(p.Chain.Rows[t.Condition[0]].Next) == 0
+		}
+		return t.Counts.Successes+t.Counts.Failures == 0
+	})}
+	reopen := func(settled, open *int64, doubts int64) {
+		n := min(*settled, doubts)
+		*settled, *open = *settled-n, *open+n
+	}
+	var most int64
+	for i, in := range x.instances {
+		c, n := &p.Terms[i].Counts, x.doubts(in, x.stretch)
+		reopen(&c.Successes, &c.Open, n)
+		reopen(&c.Failures, &c.Open, n)
+		most = max(most, n)
+	}
+	if most == 0 {
+		return r
+	}
+	for from, row := range p.Chain.Rows {
+		for i := range row.Next {
+			reopen(&row.Next[i].Count, &row.Open, most)
+		}
+		row.Next = slices.DeleteFunc(row.Next, func(t bounds.Transition) bool { return t.Count == 0 })
+		p.Chain.Rows[from] = row
+	}
+	wide := compute(p)
+	r.Lower, r.Upper = min(r.Lower, wide.Lower), max(r.Upper, wide.Upper)
+	return r
+}

@@ -1,0 +1,195 @@
+package count
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+)
+
+const (
+	// A group gives up its place after no trial for this long, or for its monitor's
+	// window, or for ten times its longest gap, whichever is longest.
+	groupLife = 7 * day
+	// busyHalfLife is how fast sightings stop making a value busy.
+	busyHalfLife = 10 * time.Minute
+	// A value without a place takes that of the quietest group once it is twice as
+	// busy, and has this many sightings more.
+	busyMargin = 4
+)
+
+// grouping deals out a monitor's places to the values of a key that $g ranges over.
+type grouping struct {
+	monitor *Monitor
+	key     string
+	terms   []*term
+
+	groups   []*group // the pool first
+	bySymbol map[symbol.ID]*group
+	free     int // places; named groups need none
+
+	// candidates has how busy the values in the pool are, and bar what one must
+	// pass to have a chance of a place.
+	candidates map[symbol.ID]int64
+	bar        int64
+	halvings   symbol.Instant
+}
+
+// group is one value of $g, or the pool of those without a place.
+type group struct {
+	value  string
+	symbol symbol.ID
+	named  bool
+	rows   []*row // by term.index, for the terms of the grouping
+	seen   activity
+	busy   int64
+}
+
+func (g *group) row(t *term) *row { return g.rows[t.index] }
+
+// grouping returns the monitor's grouping of a key.
+func (m *Monitor) grouping(key string) *grouping {
+	key = symbol.ValidText(key)
+	if i := slices.IndexFunc(m.groupings, func(g *grouping) bool { return g.key == key }); i >= 0 {
+		return m.groupings[i]
+	}
+	m.program.alphabet.Key(key) // so that it has an overflow symbol of its own
+	g := &grouping{
+		monitor: m, key: key, free: m.program.config.Groups,
+		bySymbol: map[symbol.ID]*group{}, candidates: map[symbol.ID]int64{},
+	}
+	m.groupings = append(m.groupings, g)
+	return g
+}
+
+func (gs *grouping) newGroup(value string, id symbol.ID) *group {
+	g := &group{value: value, symbol: id, rows: make([]*row, len(gs.monitor.terms))}
+	for _, t := range gs.terms {
+		g.rows[t.index] = &row{monitor: gs.monitor, term: t, group: g, text: t.tree.ForGroup(value).String()}
+	}
+	gs.groups = append(gs.groups, g)
+	return g
+}
+
+func (gs *grouping) pool() *group {
+	if len(gs.groups) == 0 {
+		gs.newGroup(symbol.Overflow, anyGroup)
+	}
+	return gs.groups[0]
+}
+
+// see notes n sightings of a value, and returns its group.
+func (gs *grouping) see(id symbol.ID, at symbol.Instant, n int64) *group {
+	g := gs.bySymbol[id]
+	if g == nil {
+		g = gs.place(id, n)
+	}
+	g.busy += n
+	g.seen.note(at)
+	gs.monitor.changed = true
+	return g
+}
+
+// place finds a group for a value that has none: a new one, or the pool.
+func (gs *grouping) place(id symbol.ID, sightings int64) *group {
+	p, pool := gs.monitor.program, gs.pool()
+	named, busy := p.named[id] != nil, gs.candidates[id]
+	var quietest *group
+	if gs.free == 0 && !named {
+		if gs.candidates[id] += sightings; busy+sightings <= gs.bar {
+			return pool
+		}
+		if quietest = gs.quietest(); busy+sightings <= gs.bar {
+			return pool
+		}
+	}
+	text, _ := p.alphabet.Lookup(id)
+	if text == gs.key+"="+symbol.Overflow || !p.alphabet.Hold(id) {
+		delete(gs.candidates, id)
+		return pool
+	}
+	if quietest != nil {
+		pool.absorb(quietest)
+		gs.retire(quietest)
+	}
+	g := gs.newGroup(text[len(gs.key)+1:], id)
+	if g.named, g.busy, gs.bySymbol[id] = named, busy, g; !named {
+		gs.free--
+	}
+	delete(gs.candidates, id)
+	gs.bar = 0
+	return g
+}
+
+// quietest returns the least busy group that may give up its place, and sets the bar.
+func (gs *grouping) quietest() (quietest *group) {
+	for _, g := range gs.groups[1:] {
+		if !g.named && (quietest == nil || g.busy < quietest.busy) {
+			quietest = g
+		}
+	}
+	gs.bar = 2*quietest.busy + busyMargin
+	return quietest
+}
+
+// absorb moves the counts of other to g, where its open trials will end too.
+func (g *group) absorb(other *group) {
+	g.seen.merge(other.seen)
+	for i, from := range other.rows {
+		if from == nil {
+			continue
+		}
+		to := g.rows[i]
+		for st := range strata {
+			to.records[st].merge(&from.records[st])
+		}
+		to.total.open += from.total.open
+		to.opened.merge(from.opened)
+		from.pooled, from.records = to, [strata]record{}
+	}
+}
+
+func (gs *grouping) retire(g *group) {
+	m := gs.monitor
+	gs.groups = slices.DeleteFunc(gs.groups, func(other *group) bool { return other == g })
+	delete(gs.bySymbol, g.symbol)
+	gs.free++
+	m.program.alphabet.Release(g.symbol)
+	for _, t := range gs.terms {
+		t.retired.add(Recorded, m.timeline.now, trials{lost: 1})
+	}
+}
+
+// tidy lets sightings fade, and frees the places of groups that have long had no trial.
+// A monitor of all time keeps those until a busier group needs the place.
+func (gs *grouping) tidy(now symbol.Instant) {
+	if halvings := floorDiv(now, symbol.Instant(busyHalfLife)); halvings != gs.halvings {
+		shift := min(max(halvings-gs.halvings, 0), 63)
+		gs.halvings, gs.bar = halvings, 0
+		for _, g := range gs.groups {
+			g.busy >>= shift
+		}
+		for id := range gs.candidates {
+			gs.candidates[id] >>= shift
+		}
+		maps.DeleteFunc(gs.candidates, func(_ symbol.ID, busy int64) bool { return busy == 0 })
+	}
+	m := gs.monitor
+	if !m.recent && m.Window == 0 {
+		return
+	}
+	for i, g := range slices.Backward(gs.groups) {
+		open := slices.ContainsFunc(g.rows, func(r *row) bool { return r != nil && r.total.open > 0 })
+		switch {
+		case g.named || open || !g.seen.stopped(now, max(groupLife, m.Window)):
+		case i > 0:
+			gs.retire(g)
+		default:
+			g.seen, m.changed = activity{}, true
+			for _, t := range gs.terms {
+				g.row(t).records, g.row(t).opened = [strata]record{}, activity{}
+			}
+		}
+	}
+}

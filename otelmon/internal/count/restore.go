@@ -1,0 +1,125 @@
+package count
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
+)
+
+func pairText(a, b string) string { return "pairs of " + min(a, b) + " and " + max(a, b) }
+
+func chainText(m *syntax.Monitor) string {
+	var terms []string
+	for _, t := range m.Terms() {
+		terms = append(terms, t.String())
+	}
+	slices.Sort(terms)
+	return "transitions for " + strings.Join(slices.Compact(terms), " and ")
+}
+
+// Restore adds the valid saved counts that the program's monitors claim, and returns the
+// rest. A monitor claims what was saved under its name for one of its terms, from the same
+// kind of sequence. Call it once, after Advance and before any sequence.
+func (p *Program) Restore(all []Saved) (unclaimed []Saved) {
+	byName := map[string]*Monitor{}
+	for _, m := range p.monitors {
+		byName[m.Name] = m
+		for _, t := range m.terms {
+			t.since = p.now
+		}
+	}
+	for _, s := range all {
+		m := byName[s.Monitor]
+		if m == nil || s.Sequences != p.sequences() && (s.Sequences != "" || p.config.Stream) || !m.claim(&s) {
+			unclaimed = append(unclaimed, s)
+		}
+	}
+	return unclaimed
+}
+
+func (m *Monitor) claim(s *Saved) bool {
+	p := m.program
+	var rowOf func(*savedRow) *row
+	t := m.term(s.Of)
+	switch i := slices.IndexFunc(m.pairs, func(p *pair) bool { return pairText(p.a.text, p.b.text) == s.Of }); {
+	case t != nil:
+		rowOf, t.since = t.restoredRow, min(t.since, s.Since)
+		t.opened.merge(m.dated(s.Opened))
+	case i >= 0:
+		rowOf = func(*savedRow) *row { return m.pairs[i].row }
+	case m.AssumeMarkov && s.Of == chainText(m.tree):
+		rowOf = m.restoredTransition
+	default:
+		return false
+	}
+	for _, text := range s.Seen {
+		p.alphabet.Intern(text)
+	}
+	// Counts of no known time are taken to be as old as a stretch can be.
+	starts := m.timeline.starts()
+	oldest := starts[len(starts)-1]
+	m.changed, m.first = true, min(m.first, max(s.First, oldest))
+	for i := range s.Rows {
+		saved := &s.Rows[i]
+		counts, _ := saved.unpack() // validated
+		counts.trials.move(undated, oldest)
+		counts.sums.move(undated, oldest)
+		r := rowOf(saved)
+		if r == nil {
+			continue
+		}
+		r.records[saved.Stratum].merge(&counts)
+		r.opened.merge(m.dated(saved.Opened))
+		if sum := counts.trials.sum(ancient, symbol.Never); r.term != nil {
+			t.met, t.succeeded = t.met || sum.settled() > 0, t.succeeded || sum.successes > 0
+		}
+	}
+	return true
+}
+
+// dated takes what happened at no known time to have happened until now.
+func (m *Monitor) dated(a activity) activity {
+	if a.Known && a.Last == undated {
+		a.Last = m.timeline.now
+	}
+	return a
+}
+
+func (s series[T]) move(from, to symbol.Instant) {
+	for i := range s {
+		if s[i].start == from {
+			s[i].start = to
+		}
+	}
+}
+
+func (t *term) restoredRow(saved *savedRow) *row {
+	switch gs := t.grouping; {
+	case saved.Kind == kindShared:
+		return t.shared
+	case saved.Kind == kindRetired:
+		return t.retired
+	case gs == nil:
+		return t.plain
+	default:
+		id := t.monitor.program.alphabet.Key(gs.key).Intern(saved.Group)
+		g := gs.pool()
+		if t.monitor.program.isValue(id, gs) {
+			if g = gs.bySymbol[id]; g == nil {
+				g = gs.place(id, 0)
+			}
+		}
+		g.seen.merge(t.monitor.dated(saved.Seen))
+		g.busy = max(g.busy, saved.Busy)
+		return g.row(t)
+	}
+}
+
+func (m *Monitor) restoredTransition(saved *savedRow) *row {
+	if saved.Kind != kindTransition {
+		return nil
+	}
+	return m.transition(m.program.parseSymbol(saved.From), m.program.parseSymbol(saved.To))
+}

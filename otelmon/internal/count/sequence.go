@@ -1,0 +1,280 @@
+package count
+
+import (
+	"slices"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/outcome"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+)
+
+// Sequence follows one sequence of symbols, and counts its trials. After End or
+// Abandon it is ready for the next, and it allocates only to grow.
+//
+// It goes by two times. A trial is filed under Seen, which is on the program's clock,
+// and within goes by the timestamps of the steps.
+type Sequence struct {
+	// Seen is when the next steps were seen.
+	Seen symbol.Instant
+	// Times is how many equal sequences this one stands for, and Stratum where they are
+	// counted. Set them before Start.
+	Times   int64
+	Stratum Stratum
+
+	gapped  bool // it opens no trial with first
+	program *Program
+	began   symbol.Instant
+	open    []trial
+	wake    uint64         // the bits of the symbols that may move an open trial
+	due     symbol.Instant // no open trial reaches its age before this
+	past    []cluster
+
+	context  []symbol.ID // the last symbols, the newest last
+	last     symbol.ID   // the symbol whose transition is pending, or nothing
+	lastSeen symbol.Instant
+	trail    trail
+}
+
+// trial is an open trial.
+type trial struct {
+	row       *row
+	seen, due symbol.Instant
+	state     int32
+	value     symbol.ID // of $g
+}
+
+// NewSequence returns a sequence that has not started.
+func (p *Program) NewSequence() *Sequence {
+	s := &Sequence{program: p, Times: 1, context: make([]symbol.ID, p.context)}
+	s.forget()
+	return s
+}
+
+// forget drops the open trials and the context.
+func (s *Sequence) forget() {
+	s.open, s.wake, s.due, s.last = s.open[:0], 0, symbol.Never, nothing
+	for i := range s.context {
+		s.context[i] = nothing
+	}
+}
+
+// Start reads START, which a stream does not have.
+func (s *Sequence) Start(at symbol.Instant) {
+	if s.began = s.Seen; !s.program.config.Stream {
+		s.read(symbol.Start, s.program.named[symbol.Start], at)
+	}
+}
+
+// Step reads a symbol other than Start and End, or a gap. Trials that have reached
+// their age fail before a symbol.
+func (s *Sequence) Step(step symbol.Step) {
+	var u *use
+	if step.Symbol != symbol.Gap {
+		u = s.program.use(step.Symbol)
+	}
+	if u == nil {
+		s.gap(int64(step.Dropped))
+		return
+	}
+	s.Expire(step.At)
+	s.trail.add(step.Symbol)
+	s.read(step.Symbol, u, step.At)
+}
+
+func (s *Sequence) read(id symbol.ID, u *use, at symbol.Instant) {
+	if s.wake&bit(id) != 0 {
+		s.advance(id)
+	}
+	for _, t := range u.opens {
+		s.offer(t, nil, id, at)
+	}
+	for _, gs := range u.groupings {
+		g := gs.see(id, s.Seen, s.Times)
+		for _, t := range gs.terms {
+			if t.groupAt == len(t.condition)-1 {
+				s.offer(t, g, id, at)
+			}
+		}
+	}
+	if len(s.program.chains) > 0 {
+		s.visit(id)
+	}
+	if n := len(s.context); n > 0 {
+		copy(s.context, s.context[1:])
+		s.context[n-1] = id
+	}
+}
+
+// gap goes on after unknown symbols. Open trials are lost, and every term loses one
+// more, which may have opened in the gap. No condition spans a gap, and a term with
+// first opens no trial after one. No trial expires here, since a missing symbol may
+// have settled it in time.
+func (s *Sequence) gap(events int64) {
+	s.loseOpen()
+	s.forget()
+	s.gapped = true
+	s.program.lose(s.Stratum, s.Seen, s.Times, events*s.Times)
+}
+
+// Pause says that a request has been read, and that the sequence goes on.
+func (s *Sequence) Pause() {
+	for i := range s.open {
+		s.open[i].row.term.lingers = true
+	}
+}
+
+// End reads END, which settles every open trial. In a stream it ends a recording: a
+// trial whose outcome is a single step is discarded, and any other stays open for good.
+func (s *Sequence) End(at symbol.Instant) {
+	s.Expire(at)
+	if s.program.config.Stream {
+		for _, tr := range s.open {
+			if tr.row.term.outcome.oneStep {
+				tr.row.current().end(s.Stratum, tr.seen, s.Times, trials{})
+			}
+		}
+		s.leave(trials{})
+	} else {
+		s.advance(symbol.End)
+		s.visit(symbol.End)
+	}
+	s.finish()
+}
+
+// Stop is End where a recording stops before the sequence is known to have ended. Trials
+// whose within has not run out stay open for good.
+func (s *Sequence) Stop(at symbol.Instant) {
+	s.Expire(at)
+	s.open = slices.DeleteFunc(s.open, func(tr trial) bool { return tr.due != symbol.Never })
+	s.End(at)
+}
+
+// Abandon finishes the sequence without END, as at a limit. Its open trials are lost.
+func (s *Sequence) Abandon() {
+	s.loseOpen()
+	s.finish()
+}
+
+func (s *Sequence) loseOpen() {
+	for _, tr := range s.open {
+		tr.row.current().end(s.Stratum, tr.seen, s.Times, trials{lost: s.Times})
+	}
+	s.leave(trials{lost: s.Times})
+}
+
+func (s *Sequence) finish() {
+	s.review()
+	s.past, s.trail, s.gapped = s.past[:0], trail{symbols: s.trail.symbols[:0]}, false
+	s.forget()
+}
+
+// Expire fails the trials that have reached the age of their within by a timestamp.
+func (s *Sequence) Expire(at symbol.Instant) {
+	if at < s.due || s.due == symbol.Never {
+		return
+	}
+	s.open = slices.DeleteFunc(s.open, func(tr trial) bool {
+		expired := tr.due <= at && tr.due != symbol.Never
+		if expired {
+			s.settle(&tr, false)
+		}
+		return expired
+	})
+	s.Due()
+}
+
+// Due returns the timestamp at which [Sequence.Expire] will next fail a trial, or Never.
+func (s *Sequence) Due() symbol.Instant {
+	s.due = symbol.Never
+	for i := range s.open {
+		s.due = min(s.due, s.open[i].due)
+	}
+	return s.due
+}
+
+// advance moves the open trials by a symbol.
+func (s *Sequence) advance(id symbol.ID) {
+	kept, wake := 0, uint64(0)
+	for i := range s.open {
+		tr := &s.open[i]
+		m := tr.row.term.outcome
+		if tr.state = m.next(tr.state, id); tr.state < 0 {
+			s.settle(tr, tr.state == outcome.Accept)
+			continue
+		}
+		wake |= m.wakes[tr.state]
+		s.open[kept] = *tr
+		kept++
+	}
+	s.open, s.wake = s.open[:kept], wake
+}
+
+func (s *Sequence) settle(tr *trial, success bool) {
+	r, change := tr.row.current(), trials{failures: s.Times}
+	if success {
+		change = trials{successes: s.Times}
+	}
+	r.end(s.Stratum, tr.seen, s.Times, change)
+	s.check(r.term, success)
+	if r.term.remembered {
+		s.remember(tr, success)
+	}
+}
+
+// offer opens a trial of a term whose condition's last symbol has just come, if the
+// rest of the condition came before it and the term may have one now. g is the group
+// of that symbol, if it is the condition's $g.
+func (s *Sequence) offer(t *term, g *group, value symbol.ID, at symbol.Instant) {
+	if want := t.condition[:len(t.condition)-1]; len(want) > 0 {
+		have := s.context[len(s.context)-len(want):]
+		if !s.meets(t, want, have) {
+			s.nearlyMet(t)
+			return
+		}
+		if t.met = true; t.grouping != nil && g == nil {
+			value = have[t.groupAt]
+			g = t.grouping.see(value, s.Seen, 0) // a stretch with the trial has its group
+		}
+	}
+	r := t.plain
+	if g != nil {
+		r = g.row(t)
+	}
+	same := func(other *row, its symbol.ID) bool {
+		return other.term == t && (other.current() == r || its == value)
+	}
+	if t.first && (s.gapped || s.began < t.since || slices.ContainsFunc(s.past, func(c cluster) bool { return same(c.row, c.value) })) ||
+		!t.outcome.oneStep && slices.ContainsFunc(s.open, func(tr trial) bool { return same(tr.row, tr.value) }) {
+		return
+	}
+	tr := trial{row: r, seen: s.Seen, due: symbol.Never, value: value}
+	if t.within > 0 {
+		tr.due = at.Add(t.within)
+	}
+	s.await(tr)
+	r.add(s.Stratum, s.Seen, trials{open: s.Times})
+	r.opened.note(s.Seen)
+	t.opened.note(s.Seen)
+}
+
+func (s *Sequence) await(tr trial) {
+	s.open, s.due = append(s.open, tr), min(s.due, tr.due)
+	s.wake |= tr.row.term.outcome.wakes[tr.state]
+}
+
+func (s *Sequence) meets(t *term, want, have []symbol.ID) bool {
+	for i, id := range have {
+		if id != want[i] && (want[i] != anyGroup || !s.program.isValue(id, t.grouping)) {
+			return false
+		}
+	}
+	return true
+}
+
+// isValue reports whether a symbol is a value of a grouping's key.
+func (p *Program) isValue(id symbol.ID, gs *grouping) bool {
+	if gs == nil || id == nothing || id == symbol.Start {
+		return false
+	}
+	u := p.use(id)
+	return u != nil && slices.Contains(u.groupings, gs)
+}

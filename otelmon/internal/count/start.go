@@ -1,0 +1,206 @@
+package count
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/bounds"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+)
+
+// Every start begins a confidence sequence of its own, with a δ in proportion to its age.
+// All of them are then right together, but for one year in twenty, so any rule for choosing
+// among them is fair. docs/intervals.md has the argument.
+const (
+	// startShares is at least the number of starts, plus the sum of their ages in years.
+	startShares = 48
+	youngest    = 8 * time.Second
+	// recovered is the evidence of a change that is enough to take back a violation.
+	recovered = 6
+)
+
+// basis is the stretches among which a result may choose, the newest first. They share
+// their cut. Only a monitor of the newest steady stretch has more than one.
+type basis struct {
+	stretches []stretch
+	// terms has, for each term and each of its groups, the rate in each stretch. The
+	// last "term" is the share of trials that were lost.
+	terms [][][]rate
+	// steady is the longest stretch that shows no change.
+	steady int
+}
+
+type rate struct{ s, n int64 }
+
+func (v *View) newBasis(instances []instance) *basis {
+	m, all := v.monitor, v.all
+	var records []*record
+	for _, in := range instances {
+		if !m.AssumeMarkov {
+			records = append(records, &in.row.record)
+		}
+	}
+	for key, r := range v.chain {
+		if key.to == nothing {
+			records = append(records, r)
+		}
+	}
+	if m.recent {
+		all.end = v.timeline.end()
+	} else if step := float64(v.timeline.step); m.yearly {
+		all.delta *= step / (float64(year) + step) // each start of the window serves one step
+	}
+	if all.cut = all.end; m.Method == Anytime {
+		all.cut = v.cut(records, all)
+	}
+	if !m.recent {
+		return &basis{stretches: []stretch{all}}
+	}
+
+	b := &basis{terms: make([][][]rate, len(m.terms)+1)}
+	for _, from := range v.timeline.starts() {
+		s := all
+		age := max(time.Duration(v.timeline.now-min(max(from, v.first), v.timeline.now)), youngest)
+		s.from, s.delta = from, all.delta*float64(age)/(startShares*float64(year))
+		if b.stretches = append(b.stretches, s); from <= v.first {
+			break
+		}
+	}
+	b.measure(v, instances)
+	b.steady = b.findSteady()
+	return b
+}
+
+func (b *basis) measure(v *View, instances []instance) {
+	lost := make([]rate, len(b.stretches))
+	// cumulate calls add with the counts of each stretch, up to a time.
+	cumulate := func(buckets series[trials], to symbol.Instant, add func(j int, sum trials)) {
+		sum, i := trials{}, buckets.search(to)
+		for j, s := range b.stretches {
+			for ; i > 0 && buckets[i-1].start >= s.from; i-- {
+				sum = sum.plus(buckets[i-1].counts)
+			}
+			add(j, sum)
+		}
+	}
+	addLost := func(j int, sum trials) {
+		lost[j].s += sum.lost + sum.doubted
+		lost[j].n += sum.lost + sum.doubted + sum.settled() + sum.open
+	}
+	cut, end := b.stretches[0].cut, b.stretches[0].end
+	for _, in := range instances {
+		rates := make([]rate, len(b.stretches))
+		cumulate(in.row.trials, cut, func(j int, sum trials) { rates[j] = rate{sum.successes, sum.settled()} })
+		cumulate(in.row.trials, end, addLost)
+		b.terms[in.term.index] = append(b.terms[in.term.index], rates)
+	}
+	for _, t := range v.terms {
+		cumulate(t.shared.trials, end, addLost)
+	}
+	cumulate(v.flights, v.hung, func(j int, sum trials) { addLost(j, trials{lost: sum.open}) })
+	b.terms[len(v.terms)] = [][]rate{lost}
+}
+
+// change returns the log-likelihood ratio for a change at the start of stretch j, inside
+// the longer stretch k. It is summed over the terms. Of a term's g groups the one that
+// changed most counts, less ln g.
+func (b *basis) change(j, k int) (evidence float64) {
+	for _, groups := range b.terms {
+		most := 0.0
+		for _, rates := range groups {
+			newer, whole := rates[j], rates[k]
+			most = max(most, newer.fit()+rate{whole.s - newer.s, whole.n - newer.n}.fit()-whole.fit())
+		}
+		evidence += max(0, most-math.Log(float64(max(1, len(groups)))))
+	}
+	return evidence
+}
+
+// fit returns the log-likelihood of the counts at their own rate.
+func (r rate) fit() float64 {
+	if r.s <= 0 || r.s >= r.n {
+		return 0
+	}
+	s, n := float64(r.s), float64(r.n)
+	return s*math.Log(s/n) + (n-s)*math.Log1p(-s/n)
+}
+
+// findSteady moves the start to the clearest change, for as long as there is one that
+// passes the bar of its own interval.
+func (b *basis) findSteady() int {
+	for k := len(b.stretches) - 1; ; {
+		best, most := k, 0.0
+		for j := k - 1; j >= 0; j-- { // of equal stretches the oldest has the most δ
+			if g := b.change(j, k); g >= math.Log(2/b.stretches[j].delta) && g > most {
+				best, most = j, g
+			}
+		}
+		if best == k {
+			return k
+		}
+		k = best
+	}
+}
+
+// choose returns the stretch to report for a group, and its interval.
+func (j *judge) choose() (stretch, interval) {
+	b, m := j.basis, j.monitor
+	k := b.steady
+	chosen := j.interval(b.stretches[k])
+	if !m.recent || m.tree.Op == "" {
+		return b.stretches[k], chosen
+	}
+	if m.several && m.verdict(chosen.Result) == Undecided {
+		k, chosen = j.reachBack(k, chosen)
+	}
+	if m.verdict(chosen.Result) == Violated {
+		if newer := j.recovery(k, chosen.Estimate); newer != k {
+			k, chosen = newer, j.interval(b.stretches[newer])
+		}
+	}
+	return b.stretches[k], chosen
+}
+
+// reachBack looks for a verdict in longer stretches that agree with stretch k. Terms can
+// change together, as under a daily swing, and leave the expression as it was.
+func (j *judge) reachBack(k int, steady interval) (int, interval) {
+	stretches := j.basis.stretches
+	oldest := len(stretches) - 1
+	if k == oldest {
+		return k, steady
+	}
+	near := j.ordinary(stretches[k])
+	for i := min(k+2, oldest); ; i = min(i+2, oldest) {
+		longer := j.interval(stretches[i])
+		switch {
+		case longer.Estimate < near.Lower || longer.Estimate > near.Upper:
+		case j.monitor.verdict(longer.Result) != Undecided:
+			return i, longer
+		case i < oldest:
+			continue
+		}
+		return k, steady
+	}
+}
+
+// recovery returns the newer stretch that best shows a violation in k to be over, or k.
+func (j *judge) recovery(k int, violated float64) int {
+	b, m := j.basis, j.monitor
+	evidence, newer := make([]float64, k), []int{}
+	for i := k - 1; i >= 0; i-- {
+		if evidence[i] = b.change(i, k); evidence[i] >= recovered {
+			newer = append(newer, i)
+		}
+	}
+	slices.SortStableFunc(newer, func(x, y int) int { return cmp.Compare(evidence[y], evidence[x]) })
+	for _, i := range newer {
+		r := j.ordinary(b.stretches[i])
+		better := m.verdict(bounds.Result{Lower: r.Estimate, Upper: r.Estimate}) == Holds
+		if better && (!m.several || decide(m.tree.Op, r.Lower, r.Upper, violated) == Holds) {
+			return i
+		}
+	}
+	return k
+}

@@ -1,0 +1,124 @@
+package count
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
+)
+
+// monitorWarnings reports the signs that an expression does not say what its
+// author meant. It is silent until there has been traffic.
+func (v *View) monitorWarnings() (warnings []string) {
+	if !v.traffic {
+		return nil
+	}
+	m := v.monitor
+	add := func(w string) {
+		if w != "" && !slices.Contains(warnings, w) {
+			warnings = append(warnings, w)
+		}
+	}
+	for _, id := range m.named {
+		add(m.program.unseenWarning(id))
+	}
+	for _, t := range m.terms {
+		add(v.groupWarning(t.grouping))
+		add(v.termWarning(t))
+	}
+	if v.manyTransitions {
+		add(fmt.Sprintf("there are more than %d distinct transitions, and the rest count as lost: use fewer symbols", maxTransitions))
+	}
+	return warnings
+}
+
+func (p *Program) unseenWarning(id symbol.ID) string {
+	if p.alphabet.Seen(id) {
+		return ""
+	}
+	text := p.alphabet.Text(id)
+	near := p.nearest(text)
+	if near.sibling && slices.Contains(p.config.Closed, keyOf(text)) {
+		return ""
+	}
+	warning := "the symbol " + syntax.QuoteSymbol(text) + " has never been seen"
+	if near.best != "" {
+		warning += "; the nearest is " + syntax.QuoteSymbol(near.best)
+	}
+	return warning
+}
+
+func (v *View) groupWarning(gs *grouping) string {
+	switch groups := v.groups[gs]; {
+	case gs == nil:
+	case len(groups) == 0:
+		return "no value of " + syntax.Quote(gs.key) + " has been seen"
+	case groups[len(groups)-1].symbol == anyGroup && groups[len(groups)-1].seen.Last >= v.all.from:
+		return fmt.Sprintf("some values of %s are past the limits on groups or symbols: they are pooled as %s, and min and max allow them any rate",
+			syntax.Quote(gs.key), symbol.Overflow)
+	}
+	return ""
+}
+
+// termWarning reports a condition that never occurs, or an outcome that occurs
+// only elsewhere.
+func (v *View) termWarning(t *term) string {
+	p, tv := v.monitor.program, &v.terms[t.index]
+	if tv.outcomeSample != nil && !tv.succeeded {
+		return fmt.Sprintf("%s has never succeeded, though the symbols of its outcome occur in the same sequences, in another place or order, as in: %s",
+			t.text, p.trailText(tv.outcomeSample))
+	}
+	unseen := func(id symbol.ID) bool { return id != anyGroup && !p.alphabet.Seen(id) }
+	if tv.met || tv.conditionSample == nil || slices.ContainsFunc(t.condition, unseen) || t.grouping != nil && len(v.groups[t.grouping]) == 0 {
+		return "" // any symbol that is missing has a warning of its own
+	}
+	return "the condition " + t.tree.ConditionText() + " has never occurred, though each of its symbols has: they must come in a row, in this order, unlike in: " +
+		p.trailText(tv.conditionSample)
+}
+
+func (p *Program) trailText(trail []symbol.ID) string {
+	var words []string
+	for i, id := range trail {
+		if i >= headOfTrail {
+			words = append(words, "...")
+		}
+		words = append(words, syntax.QuoteSymbol(p.alphabet.Text(id)))
+	}
+	if len(trail) >= headOfTrail {
+		words = append(words, "...")
+	}
+	return strings.Join(words, " ")
+}
+
+// A term's trials come from a few very long sequences if they are worth fewer
+// than fewSequences equal ones, of at least longSequence trials each.
+const (
+	fewSequences = 20
+	longSequence = 100
+)
+
+// countWarnings reports why an interval is wider than its counts suggest.
+func (v *View) countWarnings(instances []instance, terms []TermResult, used stretch) []string {
+	var long, slow string
+	m := v.monitor
+	for i, t := range terms {
+		n := float64(t.Used.Successes + t.Used.Failures)
+		size := float64(t.Used.SumNN) / n
+		all, _, _ := instances[i].row.shares(used)
+		switch largest := float64(all.largest); {
+		case long != "" || m.AssumeMarkov || m.Method != Anytime || !m.aboutPopulation() || !(size >= 2):
+		case largest >= longSequence && largest < n/2 && largest*largest > float64(all.nn)/2:
+			long = fmt.Sprintf("one sequence has %d trials of %s, and the interval is wide to allow for more of its kind: "+
+				"write the term with first, to count each sequence once", all.largest, t.Term)
+		case size >= longSequence && n/size < fewSequences:
+			long = t.Term + " has its trials from a few very long sequences, and the interval allows for sequences that differ: " +
+				"if they are cuts from one process, treat them as a stream or assume Markov; if they are visitors, write the term with first"
+		}
+		if m.Window > 0 && slow == "" && !m.program.config.Stream && t.Total.Pending > t.Pending && tooOpen(t.Successes+t.Failures, t.Pending) {
+			slow = fmt.Sprintf("trials of %s stay open for longer than the window of %v, and leave it unsettled: lengthen the window, or use within", t.Term, m.Window)
+		}
+	}
+	return slices.DeleteFunc([]string{long, slow}, func(w string) bool { return w == "" })
+}

@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/report"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+)
+
+// set is one kind of sequence, with the monitors that read it.
+type set struct {
+	Sequences
+	engine  *Engine
+	program *count.Program
+	follow  func(Origin) Follower
+	key     int // the place of its key among those of the rules
+
+	sorter tree.Sorter
+	single *count.Sequence // for each request that is a sequence
+	keyed  keyed           // the open sequences, if they join requests
+}
+
+func (s *set) init(key int) {
+	s.key, s.single = key, s.program.NewSequence()
+	s.keyed = keyed{set: s, open: map[tree.Key]*sequence{}, pins: map[tree.Key]int{}}
+}
+
+// add takes a request, and says why if some of it is left out.
+func (s *set) add(r *Request) (why report.Reason, ok bool) {
+	untraced := s.Key.Trace && r.Trace == [16]byte{} // it is all that there is of its trace
+	switch {
+	case s.Whole || s.Joins() && r.Part != Complete && !untraced:
+		return s.keyed.add(r)
+	case r.Late != nil:
+		return s.late(r, r.Forest)
+	case r.Part == Fragment:
+		return 0, true
+	}
+	steps := s.sorter.Steps(r.Forest)
+	s.countWhole(steps, r.Began, r.Forest.End(), max(1, r.Times), r.Unsampled)
+	if s.follow != nil {
+		for range max(1, r.Times) {
+			if f := s.follow(r.Origin); f != nil {
+				f.Steps(steps)
+				f.End(true)
+			}
+		}
+	}
+	return report.DropIncomplete, !hasGap(steps)
+}
+
+func hasGap(steps []symbol.Step) bool {
+	return slices.ContainsFunc(steps, func(step symbol.Step) bool { return step.Symbol == symbol.Gap })
+}
+
+// countWhole counts n equal sequences.
+func (s *set) countWhole(steps []symbol.Step, seen, end symbol.Instant, n int64, unsampled bool) {
+	state, start := s.single, end
+	state.Seen, state.Times, state.Stratum = seen, n, stratumOf(unsampled)
+	if len(steps) > 0 {
+		start, end = steps[0].At, max(end, steps[len(steps)-1].At)
+	}
+	state.Start(start)
+	for _, step := range steps {
+		state.Step(step)
+	}
+	state.End(end)
+}
+
+func stratumOf(unsampled bool) count.Stratum {
+	if unsampled {
+		return count.Unsampled
+	}
+	return count.Recorded
+}

@@ -1,0 +1,145 @@
+package live
+
+import (
+	"slices"
+	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+)
+
+// Sizes of a shard's buffers, in steps and sequences.
+const (
+	crowded = 1 << 14 // a tick is asked for
+	full    = 1 << 18 // requests are shed
+)
+
+// buffers is what the request path writes and a tick takes away.
+type buffers struct {
+	// Where each request is a sequence, it is put in order at once. A busy service has few
+	// distinct sequences, so most requests only add one to the count of an earlier one,
+	// which recent finds by a hash of its symbols.
+	sequences []sequence
+	steps     []symbol.Step
+	recent    [64]int32 // a place in sequences, plus one
+	lessons   learner.Batch
+
+	// inbox has the requests that the engine must put together, and pins the changes in the
+	// number of unfinished requests of traces.
+	inbox []*request
+	pins  []pin
+
+	flights, lost changes
+	slowest       time.Duration
+	misses        []miss
+	missed        []symbol.ID
+}
+
+// sequence is n requests with steps[from:to], at about one time.
+type sequence struct {
+	from, to  int32
+	seen, end symbol.Instant
+	n         int64
+	unsampled bool
+}
+
+type pin struct {
+	trace [16]byte
+	n     int
+}
+
+// miss is the symbols missed[from:to] of a request that was shed.
+type miss struct {
+	from, to int32
+	began    symbol.Instant
+	events   int64
+	part     engine.Part
+}
+
+// changes counts requests by when they began.
+type changes []change
+
+type change struct {
+	began symbol.Instant
+	n     int64
+}
+
+func (c *changes) add(began symbol.Instant, n int64) {
+	began = count.Cell(began)
+	for i := len(*c) - 1; i >= max(0, len(*c)-4); i-- {
+		if (*c)[i].began == began {
+			(*c)[i].n += n
+			return
+		}
+	}
+	*c = append(*c, change{began, n})
+}
+
+func (b *buffers) size() int { return len(b.steps) + len(b.sequences) }
+
+// add keeps a request that is a sequence. Unless timed, its timestamps do not matter.
+func (b *buffers) add(steps []symbol.Step, r *request, timed bool) {
+	var hash uint64
+	for i := range steps {
+		hash = hash*31 + uint64(steps[i].Symbol)
+	}
+	first := hash * 0x9e3779b97f4a7c15 >> 58
+	place := &b.recent[first]
+	for _, i := range [...]uint64{first ^ 1, first} {
+		if b.recent[i] == 0 || timed {
+			place = &b.recent[i]
+		} else if s := &b.sequences[b.recent[i]-1]; s.unsampled == r.unsampled && count.Cell(s.seen) == count.Cell(r.began) &&
+			slices.EqualFunc(b.steps[s.from:s.to], steps, sameSymbol) {
+			s.n++
+			return
+		}
+	}
+	b.sequences = append(b.sequences, sequence{int32(len(b.steps)), int32(len(b.steps) + len(steps)), r.began, r.forest.End(), 1, r.unsampled})
+	b.steps, *place = append(b.steps, steps...), int32(len(b.sequences))
+}
+
+func sameSymbol(a, b symbol.Step) bool { return a.Symbol == b.Symbol && a.Dropped == b.Dropped }
+
+// miss keeps the symbols of all or part of a request that is shed. Without room, each stands
+// for a whole request, which is at least as much.
+func (b *buffers) miss(f *tree.Forest, began symbol.Instant, part engine.Part) {
+	symbols := f.Symbols()
+	if len(b.missed)+len(b.misses) > full {
+		b.lost.add(began, int64(len(symbols))+f.Dropped())
+		return
+	}
+	b.misses = append(b.misses, miss{int32(len(b.missed)), int32(len(b.missed) + len(symbols)), began, f.Dropped(), part})
+	b.missed = append(b.missed, symbols...)
+}
+
+// drain gives all but the lessons and the inbox to the engine, and appends the inbox to received.
+func (b *buffers) drain(e *engine.Engine, received []*request) []*request {
+	for _, s := range b.sequences {
+		e.AddSteps(b.steps[s.from:s.to], s.seen, s.end, s.n, s.unsampled)
+	}
+	for _, c := range b.flights {
+		if c.n != 0 {
+			e.InFlight(c.began, c.n)
+		}
+	}
+	for _, c := range b.lost {
+		e.Lose(c.began, c.n)
+	}
+	for _, m := range b.misses {
+		e.Miss(m.began, b.missed[m.from:m.to], m.events, m.part)
+	}
+	for _, p := range b.pins {
+		e.Pin(p.trace, p.n)
+	}
+	e.Took(b.slowest)
+	received = append(received, b.inbox...)
+	clear(b.inbox)
+	*b = buffers{
+		sequences: b.sequences[:0], steps: b.steps[:0], lessons: b.lessons, inbox: b.inbox[:0], pins: b.pins[:0],
+		flights: b.flights[:0], lost: b.lost[:0], misses: b.misses[:0], missed: b.missed[:0],
+	}
+	return received
+}

@@ -1,0 +1,69 @@
+package live
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
+	"github.com/otelmon/otelmon-go/otelmon/internal/state"
+)
+
+// Config describes a source and its engine. A zero number stands for its default.
+type Config struct {
+	engine.Config
+	// Held is the number of spans, events and symbols that wait in all.
+	Held int
+	// Age is how long a request may stay unfinished.
+	Age time.Duration
+	// Series is the number of series in one metric.
+	Series int
+
+	// Learner is nil to learn nothing. The source sets its Stream, Alphabet and Now, and
+	// without a Model gives it that of Saved.
+	Learner *learner.Config
+	// Saved is nil to start with no counts.
+	Saved *state.State
+	// Now is nil for the system's clock.
+	Now func() time.Time
+}
+
+// Defaults of Config.
+const (
+	DefaultHeld   = 2_000_000
+	DefaultSeries = 1999
+	DefaultAge    = 10 * time.Minute
+)
+
+func (c *Config) complete() error {
+	if min(int64(c.Held), int64(c.Age), int64(c.Series)) < 0 {
+		return errors.New("the limit on held items, on age or on series is negative")
+	}
+	if len(c.Rules) == 0 {
+		return errors.New("there is no rule, so nothing would give a symbol")
+	}
+	keys := map[string]bool{c.Default.Key.Attribute: true}
+	for _, m := range c.Monitors {
+		if m.Per != nil {
+			keys[m.Per.Key.Attribute] = true
+		}
+	}
+	for _, r := range c.Rules {
+		if r.Attribute != "" && keys[r.Attribute] && r.Other == nil && len(r.Bounds) == 0 {
+			return fmt.Errorf("the attribute %q is the key of sequences, and as a symbol its values would reach metrics and saved state", r.Attribute)
+		}
+	}
+	c.Recent, c.Limits.Length = true, cmp.Or(c.Limits.Length, engine.DefaultLength)
+	c.Held, c.Age, c.Series = cmp.Or(c.Held, DefaultHeld), cmp.Or(c.Age, DefaultAge), cmp.Or(c.Series, DefaultSeries)
+	return nil
+}
+
+// Validate returns the error that New would, without starting anything.
+func (c Config) Validate() error {
+	if err := c.complete(); err != nil {
+		return err
+	}
+	return c.Config.Validate()
+}

@@ -1,0 +1,350 @@
+package live
+
+import (
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/list"
+	"github.com/otelmon/otelmon-go/otelmon/internal/report"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+)
+
+const (
+	// requestCost is what a request counts towards Config.Held before it has any
+	// symbol. It takes about as much memory as that many spans.
+	requestCost = 8
+	// A request that grew larger than maxPooled is left to the garbage collector.
+	maxPooled = 1024
+)
+
+// request is an entry span with its descendants, while they come in. Requests
+// are reused, so others refer to one by a handle. Whoever claims a request owns
+// it from then on, and must finish or shed it.
+type request struct {
+	mu         sync.Mutex
+	generation uint64
+	requestState
+	forest tree.Forest
+	// spans lists the request's members of the shards' span tables.
+	spans []tree.ID
+	// entryViews is set if a middleware has seen the request, and kept for reuse.
+	entryViews *entryViews
+	// posted is what the engine gets of a request in an inbox.
+	posted engine.Request
+}
+
+type requestState struct {
+	claimed bool
+	// open counts the spans that have not ended, and the middleware.
+	open int
+	cost int64
+
+	// served says that a middleware has seen the request, and http of which kind.
+	served, http bool
+	// entryID and trace name the entry span, if one is recorded.
+	entryID  tree.ID
+	trace    trace.TraceID
+	isServer bool
+	// name is that of a server span as it started, and "" for a consumer span.
+	name string
+	// entryRead says that rules have read the entry span, so no middleware can join.
+	entryRead bool
+	// unsampled says that the request has a trace which nobody records.
+	unsampled bool
+	// late is set if these spans belong to a request that has finished.
+	late *engine.Late
+	part engine.Part
+	// hasEvents says that nodes may wait for [tree.Forest.Adopt].
+	hasEvents bool
+	// lent says that the forest is not for reuse: see Source.redeem.
+	lent bool
+	// pinned says that the trace's keyed sequence is waiting for the request.
+	pinned bool
+
+	// Under home.mu.
+	home   *shard
+	link   list.Link[request]
+	began  symbol.Instant
+	serial uint64 // orders the requests in all inboxes
+}
+
+// handle refers to a request until that is claimed.
+type handle struct {
+	request    *request
+	generation uint64
+}
+
+// lock returns the request, locked, or nil if it has been claimed.
+func (h handle) lock() *request {
+	r := h.request
+	if r == nil {
+		return nil
+	}
+	r.mu.Lock()
+	if r.generation != h.generation {
+		r.mu.Unlock()
+		return nil
+	}
+	return r
+}
+
+func (r *request) handle() handle { return handle{r, r.generation} }
+
+// claim ends all handles. r.mu is held.
+func (r *request) claim() {
+	r.claimed = true
+	r.generation++
+}
+
+func (e *Source) newRequest() *request {
+	r := e.pool.Get().(*request)
+	r.open = 1
+	return r
+}
+
+// launch puts a new request without a span in flight. If there is no room, it
+// returns the zero handle.
+func (e *Source) launch(r *request, now symbol.Instant) handle {
+	h := r.handle()
+	s := &e.shards[rand.N(len(e.shards))]
+	s.mu.Lock()
+	admitted := s.admit(r, now)
+	s.mu.Unlock()
+	if !admitted {
+		e.recycle(r)
+		return handle{}
+	}
+	return h
+}
+
+// recycle ends the life of a claimed request, or of one that was never admitted.
+func (e *Source) recycle(r *request) {
+	if r.home != nil {
+		r.home.held.Add(-r.cost)
+	}
+	if r.forest.Size()+len(r.spans) > maxPooled {
+		// A context may hold a handle for long.
+		r.forest, r.spans, r.entryViews = tree.Forest{}, nil, nil
+		return
+	}
+	if r.served {
+		r.entryViews.reset()
+	}
+	if r.lent {
+		r.forest = tree.Forest{}
+	}
+	r.requestState = requestState{}
+	r.forest.Reset()
+	r.spans = r.spans[:0]
+	e.pool.Put(r)
+}
+
+// settle unlocks r after a change that added grown items to it. It finishes the
+// request if nothing of it is open, and sheds it if it has passed a limit.
+func (e *Source) settle(r *request, grown int) {
+	why := report.Reasons
+	if r.open > 0 {
+		r.cost += int64(grown)
+		if held := r.home.held.Add(int64(grown)); r.cost-requestCost > int64(e.cfg.Limits.Length) {
+			why = report.DropLength
+		} else if held > e.budget {
+			why = report.DropMemory
+		} else {
+			r.mu.Unlock()
+			return
+		}
+	}
+	r.claim()
+	r.mu.Unlock()
+	if why == report.Reasons {
+		e.finish(r)
+	} else {
+		e.shed(r, why)
+	}
+}
+
+// add puts f in the request of h, and closes that many of its open parts. If the
+// request is gone, it reports false.
+func (e *Source) add(h handle, f *tree.Forest, closed int, unsampled bool) bool {
+	r := h.lock()
+	if r == nil {
+		return false
+	}
+	r.forest.Append(f)
+	r.open -= closed
+	r.hasEvents = r.hasEvents || closed == 0
+	r.unsampled = r.unsampled || unsampled
+	e.settle(r, f.Size())
+	return true
+}
+
+// finish leaves a claimed request for the next tick, and reports whether that is overdue.
+func (e *Source) finish(r *request) (behind bool) {
+	if r.served {
+		r.entryViews.addEntry(e.rules, r)
+	} else if r.hasEvents && r.entryID != (tree.ID{}) {
+		r.forest.Adopt(r.entryID)
+	}
+	e.classify(r)
+	if r.forest.Size() > e.cfg.Limits.Length {
+		e.shed(r, report.DropLength)
+		return false
+	}
+	ended := e.roughly()
+	if e.joins || r.late != nil {
+		return e.post(r, ended)
+	}
+
+	s := e.leave(r)
+	s.slowest = max(s.slowest, time.Duration(ended-r.began))
+	size := s.size()
+	if size < full {
+		s.keep(r)
+	} else {
+		s.lose(r, report.DropMemory)
+	}
+	s.mu.Unlock()
+	e.recycle(r)
+	if size >= crowded {
+		e.hurry()
+	}
+	return size >= crowded
+}
+
+// classify decides whether r lacks spans because it was not sampled, or just has
+// none. An HTTP middleware outside the tracer's cannot see which, and neither can
+// it be told before the first span.
+func (e *Source) classify(r *request) {
+	switch {
+	case len(r.spans) > 0:
+		r.unsampled = false
+	case r.unsampled:
+		e.sawUnsampled.Note()
+	default:
+		r.unsampled = r.http && (e.sawOutside.Seen() || !e.sawSpan())
+	}
+}
+
+// post leaves a claimed request in its shard's inbox, and reports whether a tick is overdue.
+func (e *Source) post(r *request, ended symbol.Instant) (behind bool) {
+	if r.lent {
+		lent := r.forest
+		r.forest = tree.Forest{}
+		r.forest.Append(&lent)
+	}
+	if e.timed && e.cfg.Now != nil && len(r.spans) > 0 {
+		restamp(&r.forest, r.began)
+	}
+	r.posted = engine.Request{
+		Forest: &r.forest, Origin: engine.Origin{Trace: r.trace}, Began: r.began, Ended: ended,
+		Unsampled: r.unsampled, Part: r.part, Late: r.late,
+	}
+	cost := int64(requestCost + r.forest.Size())
+	held := r.home.held.Add(cost - r.cost)
+	r.cost, r.serial = cost, e.serial.Add(1)
+
+	s := e.leave(r)
+	s.slowest = max(s.slowest, time.Duration(ended-r.began))
+	s.inbox = append(s.inbox, r)
+	waiting := len(s.inbox)
+	s.mu.Unlock()
+	if behind = waiting%256 == 0 && (waiting >= 4096 || held > e.budget/2); behind {
+		e.hurry()
+	}
+	return behind
+}
+
+// shed gives up a claimed request.
+func (e *Source) shed(r *request, why report.Reason) {
+	s := e.leave(r)
+	s.lose(r, why)
+	s.mu.Unlock()
+	e.recycle(r)
+}
+
+// lose makes a request that has left stand as a lost trial of every term, and as one more
+// for each that its symbols could have opened. s.mu is held.
+func (s *shard) lose(r *request, why report.Reason) {
+	s.source.Dropped.Add(why, 1)
+	s.lost.add(r.began, 1)
+	s.miss(&r.forest, r.began, r.part)
+	if r.pinned {
+		s.pins = append(s.pins, pin{r.trace, -1})
+	}
+}
+
+// missAll accounts for what came after its request had been shed.
+func (e *Source) missAll(f *tree.Forest) {
+	if len(f.Symbols()) > 0 {
+		e.Dropped.Add(report.DropLate, 1)
+		e.miss(f, engine.Usual)
+	}
+}
+
+func (e *Source) miss(f *tree.Forest, part engine.Part) {
+	now := e.clock()
+	s := &e.shards[rand.N(len(e.shards))]
+	s.mu.Lock()
+	s.miss(f, now, part)
+	s.mu.Unlock()
+}
+
+// lateness describes what comes after its request has finished. atEnd says that it belongs
+// to the entry span, so that all else came before it.
+func (e *Source) lateness(atEnd bool) *engine.Late {
+	if atEnd && !e.needs.After {
+		return &lateAtEnd
+	}
+	return &lateAnywhere
+}
+
+var lateAnywhere, lateAtEnd = engine.Late{}, engine.Late{Last: true}
+
+// leave takes a claimed request out of the shards, and returns its home, locked.
+func (e *Source) leave(r *request) *shard {
+	home := r.home
+	home.mu.Lock()
+	strays := false
+	for _, id := range r.spans {
+		if e.shardOf(id.Trace) == home {
+			home.spans.remove(id)
+		} else {
+			strays = true
+		}
+	}
+	if strays {
+		home.mu.Unlock()
+		e.removeStrays(r)
+		home.mu.Lock()
+	}
+	r.link.Remove()
+	home.flights.add(r.began, -1)
+	return home
+}
+
+// removeStrays takes r's spans out of the shards other than its home.
+func (e *Source) removeStrays(r *request) {
+	for _, id := range r.spans {
+		if s := e.shardOf(id.Trace); s != r.home {
+			s.mu.Lock()
+			s.spans.remove(id)
+			s.mu.Unlock()
+		}
+	}
+}
+
+// getScratch returns a forest for rules to read one span or event into, outside
+// all locks.
+func (e *Source) getScratch() *tree.Forest { return e.scratch.Get().(*tree.Forest) }
+
+func (e *Source) putScratch(f *tree.Forest) {
+	if f.Size() <= maxPooled {
+		f.Reset()
+		e.scratch.Put(f)
+	}
+}

@@ -1,0 +1,83 @@
+package report
+
+import (
+	"encoding/json"
+	"math"
+	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+)
+
+// Number is null in JSON if it is NaN or infinite.
+type Number float64
+
+// MarshalJSON implements [json.Marshaler].
+func (n Number) MarshalJSON() ([]byte, error) {
+	if x := float64(n); math.IsNaN(x) || math.IsInf(x, 0) {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(n))
+}
+
+// ResultJSON is a result as the page and the command write it.
+type ResultJSON struct {
+	Monitor    string    `json:"monitor"`
+	Group      string    `json:"group,omitempty"`
+	Expr       string    `json:"expr"`
+	Method     string    `json:"method"`
+	Confidence float64   `json:"confidence"`
+	Recent     bool      `json:"recent,omitempty"`
+	Window     float64   `json:"window_seconds,omitempty"`
+	Since      time.Time `json:"since,omitzero"`
+	IntervalJSON
+	*ComparisonJSON
+	Silent   bool       `json:"silent,omitempty"`
+	Withheld string     `json:"withheld,omitempty"`
+	Worst    []string   `json:"worst,omitempty"`
+	Terms    []TermJSON `json:"terms"`
+}
+
+// IntervalJSON is an estimate with its interval and any verdict.
+type IntervalJSON struct {
+	Estimate Number `json:"estimate"`
+	Lower    Number `json:"lower"`
+	Upper    Number `json:"upper"`
+	Verdict  string `json:"verdict,omitempty"`
+}
+
+// ComparisonJSON is what only a result that compares has.
+type ComparisonJSON struct {
+	Op         string `json:"op"`
+	Threshold  Number `json:"threshold"`
+	MoreTrials Number `json:"traffic_factor"`
+	Waiting    string `json:"waiting,omitempty"`
+}
+
+// TermJSON is the counts of a term.
+type TermJSON struct {
+	Term      string `json:"term"`
+	Group     string `json:"group,omitempty"`
+	Trials    int64  `json:"trials"`
+	Successes int64  `json:"successes"`
+	Pending   int64  `json:"pending"`
+	Lost      int64  `json:"lost"`
+	Doubted   int64  `json:"doubted"`
+	Used      int64  `json:"used"`
+}
+
+// JSON returns a result for encoding.
+func JSON(r *count.Result) ResultJSON {
+	j := ResultJSON{
+		Monitor: r.Monitor, Group: r.Group, Expr: r.Expr, Method: r.Method.String(), Confidence: r.Confidence,
+		Recent: r.Recent, Window: r.Window.Seconds(), Since: r.Since.UTC(), Silent: r.Silent, Withheld: r.Withheld,
+		IntervalJSON: IntervalJSON{Estimate: Number(r.Estimate), Lower: Number(r.Lower), Upper: Number(r.Upper)},
+		Worst:        r.Worst, Terms: []TermJSON{},
+	}
+	if r.Compares {
+		j.Verdict, j.ComparisonJSON = r.Verdict.String(), &ComparisonJSON{r.Op, Number(r.Threshold), Number(r.MoreTrials), r.Waiting}
+	}
+	for _, t := range r.Terms {
+		j.Terms = append(j.Terms, TermJSON{t.Term, t.Group, t.Successes + t.Failures, t.Successes, t.Pending, t.Lost, t.Doubted, t.Used.Successes + t.Used.Failures})
+	}
+	return j
+}

@@ -1,0 +1,85 @@
+package markov
+
+import (
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
+)
+
+// Spec declares a monitor. Only Expr is needed.
+//
+//	Name         string        // in results; by default the expression
+//	Expr         string        // such as "P(grant | A) / P(grant | B) >= 0.8"
+//	Method       Method        // by default Anytime
+//	Confidence   float64       // by default 0.95
+//	Window       time.Duration // count only the trials that opened in this last time
+//	AllTime      bool          // count all trials, also under Config.Recent
+//	AssumeMarkov bool          // derive the terms from the transitions between symbols
+//	Prior        *Prior        // for Bayes and Credible
+type Spec = count.Spec
+
+// Prior says what [Bayes] and [Credible] believe before any trial. A weight counts like so
+// many observed transitions.
+//
+//	Named   float64                       // of each symbol that an outcome names; by default 1
+//	Other   float64                       // of anything else; by default 1
+//	Weights map[string]map[string]float64 // of one transition, from and to a symbol, START or END
+type Prior = count.Prior
+
+// Method selects what an interval promises.
+type Method = count.Method
+
+// The methods.
+const (
+	// Anytime is right at every look.
+	Anytime = count.Anytime
+	// Hoeffding is right at one look fixed in advance.
+	Hoeffding = count.Hoeffding
+	// Bayes is the posterior mean with a Chebyshev interval.
+	Bayes = count.Bayes
+	// Credible is the interval between posterior quantiles.
+	Credible = count.Credible
+)
+
+// Result is the state of a monitor, or of one group of a monitor with a bare $g. Its String
+// method gives "0.71 [0.652, 0.774] violated". These are its main fields, and
+// docs/expressions.md has all.
+//
+//	Monitor, Group         string
+//	Estimate, Lower, Upper float64   // the estimate is NaN where there is none
+//	Verdict                Verdict
+//	Since                  time.Time // where the trials behind the interval begin
+//	Waiting                string    // what an undecided comparison waits for
+//	Worst                  []string  // the groups at which min and max are attained
+//	Terms                  []TermResult
+//	Warnings               []string  // why the expression may not mean what was meant
+type Result = count.Result
+
+// TermResult holds the trials of one term.
+//
+//	Term, Group string
+//	Counts             // all trials, or those in the window
+//	Used        Counts // those behind the interval
+//	Total       Counts // those that this process has counted
+type TermResult = count.TermResult
+
+// Counts has the Successes and Failures of a term, the trials that are still Pending, and
+// those that were Lost before their end was known.
+type Counts = count.Counts
+
+// Verdict says on which side of a comparison the whole interval lies.
+type Verdict = count.Verdict
+
+// The verdicts.
+const (
+	Violated  = count.Violated
+	Undecided = count.Undecided
+	Holds     = count.Holds
+)
+
+// Overflow is the group that pools the values for which there is no place.
+const Overflow = symbol.Overflow
+
+// Quote returns a key, a value or a word as it must be written in an
+// expression. Use it to build expressions from text that you do not control.
+func Quote(text string) string { return syntax.Quote(text) }
