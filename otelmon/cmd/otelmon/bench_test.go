@@ -46,7 +46,7 @@ func TestMain(m *testing.M) {
 	os.Exit(status)
 }
 
-// decodeOnly reads a file with encoding/csv or with pdata, and keeps nothing.
+// decodeOnly reads a file with encoding/csv, encoding/json or pdata, and keeps nothing.
 func decodeOnly(path string) error {
 	f, err := os.Open(path)
 	if err != nil {
@@ -58,14 +58,19 @@ func decodeOnly(path string) error {
 			return err
 		}
 	}
-	if strings.Contains(path, ".jsonl") {
+	switch name := filepath.Base(path); {
+	case strings.HasSuffix(name, ".json"):
+		err = decodeJSON(r)
+	case strings.HasSuffix(name, ".proto"):
+		err = decodeBatches(bufio.NewReader(r))
+	case strings.Contains(name, ".jsonl"):
 		for lines := bufio.NewReaderSize(r, 64<<10); err == nil; {
 			var line []byte
 			if line, err = lines.ReadBytes('\n'); len(line) > 0 {
 				_, err = new(ptrace.JSONUnmarshaler).UnmarshalTraces(line)
 			}
 		}
-	} else {
+	default:
 		rows := csv.NewReader(r)
 		for rows.ReuseRecord, rows.Comma = true, separatorOf(path); err == nil; {
 			_, err = rows.Read()
@@ -80,6 +85,8 @@ func decodeOnly(path string) error {
 func separatorOf(path string) rune {
 	if strings.Contains(path, "sepsis") {
 		return ';'
+	} else if strings.HasSuffix(path, ".log") {
+		return ' '
 	}
 	return ','
 }

@@ -22,16 +22,19 @@ import (
 
 const inputHelp = `
 
-The extension chooses the format, or --format does. Files may be gzip, and - is
-standard input.
+Traces and logs are known by their content, and other files by their extension or
+by --format. Files may be gzip or zstd, and - is standard input.
 
-  lines  .txt          a line is a sequence, and its words are the symbols
-  csv    .csv .tsv     rows with the same --key are a sequence, in order of --time;
-                       without a key each row is one. Each --symbol COLUMN gives
-                       the symbol COLUMN=cell
-  otlp   .json .jsonl  a trace is a sequence, or all with the same --key ATTRIBUTE.
-                       Each --symbol is name (the default), status, result
-                       (<name>=ok or =error), events, or an attribute`
+  lines      .txt: a line is a sequence, and its words are the symbols
+  csv        .csv or .tsv: rows with the same --key are a sequence, in order of
+             --time; without a key each row is one. Each --symbol COLUMN gives
+             the symbol COLUMN=cell
+  jsonlog    as csv, with a JSON record for a row and dotted names for columns
+  accesslog  as csv, with the columns client, user, time, method, path, query,
+             protocol, status, bytes, referer and agent
+  otlp       OTLP, Jaeger, Zipkin, Tempo or stdouttrace: a trace is a sequence, or
+             all with the same --key ATTRIBUTE. Each --symbol is name (the default),
+             status, result (<name>=ok or =error), events, or an attribute`
 
 // A file gets a larger alphabet than a service, unless a configuration is being
 // tried on it.
@@ -39,11 +42,12 @@ var fileLimits = config.Limits{Symbols: 1e6, ValuesPerKey: 1e6, SymbolBytes: inp
 
 // inputFlags say how files become sequences.
 type inputFlags struct {
-	format, config        string
-	key, time, timeFormat string
-	symbols               []string
-	idle                  time.Duration
-	stream                bool
+	format, config           string
+	key, timeFormat          string
+	encoding, decimal, count string
+	symbols, time            []string
+	idle                     time.Duration
+	stream                   bool
 }
 
 func (f *inputFlags) register(cmd *cobra.Command) {
@@ -51,11 +55,14 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 	flags.SortFlags = false
 	flags.StringArrayVar(&f.symbols, "symbol", nil, "a column, an attribute or a part of a span that gives symbols; repeat for each `NAME`")
 	flags.StringVar(&f.key, "key", "", "the column or attribute `NAME` whose value groups sequences")
-	flags.StringVar(&f.time, "time", "", "the `COLUMN` that orders rows; ties keep the file's order")
+	flags.StringArrayVar(&f.time, "time", nil, "the `COLUMN` that orders rows; repeat it for a date and a time")
 	flags.StringVar(&f.timeFormat, "time-format", "", "`HOW` to read --time where the file does not tell: "+strings.Join(input.TimeFormats, ", "))
+	flags.StringVar(&f.count, "count", "", "the `COLUMN` that says how many times a row stands, or 1 for once")
 	flags.Var((*durationFlag)(&f.idle), "idle", "end a key's sequence at a pause longer than this `DURATION`, such as 30m")
 	flags.BoolVar(&f.stream, "stream", false, "each sequence is a cut from an endless process, with no START or END")
-	flags.StringVar(&f.format, "format", "", "the `FORMAT` of the files: lines, csv or otlp")
+	flags.StringVar(&f.format, "format", "", "the `FORMAT` of the files: "+input.FormatNames)
+	flags.StringVar(&f.encoding, "encoding", "", "the `NAME` of the text encoding, such as windows-1252, if it is not UTF-8")
+	flags.StringVar(&f.decimal, "decimal", "", "the decimal `MARK` where a column does not tell: point or comma")
 	flags.StringVar(&f.config, "config", "", "read rules and monitors from this YAML `FILE`, or from a Collector's")
 	cmd.Long += inputHelp
 	cmd.DisableFlagsInUseLine = true
@@ -86,7 +93,14 @@ func (f *inputFlags) openPlain(con *console, files []string) (*source, error) {
 
 // open prepares to read files for the given monitors.
 func (f *inputFlags) open(con *console, files []string, cfg *config.Config, specs []markov.Spec) (*source, error) {
-	opts, err := f.options(files, cfg)
+	src := &source{con: con, files: files, format: input.Format(strings.ToLower(f.format)), encoding: f.encoding}
+	if src.format != "" && !slices.Contains(input.Formats, src.format) {
+		return nil, fmt.Errorf("unknown --format %q; use %s", f.format, input.FormatNames)
+	}
+	if err := src.survey(); err != nil {
+		return nil, err
+	}
+	opts, err := f.options(src.first.Format, cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -114,14 +128,18 @@ func (f *inputFlags) open(con *console, files []string, cfg *config.Config, spec
 	}
 	opts.Monitors, opts.Several, opts.Note = program.Monitors(), len(files) > 1, con.warn
 	opts.NeedsClock = opts.Idle > 0 || slices.ContainsFunc(specs, needsClock)
-	if opts.NeedsClock && opts.Format != input.OTLP && opts.Time == "" {
-		return nil, errors.New("within, a window and an idle time need times: CSV with --time COLUMN, or OTLP")
+	if opts.Time == nil && src.first.Time != "" && (opts.NeedsClock || opts.Key != "" || opts.TimeFormat != "") {
+		opts.Time = []string{src.first.Time}
 	}
-	reader, err := input.NewReader(opts)
-	if err != nil {
+	if opts.NeedsClock && opts.Format != input.OTLP && opts.Time == nil {
+		return nil, errors.New("within, a window and an idle time need times: a table with --time COLUMN, or traces")
+	} else if opts.TimeFormat != "" && opts.Time == nil {
+		return nil, errors.New("--time-format needs --time")
+	}
+	if src.reader, err = input.NewReader(opts); err != nil {
 		return nil, err
 	}
-	src := &source{con: con, files: files, reader: reader, alphabet: opts.Alphabet, compile: compile, stream: described.Stream, clocked: opts.NeedsClock}
+	src.alphabet, src.compile, src.stream, src.clocked = opts.Alphabet, compile, described.Stream, opts.NeedsClock
 	for _, name := range f.symbols {
 		if opts.Format == input.OTLP && spanRules(name)[0].Source == rules.Attr {
 			src.attributes = append(src.attributes, name)
@@ -130,15 +148,13 @@ func (f *inputFlags) open(con *console, files []string, cfg *config.Config, spec
 	return src, nil
 }
 
-func (f *inputFlags) options(files []string, cfg *config.Config) (opts input.Options, err error) {
-	if opts.Format, err = f.formatOf(files); err != nil {
-		return opts, err
-	}
+func (f *inputFlags) options(format input.Format, cfg *config.Config) (opts input.Options, err error) {
+	opts.Format = format
 	if err := f.check(opts.Format); err != nil || opts.Format == input.Lines {
 		return opts, err // the words of a line are symbols already
 	}
 	opts.Key, opts.Idle = cmp.Or(f.key, cfg.Sequences.Key), cmp.Or(f.idle, cfg.Sequences.Idle)
-	opts.Time, opts.TimeFormat = f.time, f.timeFormat
+	opts.Time, opts.TimeFormat, opts.Decimal, opts.Count = f.time, f.timeFormat, f.decimal, f.count
 	opts.Whole = cfg.Sequences.Stream && opts.Key == ""
 	if opts.Idle != 0 && (opts.Key == "" || opts.Idle < 0) {
 		return opts, errors.New("--idle must be positive, and needs --key")
@@ -160,40 +176,23 @@ func (f *inputFlags) options(files []string, cfg *config.Config) (opts input.Opt
 	return opts, nil
 }
 
-func (f *inputFlags) formatOf(files []string) (input.Format, error) {
-	switch format := input.Format(strings.ToLower(f.format)); format {
-	case input.Lines, input.CSV, input.OTLP:
-		return format, nil
-	case "":
-	default:
-		return "", fmt.Errorf("unknown --format %q; use lines, csv or otlp", f.format)
-	}
-	first, _ := input.FormatOf(files[0])
-	for _, name := range files {
-		if format, ok := input.FormatOf(name); !ok {
-			return "", fmt.Errorf("%s: the name does not tell the format; add --format lines, csv or otlp", displayName(name))
-		} else if format != first {
-			return "", fmt.Errorf("%s is %s, but %s is %s; read one format at a time", displayName(files[0]), first, displayName(name), format)
-		}
-	}
-	return first, nil
-}
-
 // check refuses flags that would have no effect.
 func (f *inputFlags) check(format input.Format) error {
 	switch {
-	case format == input.Lines && (len(f.symbols) > 0 || f.key != "" || f.time != "" || f.idle != 0):
-		return errors.New("the lines format takes no --symbol, --key, --time or --idle; for a table, add --format csv")
-	case format == input.OTLP && f.time != "":
-		return errors.New("--time is for CSV; OTLP has its own times")
-	case f.timeFormat != "" && f.time == "":
-		return errors.New("--time-format needs --time")
+	case format == input.Lines && (len(f.symbols) > 0 || f.key != "" || f.time != nil || f.timeFormat != "" || f.idle != 0 || f.decimal != "" || f.count != ""):
+		return errors.New("the lines format takes no --symbol, --key, --time, --idle, --count or --decimal; for a table, add --format csv")
+	case format == input.OTLP && (f.time != nil || f.timeFormat != "" || f.decimal != "" || f.count != ""):
+		return errors.New("--time, --time-format, --count and --decimal are for tables and logs, and these are traces")
 	}
-	for i, name := range f.symbols {
+	return cmp.Or(checkNames("symbol", f.symbols), checkNames("time", f.time))
+}
+
+func checkNames(flag string, names []string) error {
+	for i, name := range names {
 		if name == "" {
-			return errors.New("--symbol needs a name")
-		} else if slices.Contains(f.symbols[:i], name) {
-			return fmt.Errorf("--symbol %q is given twice", name)
+			return fmt.Errorf("--%s needs a name", flag)
+		} else if slices.Contains(names[:i], name) {
+			return fmt.Errorf("--%s %q is given twice", flag, name)
 		}
 	}
 	return nil
@@ -217,21 +216,3 @@ func hasTerm(spec markov.Spec, match func(*syntax.Term) bool) bool {
 	parsed, err := syntax.Parse(input.Normalize(spec.Expr))
 	return err == nil && slices.ContainsFunc(parsed.Terms(), match)
 }
-
-// durationFlag takes a duration as expressions do, with days.
-type durationFlag time.Duration
-
-func (d *durationFlag) Set(text string) error {
-	parsed, err := syntax.ParseDuration(text)
-	*d = durationFlag(parsed)
-	return err
-}
-
-func (d *durationFlag) String() string {
-	if *d == 0 {
-		return "0" // which the help takes for no default
-	}
-	return time.Duration(*d).String()
-}
-
-func (*durationFlag) Type() string { return "duration" }

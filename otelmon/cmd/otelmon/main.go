@@ -1,6 +1,6 @@
 // Command otelmon measures probabilities in recorded sequences, learns an
-// automaton of them, and scores new ones against it. It reads text, CSV and OTLP
-// JSON. Its manual is docs/command.md.
+// automaton of them, and scores new ones against it. It reads text, tables, logs
+// and traces. Its manual is docs/command.md.
 package main
 
 import (
@@ -49,8 +49,8 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 func newRoot(con *console) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "otelmon",
-		Short: "Measure, learn and score sequences in text, CSV and OTLP files",
-		Long: `otelmon turns text, CSV and OTLP JSON files into sequences of symbols. It measures
+		Short: "Measure, learn and score sequences in text, tables, logs and traces",
+		Long: `otelmon turns text, tables, logs and traces into sequences of symbols. It measures
 probabilities in them, with intervals that hold however often you look, and
 learns an automaton against which it scores new sequences.
 
@@ -67,5 +67,8 @@ Exit status: 0; 1 if a monitor ends violated; 2 for bad usage or input.`,
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(newEval(con), newSymbols(con), newLearn(con), newScore(con), newRules(con))
+	for _, cmd := range root.Commands() {
+		cmd.Flags().VisitAll(refuseRepeats)
+	}
 	return root
 }

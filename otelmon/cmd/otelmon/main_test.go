@@ -91,7 +91,9 @@ func TestBadUsage(t *testing.T) {
 		`unknown --time-format "us-style"`:  {"symbols", "--symbol", "x", "--time", "t", "--time-format", "us-style", csv},
 		"needs --key":                       {"symbols", "--symbol", "x", "--idle", "1m", csv},
 		`c.yaml: line 1: the configuration`: {"symbols", "--config", file(t, "c.yaml", "rules: []"), csv},
-		"CSV has no spans":                  {"symbols", "--config", file(t, "c.yaml", "symbols: [read: status]"), csv},
+		"a log has no spans":                {"symbols", "--config", file(t, "c.yaml", "symbols: [read: status]"), csv},
+		`"--idle" flag: it is given twice`:  {"symbols", "--idle", "1m", "--idle", "2m", csv},
+		`unknown --decimal "dot"`:           {"symbols", "--symbol", "x", "--decimal", "dot", csv},
 		"with -o MODEL":                     {"learn", txt},
 		"--epsilon is 0":                    {"learn", "--epsilon", "0", "-o", model, txt},
 		"also reads or writes it":           {"learn", "-o", txt, txt},
@@ -99,7 +101,7 @@ func TestBadUsage(t *testing.T) {
 		"with --model MODEL":                {"score", txt},
 		"a.csv: ":                           {"score", "--model", csv, txt},
 	} {
-		got := otelmon("", args...)
+		got := otelmon("a b", args...)
 		if got.status != exitBad || got.stdout != "" || !strings.HasPrefix(got.stderr, "otelmon: ") || !strings.Contains(got.stderr, want) {
 			t.Errorf("%q: got %+v, want status 2 and %q", args, got, want)
 		}

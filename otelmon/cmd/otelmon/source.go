@@ -16,8 +16,14 @@ import (
 
 // source is the files of a run, ready to read.
 type source struct {
-	con      *console
-	files    []string
+	con   *console
+	files []string
+	// format and encoding are as the user gave them, or empty.
+	format    input.Format
+	encoding  string
+	first     *input.File
+	closePipe func() // set if first is a pipe, and so still open
+
 	reader   *input.Reader
 	alphabet *symbol.Alphabet
 	compile  func() (*count.Program, error)
@@ -27,19 +33,47 @@ type source struct {
 	clocked    bool // something depends on how far apart times are
 }
 
-// read passes the sequences of all files to sink.
-func (s *source) read(sink input.Sink) error {
-	for _, name := range s.files { // before a long wait on the first
-		if info, err := os.Stat(name); name == "-" {
-			continue
-		} else if err != nil {
+// survey opens the first file, whose format all must have. It looks at the others
+// too, so that a mistake shows before a long wait.
+func (s *source) survey() error {
+	for i, name := range s.files {
+		info, err := os.Stat(name)
+		if name != "-" && err != nil {
 			return fileError(name, err)
-		} else if info.IsDir() {
+		} else if name != "-" && info.IsDir() {
 			return fileError(name, errors.New("this is a directory; name the files in it"))
 		}
+		regular := name != "-" && info.Mode().IsRegular()
+		if !regular && i > 0 { // a pipe can be read only once
+			continue
+		}
+		file, done, err := s.openFile(name)
+		if err != nil {
+			return err
+		}
+		if i == 0 {
+			s.first = file
+		}
+		if regular {
+			done()
+		} else {
+			s.closePipe = done
+		}
 	}
-	for _, name := range s.files {
-		if err := s.readFile(name, sink); err != nil {
+	return nil
+}
+
+// read passes the sequences of all files to sink.
+func (s *source) read(sink input.Sink) (err error) {
+	for i, name := range s.files {
+		file, done := s.first, s.closePipe
+		if i > 0 || done == nil {
+			if file, done, err = s.openFile(name); err != nil {
+				return err
+			}
+		}
+		err = s.reader.Read(file, sink)
+		if done(); err != nil {
 			return err
 		}
 	}
@@ -65,20 +99,27 @@ func (s *source) reviewAlphabet() {
 	}
 }
 
-func (s *source) readFile(name string, sink input.Sink) error {
+func (s *source) openFile(name string) (file *input.File, done func(), err error) {
 	m := &meter{con: s.con, name: displayName(name), r: s.con.stdin}
+	done = func() {}
 	if name != "-" {
 		f, err := os.Open(name)
 		if err != nil {
-			return fileError(name, err)
+			return nil, nil, fileError(name, err)
 		}
-		defer f.Close() //nolint:errcheck // only read
 		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
 			m.size = info.Size()
 		}
-		m.r = f
+		m.r, done = f, func() { _ = f.Close() } // only read
 	}
-	return s.reader.Read(m.name, m, sink)
+	file, err = input.Open(m.name, m, s.format, s.encoding)
+	if err == nil && s.first != nil && file.Format != s.first.Format {
+		err = fmt.Errorf("%s is %s, but %s is %s; read one format at a time", s.first.Name, s.first.Format, file.Name, file.Format)
+	}
+	if err != nil {
+		done()
+	}
+	return file, done, err
 }
 
 // warnOfGaps tells of sequences that are used although they lack symbols.

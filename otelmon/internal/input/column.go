@@ -24,7 +24,7 @@ type column struct {
 	rule     rules.Rule
 	set      *rules.Set
 	alphabet *symbol.Alphabet
-	index    int  // in the current file
+	numbers  numberReader
 	filled   bool // some cell of the current file has text
 
 	cache  map[string]symbol.ID
@@ -39,7 +39,7 @@ type column struct {
 
 func newColumn(alphabet *symbol.Alphabet, rule rules.Rule) (*column, error) {
 	if rule.Source != rules.Attr || rule.EntryOnly || rule.After || len(rule.Spans) > 0 {
-		return nil, errors.New("CSV has no spans, so a rule can only name a column as its attribute, with as, buckets, map and other")
+		return nil, errors.New("a table or a log has no spans, so a rule can only name a column or field as its attribute, with as, buckets, map and other")
 	}
 	set, err := rules.Compile(alphabet, nil, []rules.Rule{rule}, nil)
 	return &column{
@@ -48,10 +48,19 @@ func newColumn(alphabet *symbol.Alphabet, rule rules.Rule) (*column, error) {
 	}, err
 }
 
+// beginFile forgets how the last file wrote its numbers.
+func (c *column) beginFile() {
+	if c.filled, c.numbers = false, (numberReader{}); len(c.rule.Bounds) > 0 {
+		clear(c.cache)
+	}
+}
+
 // miss returns the symbol of a cell that is not in the cache.
 func (c *column) miss(raw string, line int) (symbol.ID, error) {
-	value := Normalize(raw)
-	if err := c.check(raw, value); err != nil {
+	value, err := c.valueOf(raw, line)
+	if errors.Is(err, errUnsettled) {
+		return noSymbol, err
+	} else if err != nil {
 		return 0, errorAt(line, "the cell %s of column %q %v", excerpt(raw), c.rule.Attribute, err)
 	}
 	overflowed := c.alphabet.Overflowed()
@@ -68,16 +77,21 @@ func (c *column) miss(raw string, line int) (symbol.ID, error) {
 	return sym, nil
 }
 
-func (c *column) check(raw, value string) error {
+// valueOf returns a cell as the rule takes it.
+func (c *column) valueOf(raw string, line int) (string, error) {
 	if !utf8.ValidString(raw) {
-		return errNotUTF8
+		return "", errNotUTF8
 	}
-	if _, expected := c.rule.Map["invalid"]; len(c.rule.Bounds) > 0 && !expected {
+	if len(c.rule.Bounds) == 0 {
+		return Normalize(raw), nil
+	}
+	value, err := c.numbers.plain(raw, line)
+	if _, expected := c.rule.Map["invalid"]; err == nil && !expected {
 		if x, err := strconv.ParseFloat(value, 64); err != nil || math.IsNaN(x) {
-			return fmt.Errorf("is not a number like 1234.5, which buckets need; to allow such cells, map %q to a value or to nothing", "invalid")
+			return "", fmt.Errorf("is not a number, which buckets need; to allow such cells, map %q to a value or to nothing", "invalid")
 		}
 	}
-	return nil
+	return value, err
 }
 
 // compareSpelling looks for two values that were probably meant to be one.

@@ -14,7 +14,7 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 )
 
-var cases = Options{Format: CSV, Key: "case_id", Time: "at", Rules: attributes("step")}
+var cases = Options{Format: CSV, Key: "case_id", Time: []string{"at"}, Rules: attributes("step")}
 
 func TestTablesAsPeopleSaveThem(t *testing.T) {
 	const rows = "A,2,pay\nB,1,café au lait\nA,1,open\n"
@@ -24,23 +24,24 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		text  string
 		notes []string
 	}{
-		"clean":                {text: clean},
-		"semicolons":           {text: separated(";")},
-		"tabs":                 {text: separated("\t")},
-		"bars":                 {text: separated("|")},
-		"spaces around cells":  {text: separated(" , ")},
-		"spaces around quotes": {text: "\"case_id\" , \"at\" , \"step\"\n" + strings.Replace(rows, "pay", ` "pay" `, 1)},
-		"header as words":      {text: "Case ID,AT ,Step\n" + rows},
-		"trailing separators":  {text: strings.ReplaceAll(clean, "\n", ",\n")},
-		"the same, rows only":  {text: "case_id,at,step\n" + strings.ReplaceAll(rows, "\n", ",\n")},
-		"rows of separators":   {text: ",,\n" + clean + ",,\n,,\n"},
-		"decomposed accent":    {text: strings.Replace(clean, "é", "e\u0301", 1)},
-		"no-break space":       {text: strings.Replace(clean, "au ", "au\u00a0", 1)},
-		"awkward other column": {text: "case_id;\"note,\nlong\";at;step\nA;5\" disk;2;pay\nB;\"a;\n\"\"b\"\"\";1;café au lait\nA;1,5,6,7,8;1;open\n"},
-		"title":                {"\"Cases\" of May, by step\nExported:,today\n\n" + clean, []string{"f:4: took this line for the header"}},
-		"separator line":       {"sep=;\n" + separated(";"), []string{"f:2: took this line"}},
-		"joined files":         {strings.Replace(clean, "B,", "\ufeffcase_id,at,step\nB,", 1), []string{"f:3: left out a repeat of the header"}},
-		"rows without a key":   {clean + ",3,pay\n,4,pay\n", []string{"f:5: left out a row with an empty key (and 1 more)"}},
+		"clean":                   {text: clean},
+		"semicolons":              {text: separated(";")},
+		"tabs":                    {text: separated("\t")},
+		"bars":                    {text: separated("|")},
+		"spaces around cells":     {text: separated(" , ")},
+		"spaces around quotes":    {text: "\"case_id\" , \"at\" , \"step\"\n" + strings.Replace(rows, "pay", ` "pay" `, 1)},
+		"header as words":         {text: "Case ID,AT ,Step\n" + rows},
+		"trailing separators":     {text: strings.ReplaceAll(clean, "\n", ",\n")},
+		"the same, rows only":     {text: "case_id,at,step\n" + strings.ReplaceAll(rows, "\n", ",\n")},
+		"rows of separators":      {text: ",,\n" + clean + ",,\n,,\n"},
+		"decomposed accent":       {text: strings.Replace(clean, "é", "e\u0301", 1)},
+		"no-break space":          {text: strings.Replace(clean, "au ", "au\u00a0", 1)},
+		"awkward other column":    {text: "case_id;\"note,\nlong\";at;step\nA;5\" disk;2;pay\nB;\"a;\n\"\"b\"\"\";1;café au lait\nA;1,5,6,7,8;1;open\n"},
+		"twin columns that agree": {text: "case_id,at,step,Step,step\nA,2,pay,x,pay\nB,1,café au lait,y,café au lait\nA,1,open,z,open\n"},
+		"title":                   {"\"Cases\" of May, by step\nExported:,today\n\n" + clean, []string{"f:4: took this line for the header"}},
+		"separator line":          {"sep=;\n" + separated(";"), []string{"f:2: took this line"}},
+		"joined files":            {strings.Replace(clean, "B,", "\ufeffcase_id,at,step\nB,", 1), []string{"f:3: left out a repeat of the header"}},
+		"rows without a key":      {clean + ",3,pay\n,4,pay\n", []string{"f:5: left out a row with an empty key (and 1 more)"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			expect(t, cases, c.text, []string{"step=open|step=pay", "step=café au lait"}, c.notes...)
@@ -51,7 +52,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 func TestAmbiguousTables(t *testing.T) {
 	for text, want := range map[string]string{
 		"Report\ncase_id;when;step\nA;1;a\n":  `f:2: no column is named "at"; the columns are "case_id", "when", "step"`,
-		"case_id,at,step,step\nA,1,a,b\n":     `f:1: "step" could be column 3 or column 4`,
+		"case_id,at,step,step\nA,1,a,b\n":     `f:2: "step" could be column 3 or column 4, which differ here`,
 		"case_id,at,step\n":                   "f:1: the file has a header and no rows",
 		"case_id,at,step\nA,1,a\nA,2\n":       "f:3: the row stops after cell 2",
 		"case_id,at,step\nA,1,a, b\n":         "f:2: the row has 4 cells",
@@ -59,7 +60,7 @@ func TestAmbiguousTables(t *testing.T) {
 		"case_id,at,step\nA,1,\"a\nA,2,b\n":   "f:2: the quote that opens cell 3 is never closed",
 		"case_id,at,step\nA,1,\"a\nA,2,\"b\"": "f:2: text follows the closing quote of cell 3, on line 3",
 		"case_id,at,step\nA,1,a\nTotal,,\n":   "f:3: the time is empty",
-		"PK\x03\x04":                          "Excel workbook",
+		"case_id,at,st\xe9p\n":                "f:1: the header is not UTF-8",
 	} {
 		refuse(t, cases, strings.NewReader(text), want)
 	}
@@ -70,7 +71,7 @@ func TestRowsAreSequencesWithoutAKey(t *testing.T) {
 	opts := Options{Format: CSV, Rules: attributes("b", "a")}
 	notes := []string{"f:4: counted a sequence that has no symbol", `f:5: "X" and "x" in column "b" count as different symbols`}
 	expect(t, opts, text, []string{"b=x|a=1", "b=y", "", "b=X|a=NA"}, notes...)
-	opts.Time = "t"
+	opts.Time = []string{"t"}
 	expect(t, opts, text, []string{"b=y", "b=X|a=NA", "", "b=x|a=1"}, notes...)
 	opts.Whole = true
 	expect(t, opts, text, []string{"b=y|b=X|a=NA|b=x|a=1"}, notes[1])
@@ -110,9 +111,62 @@ func TestRulesOnColumns(t *testing.T) {
 	rule := rules.Rule{Source: rules.Attr, Attribute: "age", Key: "band", Bounds: []float64{17, 64}, Map: map[string]string{"upto-17": "minor"}}
 	opts := Options{Format: CSV, Whole: true, Rules: []rules.Rule{rule}}
 	expect(t, opts, "age\n17\n1.8e1\n90\n", []string{"band=minor|band=17-64|band=over-64"})
-	refuse(t, opts, strings.NewReader("id;age\n1;17,5\n"), `f:2: the cell "17,5" of column "age" is not a number`)
+	refuse(t, opts, strings.NewReader("id;age\n1;17 y\n"), `f:2: the cell "17 y" of column "age" is not a number`)
 	rule.Map["invalid"] = ""
 	expect(t, opts, "age\nn/a\n3\n", []string{"band=minor"})
+}
+
+func TestNumbersAsAColumnWritesThem(t *testing.T) {
+	opts := Options{Format: CSV, Whole: true, Rules: []rules.Rule{{
+		Source: rules.Attr, Attribute: "x", Bounds: []float64{0, 10, 1000},
+		Map: map[string]string{"upto-0": "-", "0-10": "S", "10-1000": "M", "over-1000": "L"},
+	}}}
+	table := func(separator, cells string) string {
+		return "id" + separator + "x\n1" + separator + `"` + strings.ReplaceAll(cells, "|", "\"\n1"+separator+`"`) + "\"\n"
+	}
+	symbols := func(sizes string) []string { return []string{"x=" + strings.Join(strings.Split(sizes, ""), "|x=")} }
+	for cells, want := range map[string]string{
+		"7|12,25|30,5|20": "SMMM", "1.234|12,5": "LM", "1.234|12.5": "SM", "1,234|12.5": "LM", "1,234|0,125": "SS",
+		"1.234|1.234.567": "LL", "1,234|1,234.5|7": "LLS", "1.234|2.000,00": "LL", "1,234|1234,567": "SL",
+		"1 234,5|1\u00a0234|1\u202f234": "LLL", "1'234.50|−3": "L-", "12,34,567|1,234": "LL", "1,5e2|-0,5": "M-",
+	} {
+		for _, separator := range []string{",", ";", "\t"} {
+			expect(t, opts, table(separator, cells), symbols(want))
+		}
+	}
+	expect(t, opts, table(",", "1.234|20"), symbols("SM"))
+	refuse(t, opts, strings.NewReader(table(";", "20|1.234")), `f:3: the number "1.234" could have a decimal point or a thousands separator`, "--decimal")
+	refuse(t, opts, strings.NewReader(table(",", "1.234|1,234")), `f:3: the number "1,234" could have a decimal comma`)
+	refuse(t, opts, strings.NewReader(table(";", "1,5|2.5")), `f:3: the cell "2.5" of column "x" goes with a decimal point, but the number on line 2 with a decimal comma`)
+	refuse(t, opts, strings.NewReader(table(";", "1,23,4")), "is not a number")
+
+	r, got := newTestReader(t, opts)
+	for _, cells := range []string{"1,5|1.234", "1.5|1.234"} {
+		if err := readFile(r, "f", strings.NewReader(table(";", cells)), got); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if want := append(symbols("SL"), symbols("SS")...); !slices.Equal(got.sequences, want) {
+		t.Errorf("two files: got %q, want %q", got.sequences, want)
+	}
+
+	opts.Decimal = "comma"
+	expect(t, opts, table(",", "1.234|1,234"), symbols("LS"))
+	refuse(t, opts, strings.NewReader(table(",", "2.5")), "is not written with a decimal comma")
+}
+
+func TestTablesThatLookAggregated(t *testing.T) {
+	opts := Options{Format: CSV, Rules: attributes("x")}
+	for _, text := range []string{"x,count\na,900\nb,1\n", "x;y;Freq\na;p;1.200\na;q;3\n", "x,COUNT(*),share\na,3.0,0.75\nb,1.0,0.25\n"} {
+		refuse(t, opts, strings.NewReader(text), "f:1: column", "looks like how many times each row stands; add --count")
+	}
+	for _, text := range []string{"x,count\na,2\na,3\n", "x,count,y\na,1,p\na,1,q\n", "x,n,y\na,1,p\na,2,q\n", "x,count,y\na,2.5,p\na,3,q\n", "x,retry_count,y\na,5,p\na,3,q\n"} {
+		expect(t, opts, text, []string{"x=a", "x=a"})
+	}
+	opts.Count = CountOnce
+	expect(t, opts, "x,count\na,900\nb,1\n", []string{"x=a", "x=b"})
+	expect(t, Options{Format: CSV, Rules: attributes("x", "y")}, "x,y,people\na,p,90\na,q,10\nb,p,30\nb,q,70\n",
+		[]string{"x=a|y=p", "x=a|y=q", "x=b|y=p", "x=b|y=q"}, `add --count "people"`)
 }
 
 func TestRowsAgreeWithEncodingCSV(t *testing.T) {
@@ -154,4 +208,25 @@ func TestRowsAgreeWithEncodingCSV(t *testing.T) {
 	if compared < 1000 {
 		t.Errorf("only %d texts were valid", compared)
 	}
+}
+
+// BenchmarkRows splits the same rows with rowReader and with encoding/csv.
+func BenchmarkRows(b *testing.B) {
+	text := strings.Repeat("2024-01-31T13:45:00,blk_-1608999687919862906,22\n", 10000)
+	b.Run("own", func(b *testing.B) {
+		for b.Loop() {
+			for rows := newRowReader(strings.NewReader(text), ','); rows.next() == nil; {
+				rows.cell(1)
+			}
+		}
+	})
+	b.Run("library", func(b *testing.B) {
+		for b.Loop() {
+			rows := csv.NewReader(strings.NewReader(text))
+			rows.ReuseRecord = true
+			for err := error(nil); err == nil; {
+				_, err = rows.Read()
+			}
+		}
+	})
 }

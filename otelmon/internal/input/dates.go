@@ -33,6 +33,9 @@ var wholeLayouts = []struct {
 	{"20060102T150405Z0700", zonedDate},
 	{"20060102T150405", localDate},
 	{"20060102150405", localDate},
+	{"2006 1 2 15 4 5", localDate}, // from a column each
+	{"2006 1 2 15 4", localDate},
+	{"2006 1 2 15", localDate},
 }
 
 var errNoDate = errors.New("is neither a plain number nor a date that can be read; write a date like 2024-01-31 13:45:00, with an offset such as +01:00 if it has a zone")
@@ -48,12 +51,12 @@ type dateReader struct {
 	ambiguous     string // the first day that can be read both ways
 	ambiguousLine int
 
-	days    map[string]moment
+	days    map[string]int64
 	lastDay []byte
-	last    moment
+	last    int64
 }
 
-func (d *dateReader) read(cell []byte, line int) (moment, timeKind, error) {
+func (d *dateReader) read(cell []byte, line int) (int64, timeKind, error) {
 	dayText, clockText := splitDate(cell)
 	clock, kind, ok := readClock(clockText)
 	if !ok {
@@ -63,26 +66,27 @@ func (d *dateReader) read(cell []byte, line int) (moment, timeKind, error) {
 	if errors.Is(err, errNoDate) {
 		return readWhole(string(cell))
 	}
-	m.at += int64(clock)
-	return m, kind, err
+	return m + int64(clock), kind, err
 }
 
-// settled returns an error if some date can still be read both ways.
-func (d *dateReader) settled() error {
-	if d.order != "" || d.ambiguous == "" {
+func (d *dateReader) unsettled() bool { return d.order == "" && d.ambiguous != "" }
+
+// settle is called when no further cell will tell.
+func (d *dateReader) settle() error {
+	if !d.unsettled() {
 		return nil
 	}
 	return errorAt(d.ambiguousLine, "the date %q could have the day or the month first, and no other date in the file tells; add --time-format dmy or --time-format mdy", d.ambiguous)
 }
 
-func readWhole(text string) (moment, timeKind, error) {
+func readWhole(text string) (int64, timeKind, error) {
 	for _, w := range wholeLayouts {
 		if t, err := time.Parse(w.layout, text); err == nil {
 			at, err := nanos(t)
-			return moment{at: at}, w.kind, err
+			return at, w.kind, err
 		}
 	}
-	return moment{}, "", errNoDate
+	return 0, "", errNoDate
 }
 
 func nanos(t time.Time) (int64, error) {
@@ -92,7 +96,7 @@ func nanos(t time.Time) (int64, error) {
 	return t.UnixNano(), nil
 }
 
-func (d *dateReader) day(text []byte, line int) (moment, error) {
+func (d *dateReader) day(text []byte, line int) (int64, error) {
 	if len(text) > 0 && bytes.Equal(text, d.lastDay) {
 		return d.last, nil
 	}
@@ -103,7 +107,7 @@ func (d *dateReader) day(text []byte, line int) (moment, error) {
 			return m, err
 		}
 		if d.days == nil {
-			d.days = map[string]moment{}
+			d.days = map[string]int64{}
 		}
 		d.days[string(text)] = m
 	}
@@ -111,7 +115,7 @@ func (d *dateReader) day(text []byte, line int) (moment, error) {
 	return m, nil
 }
 
-func (d *dateReader) parseDay(text string, line int) (moment, error) {
+func (d *dateReader) parseDay(text string, line int) (int64, error) {
 	t, err := time.Parse(time.DateOnly, text)
 	ok := err == nil
 	words := text
@@ -121,35 +125,37 @@ func (d *dateReader) parseDay(text string, line int) (moment, error) {
 	}
 	if !ok && d.given {
 		if t, ok = parseAny(orderedDays[d.order], words); !ok && len(words) <= len("31 12 2024") {
-			return moment{}, fmt.Errorf("does not fit --time-format %s", d.order)
+			return 0, fmt.Errorf("does not fit --time-format %s", d.order)
 		}
 	}
 	if !ok {
 		return d.parseUnordered(text, words, line)
 	}
-	at, err := nanos(t)
-	return moment{at: at}, err
+	return nanos(t)
 }
 
 // parseUnordered reads a day such as 01/02/2024.
-func (d *dateReader) parseUnordered(text, words string, line int) (moment, error) {
+func (d *dateReader) parseUnordered(text, words string, line int) (int64, error) {
 	dayFirst, isDMY := parseAny(orderedDays["dmy"][:1], words)
 	monthFirst, isMDY := parseAny(orderedDays["mdy"][:1], words)
 	if !isDMY && !isMDY {
 		for _, layouts := range orderedDays {
 			if _, ok := parseAny(layouts, words); ok {
-				return moment{}, errors.New("has a year of two digits, so the order of its parts is unclear; add --time-format dmy, mdy or ymd")
+				return 0, errors.New("has a year of two digits, so the order of its parts is unclear; add --time-format dmy, mdy or ymd")
 			}
 		}
-		return moment{}, errNoDate
+		return 0, errNoDate
 	}
 	if isDMY && isMDY {
-		at, err := nanos(dayFirst)
-		swap := int64(monthFirst.Sub(dayFirst))
-		if swap != 0 && d.ambiguous == "" {
+		switch {
+		case d.order == "mdy":
+			return nanos(monthFirst)
+		case d.order == "dmy" || dayFirst.Equal(monthFirst):
+			return nanos(dayFirst)
+		case d.ambiguous == "":
 			d.ambiguous, d.ambiguousLine = text, line
 		}
-		return moment{at, swap}, err
+		return 0, errUnsettled
 	}
 	order, t, part := "dmy", dayFirst, "day"
 	if isMDY {
@@ -158,10 +164,9 @@ func (d *dateReader) parseUnordered(text, words string, line int) (moment, error
 	if d.order == "" {
 		d.order, d.orderLine = order, line
 	} else if d.order != order {
-		return moment{}, fmt.Errorf("has the %s first, but the date on line %d has not", part, d.orderLine)
+		return 0, fmt.Errorf("has the %s first, but the date on line %d has not", part, d.orderLine)
 	}
-	at, err := nanos(t)
-	return moment{at: at}, err
+	return nanos(t)
 }
 
 func parseAny(layouts []string, text string) (time.Time, bool) {

@@ -1,223 +1,91 @@
 package input
 
 import (
-	"bytes"
-	"errors"
-	"io"
+	"bufio"
 	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-// maxDepth bounds the nesting of JSON, since decoding it recurses.
-const maxDepth = 200
-
-// resourceReader cuts OTLP JSON into the elements of its top-level arrays, such
-// as resourceSpans, so that memory follows the largest resource and not the
-// largest line. It takes any number of documents, in any layout, also inside
-// one array. What is inside an element is left for pdata to check.
-type resourceReader struct {
-	r    io.Reader
-	buf  []byte
-	pos  int
-	line int // of buf[pos]
-	err  error
+// readJSON reads documents of any of the trace formats. The large lists are read
+// an element at a time, so that memory follows the largest resource or trace and
+// not the largest line.
+func (c *capture) readJSON(text *bufio.Reader) error {
+	s := newJSONStream(text, MaxBatchBytes)
+	err := s.documents(func() error { return c.document(s) })
+	c.noteAll(s.otherText, "left out a line that is not JSON")
+	return err
 }
 
-// resourceFunc gets one element of the array that a document has under member,
-// and the line on which it begins. The text is valid during the call.
-type resourceFunc func(member string, text []byte, line int) error
-
-func readResources(r io.Reader, each resourceFunc) error {
-	s := &resourceReader{r: r, line: 1}
-	document := func() error { return s.list('{', '}', func() error { return s.member(each) }) }
-	for first := true; ; first = false {
-		c, ok := s.peek()
-		switch {
-		case !ok && !errors.Is(s.err, io.EOF):
-			return s.err
-		case !ok && first:
-			return errEmpty
-		case !ok:
-			return nil
+// document reads one object, whose members tell its format.
+func (c *capture) document(s *jsonStream) error {
+	line, rest := s.start, c.rest[:0]
+	rest = append(rest, '{')
+	var read func([]byte) error // for rest, if that is a span or a trace
+	var unknown string
+	var member func(name []byte) error
+	member = func(quoted []byte) error {
+		switch string(quoted) {
+		case "resourceSpans", "resource_spans", "batches": // Tempo writes the last
+			return c.list(s, c.resourceSpans)
+		case "resourceLogs", "resource_logs":
+			return c.list(s, c.resourceLogs)
+		case "resourceMetrics", "resourceProfiles":
+			c.leaveOut(line, excerpt(string(quoted)))
+			return c.list(s, func([]byte) error { return nil })
+		case "spans":
+			read = c.jaegerTrace
+		case "SpanContext":
+			read = c.stdoutSpan
+		case "traceId":
+			read = c.zipkinSpan
 		}
-		var err error
-		if c == '[' {
-			err = s.list('[', ']', document)
-		} else {
-			err = document()
+		name := string(quoted)
+		switch kind := s.PeekKind(); {
+		case name == "data" && kind == '[':
+			return c.list(s, c.jaegerTrace)
+		case (name == "trace" || name == "result") && kind == '{': // the APIs of Tempo and of Jaeger 2
+			return eachMember(s.Decoder, member)
 		}
-		if err != nil {
-			return err
+		value, err := s.ReadValue()
+		if unknown == "" && value.Kind() != 'n' && len(value) > len("[]") && !slices.Contains(pagingMembers, name) {
+			unknown = name
 		}
-	}
-}
-
-func (s *resourceReader) member(each resourceFunc) error {
-	if c, _ := s.peek(); c != '"' {
-		return s.unexpected("a name in double quotes")
-	}
-	quoted, err := s.value()
-	if err != nil {
+		rest, _ = jsontext.AppendQuote(rest, name)
+		rest = append(append(append(rest, ':'), value...), ',')
+		if err == nil && len(rest) > MaxBatchBytes {
+			return errTooLarge
+		}
 		return err
 	}
-	name := string(quoted[1 : len(quoted)-1])
-	if !s.take(':') {
-		return s.unexpected(`":"`)
+	if err := eachMember(s.Decoder, member); err != nil {
+		return err
 	}
-	element := func() error {
-		s.peek()
-		line := s.line
-		text, err := s.value()
-		if err != nil {
-			return err
-		}
-		return each(name, text, line)
+	if c.rest, c.line = rest, line; read != nil {
+		rest[len(rest)-1] = '}'
+		return c.checked(read(rest))
 	}
-	if c, _ := s.peek(); c == '[' {
-		return s.list('[', ']', element)
-	}
-	return element()
-}
-
-// list reads items between brackets, with commas between them.
-func (s *resourceReader) list(open, shut byte, item func() error) error {
-	if !s.take(open) {
-		return s.unexpected(`"` + string(open) + `"`)
-	}
-	for !s.take(shut) {
-		if err := item(); err != nil {
-			return err
-		}
-		if c, _ := s.peek(); c != shut && !s.take(',') {
-			return s.unexpected(`"," or "` + string(shut) + `"`)
-		}
+	if unknown != "" {
+		c.leaveOut(line, excerpt(unknown))
 	}
 	return nil
 }
 
-// peek skips white space and returns the next byte.
-func (s *resourceReader) peek() (byte, bool) {
-	for ; s.pos < len(s.buf) || s.fill(); s.pos++ {
-		switch c := s.buf[s.pos]; c {
-		case '\n':
-			s.line++
-		case ' ', '\t':
-		default:
-			return c, true
+// pagingMembers are what Jaeger and Tempo say about an answer.
+var pagingMembers = []string{"total", "limit", "offset", "metrics"}
+
+// list passes each element of the next value to read.
+func (c *capture) list(s *jsonStream, read func(text []byte) error) error {
+	element := func() error {
+		s.renew()
+		text, err := s.ReadValue()
+		if c.line = s.start; err != nil || text.Kind() == 'n' {
+			return err
 		}
+		return c.checked(read(text))
 	}
-	return 0, false
-}
-
-func (s *resourceReader) take(want byte) bool {
-	c, ok := s.peek()
-	if ok && c == want {
-		s.pos++
+	if s.PeekKind() == '[' {
+		return eachElement(s.Decoder, element)
 	}
-	return ok && c == want
-}
-
-func (s *resourceReader) unexpected(want string) error {
-	if _, ok := s.peek(); !ok {
-		return s.cutShort()
-	}
-	found, _, _ := bytes.Cut(s.buf[s.pos:min(len(s.buf), s.pos+30)], []byte{'\n'})
-	return errorAt(s.line, "not OTLP JSON: expected %s, found %q", want, found)
-}
-
-func (s *resourceReader) cutShort() error {
-	if !errors.Is(s.err, io.EOF) {
-		return s.err
-	}
-	return errorAt(s.line, "the file ends inside a JSON value: it is cut short, or a quote or bracket is missing")
-}
-
-// fill reads more, and keeps what lies from pos on.
-func (s *resourceReader) fill() bool {
-	if s.pos > 0 {
-		s.buf, s.pos = s.buf[:copy(s.buf, s.buf[s.pos:])], 0
-	}
-	if len(s.buf) == cap(s.buf) {
-		s.buf = slices.Grow(s.buf, max(bufferBytes, min(len(s.buf), MaxResourceBytes+bufferBytes-len(s.buf))))
-	}
-	for s.err == nil {
-		var n int
-		n, s.err = s.r.Read(s.buf[len(s.buf):cap(s.buf)])
-		if s.buf = s.buf[:len(s.buf)+n]; n > 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// value consumes one JSON value and returns its text.
-func (s *resourceReader) value() ([]byte, error) {
-	var v valueScanner
-	for !v.scan(s.buf[s.pos:]) {
-		if v.at > MaxResourceBytes {
-			return nil, errorAt(s.line, "one resource's data is larger than the limit of %s; export smaller batches", byteCount(MaxResourceBytes))
-		}
-		if !s.fill() {
-			return nil, s.cutShort()
-		}
-	}
-	text := s.buf[s.pos : s.pos+v.at]
-	line := s.line + bytes.Count(text, []byte{'\n'})
-	switch {
-	case v.depth > maxDepth:
-		return nil, errorAt(line, "the JSON is nested deeper than the limit of %d", maxDepth)
-	case v.inString:
-		return nil, errorAt(line, "a JSON string is not closed on its line: the line is cut short, or a quote is missing")
-	case v.at == 0:
-		return nil, s.unexpected("a value")
-	}
-	s.pos, s.line = s.pos+v.at, line
-	return text, nil
-}
-
-// valueScanner finds the end of a JSON value that arrives in pieces.
-type valueScanner struct {
-	at, depth int
-	inString  bool
-}
-
-var (
-	endsText   = [256]bool{'"': true, '\\': true, '\n': true}
-	structural = [256]bool{'"': true, '{': true, '[': true, '}': true, ']': true}
-)
-
-// scan goes on through b, and reports whether it has stopped for good: at the
-// value's end, at a line end in a string, or too deep.
-func (v *valueScanner) scan(b []byte) bool {
-	i, depth, inString, done := v.at, v.depth, v.inString, false
-	for !done && i < len(b) {
-		if inString {
-			for i < len(b) && !endsText[b[i]] {
-				i++
-			}
-			switch {
-			case i == len(b):
-			case b[i] == '\\':
-				i += 2
-			case b[i] == '\n':
-				done = true
-			default:
-				i, inString, done = i+1, false, depth == 0
-			}
-			continue
-		}
-		switch c := b[i]; {
-		case depth == 0 && (c == ',' || c == '}' || c == ']' || c == ' ' || c == '\n'):
-			done = true // the end of a number or a word
-		case !structural[c]:
-			i++
-		case c == '"':
-			i, inString = i+1, true
-		case c == '{' || c == '[':
-			i, depth, done = i+1, depth+1, depth == maxDepth
-		default:
-			i, depth, done = i+1, depth-1, depth == 1
-		}
-	}
-	v.at, v.depth, v.inString = i, depth, inString
-	return done
+	return element()
 }

@@ -23,10 +23,18 @@ func (e *Error) Error() string {
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Cause }
 
-var errEmpty = errors.New("the file is empty")
+var (
+	errEmpty   = errors.New("the file is empty")
+	errNotUTF8 = errors.New("is not UTF-8 text; name the file's encoding, as in --encoding windows-1252")
+)
 
 func errorAt(line int, format string, args ...any) error {
 	return &Error{Line: line, Cause: fmt.Errorf(format, args...)}
+}
+
+func isLocated(err error) bool {
+	var located *Error
+	return errors.As(err, &located)
 }
 
 // inFile gives an error the name of its file.

@@ -21,7 +21,6 @@ type groups struct {
 	current int32 // the group of the previous row
 	blocks  []*[blockEntries]entry
 	entries int32
-	swaps   []swap
 }
 
 type group struct {
@@ -41,12 +40,6 @@ type entry struct {
 	at     int64
 	symbol symbol.ID
 	next   int32
-}
-
-// swap is what to add to an entry's time if months turn out to come first.
-type swap struct {
-	entry int32
-	by    int64
 }
 
 func (g *groups) entry(i int32) *entry {
@@ -107,22 +100,19 @@ func (g *groups) grow() {
 }
 
 // add appends to the current group.
-func (g *groups) add(sym symbol.ID, m moment) {
+func (g *groups) add(sym symbol.ID, at int64) {
 	i, to := g.entries, &g.list[g.current]
 	if i%blockEntries == 0 {
 		g.blocks = append(g.blocks, new([blockEntries]entry))
 	}
 	g.entries++
-	*g.entry(i) = entry{at: m.at, symbol: sym, next: -1}
+	*g.entry(i) = entry{at: at, symbol: sym, next: -1}
 	if to.last < 0 {
 		to.first = i
 	} else {
 		g.entry(to.last).next = i
 	}
 	to.last = i
-	if m.swap != 0 {
-		g.swaps = append(g.swaps, swap{i, m.swap})
-	}
 }
 
 // steps appends a group's entries to steps, by time and then in file order.
@@ -141,11 +131,9 @@ func (g *groups) steps(of *group, steps []symbol.Step) []symbol.Step {
 }
 
 // hold keeps the current row for the end of the file.
-func (t *table) hold() error {
-	line := t.rows.start
+func (t *table) hold(line int, key []byte) error {
 	switch {
-	case t.keyIndex >= 0:
-		key := t.rows.cell(t.keyIndex)
+	case t.keyCells > 0:
 		if len(key) == 0 {
 			t.keyless.add(line)
 			return nil
@@ -154,21 +142,11 @@ func (t *table) hold() error {
 	case !t.opts.Whole || len(t.groups.list) == 0:
 		t.groups.open("", line)
 	}
-	var m moment
-	if t.timeIndex >= 0 {
-		var err error
-		if m, err = t.times.read(t.rows.cell(t.timeIndex), line); err != nil {
-			return err
-		}
-		if t.opts.NeedsClock && t.times.kind == plainNumber {
-			return errorAt(line, "the time %s has no unit, which a duration needs; add --time-format s, ms, us, ns or days, or ymd for dates like 20240131", excerpt(t.times.first))
-		}
-	}
 	if len(t.steps) == 0 {
-		t.groups.add(noSymbol, m) // the row still has a time
+		t.groups.add(noSymbol, t.at) // the row still has a time
 	}
 	for _, step := range t.steps {
-		t.groups.add(step.Symbol, m)
+		t.groups.add(step.Symbol, t.at)
 	}
 	if int(t.groups.entries) > t.maxHeld {
 		return t.tooLarge(line)
@@ -178,22 +156,14 @@ func (t *table) hold() error {
 
 func (t *table) emitGroups() error {
 	g := &t.groups
-	if err := t.times.dates.settled(); err != nil {
-		return err
-	}
-	if t.times.dates.order == "mdy" {
-		for _, s := range g.swaps {
-			g.entry(s.entry).at += s.by
-		}
-	}
-	if t.keyIndex < 0 {
+	if t.keyCells == 0 {
 		slices.SortFunc(g.list, func(a, b group) int {
 			return cmp.Or(cmp.Compare(g.entry(a.first).at, g.entry(b.first).at), cmp.Compare(a.line, b.line))
 		})
 	}
 	for i := range g.list {
 		of := &g.list[i]
-		if t.keyIndex >= 0 && t.opts.Several {
+		if t.keyCells > 0 && t.opts.Several {
 			t.keys = append(t.keys, new(tree.Salt).Key(of.key))
 		}
 		t.origin.Line, t.origin.Key = of.line, of.key

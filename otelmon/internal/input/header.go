@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -44,6 +45,9 @@ func findHeader(top []byte, wanted []string) (*header, error) {
 	}
 	for _, name := range wanted {
 		if len(best.matches(name)) == 0 {
+			if names := strings.Join(best.names, ", "); !utf8.ValidString(names) || strings.ContainsRune(names, 0) {
+				return nil, errorAt(best.line, "the header %v", errNotUTF8)
+			}
 			return nil, errorAt(best.line, "no column is named %q; the columns are %s", name, listOf(best.names))
 		}
 	}
@@ -110,14 +114,6 @@ func (h *header) matches(name string) []int {
 		return exact
 	}
 	return loose
-}
-
-func (h *header) column(name string) (int, error) {
-	found := h.matches(name)
-	if len(found) > 1 {
-		return 0, errorAt(h.line, "%q could be column %d or column %d; rename one of them", name, found[0]+1, found[1]+1)
-	}
-	return found[0], nil
 }
 
 // named returns the number of columns up to the last that has a name.

@@ -11,7 +11,6 @@ package input
 import (
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
@@ -22,12 +21,17 @@ import (
 
 // Limits on a file. Reading stops as soon as one is passed.
 const (
-	MaxWordBytes     = 16 << 10
-	MaxRowBytes      = 16 << 20
-	MaxResourceBytes = 256 << 20
+	MaxWordBytes = 16 << 10
+	MaxRowBytes  = 16 << 20
+	// MaxBatchBytes bounds one resource, trace or batch of telemetry.
+	MaxBatchBytes = 256 << 20
+	// MaxPacking bounds how many times its size a file unpacks to, beyond MaxBatchBytes.
+	MaxPacking = 500
 	// MaxHeld bounds the symbols, spans and events of a file whose sequences are
 	// complete only at its end: OTLP, and CSV with a key or a time.
 	MaxHeld = 100_000_000
+	// heldBytes is how much text that is held counts as one symbol.
+	heldBytes = 32
 )
 
 // Options say how to read files.
@@ -45,11 +49,15 @@ type Options struct {
 	Idle  time.Duration
 	Whole bool
 
-	// Time is the column that orders rows, and TimeFormat is empty or one of
+	// Time has the columns that together order rows, and TimeFormat is empty or one of
 	// TimeFormats. NeedsClock refuses times that give only an order.
-	Time       string
+	Time       []string
 	TimeFormat string
 	NeedsClock bool
+	// Count is the column that says how many times a row stands, or CountOnce.
+	Count string
+	// Decimal is empty, or a key of DecimalMarks.
+	Decimal string
 
 	// Several says that there will be more than one file, so that keys which
 	// files share are worth a note.
@@ -83,7 +91,7 @@ type Sink interface {
 type Reader struct {
 	opts    Options
 	set     *rules.Set // for OTLP
-	read    func(io.Reader) error
+	read    func(*File) error
 	maxHeld int
 
 	file string
@@ -101,32 +109,29 @@ func NewReader(opts Options) (*Reader, error) {
 	switch opts.Format {
 	case Lines:
 		r.read = newLineReader(r).read
-	case CSV:
-		r.read, err = r.prepareCSV()
+	case CSV, JSONLog, AccessLog:
+		r.read, err = r.prepareTable()
 	case OTLP:
 		r.read, err = r.prepareOTLP()
 	default:
-		err = fmt.Errorf("unknown format %q; use lines, csv or otlp", opts.Format)
+		err = fmt.Errorf("unknown format %q; use %s", opts.Format, FormatNames)
 	}
 	return r, err
 }
 
-// Read passes the sequences of one file to sink. The content may be gzip. A
+// Read passes the sequences of one file to sink. A
 // fault in it is an [*Error]; sink may have got sequences before that.
-func (r *Reader) Read(name string, content io.Reader, sink Sink) error {
+func (r *Reader) Read(f *File, sink Sink) error {
 	for _, key := range r.keys {
 		r.earlier[key] = true
 	}
-	r.file, r.sink, r.keys = name, sink, r.keys[:0]
-	text, err := openText(content)
-	if err == nil {
-		err = r.read(text)
-	}
+	r.file, r.sink, r.keys = f.Name, sink, r.keys[:0]
+	err := r.read(f)
 	if stop := (sinkError{}); errors.As(err, &stop) {
 		return stop.error
 	}
 	if err != nil {
-		return inFile(name, err)
+		return inFile(f.Name, err)
 	}
 	r.noteSharedKeys()
 	return nil

@@ -10,6 +10,7 @@ import (
 	"testing/iotest"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
@@ -23,7 +24,8 @@ type recording struct {
 	origins   []Origin
 	notes     []string
 	words     []string
-	longest   int // the most steps in one call
+	times     []int64 // of all steps
+	longest   int     // the most steps in one call
 }
 
 func (r *recording) Begin(o *Origin) { r.origins, r.words = append(r.origins, *o), nil }
@@ -31,7 +33,7 @@ func (r *recording) Begin(o *Origin) { r.origins, r.words = append(r.origins, *o
 func (r *recording) Steps(steps []symbol.Step) error {
 	r.longest = max(r.longest, len(steps))
 	for _, s := range steps {
-		if s.Symbol == symbol.Gap {
+		if r.times = append(r.times, int64(s.At)); s.Symbol == symbol.Gap {
 			r.words = append(r.words, "(gap)")
 		} else {
 			r.words = append(r.words, r.alphabet.Text(s.Symbol))
@@ -60,6 +62,14 @@ func newTestReader(tb testing.TB, opts Options) (*Reader, *recording) {
 	return r, got
 }
 
+func readFile(r *Reader, name string, content io.Reader, sink Sink) error {
+	f, err := Open(name, content, r.opts.Format, "")
+	if err != nil {
+		return err
+	}
+	return r.Read(f, sink)
+}
+
 func attributes(names ...string) []rules.Rule {
 	var list []rules.Rule
 	for _, name := range names {
@@ -76,7 +86,7 @@ func expect(t *testing.T, opts Options, file string, want []string, notes ...str
 	for _, content := range []io.Reader{iotest.OneByteReader(strings.NewReader(file)), strings.NewReader(file)} {
 		var r *Reader
 		r, got = newTestReader(t, opts)
-		if err := r.Read("f", content, got); err != nil {
+		if err := readFile(r, "f", content, got); err != nil {
 			t.Fatal(err)
 		}
 		if diff := cmp.Diff(want, got.sequences); diff != "" {
@@ -98,7 +108,7 @@ func expect(t *testing.T, opts Options, file string, want []string, notes ...str
 func refuse(t *testing.T, opts Options, content io.Reader, parts ...string) {
 	t.Helper()
 	r, got := newTestReader(t, opts)
-	checkError(t, r.Read("f", content, got), parts...)
+	checkError(t, readFile(r, "f", content, got), parts...)
 }
 
 func checkError(t *testing.T, err error, parts ...string) {
@@ -121,6 +131,11 @@ func gzipped(text string) string {
 	return b.String()
 }
 
+func zstded(text string) string {
+	w, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1))
+	return string(w.EncodeAll([]byte(text), nil))
+}
+
 var samples = map[Format]struct {
 	opts Options
 	text string
@@ -128,6 +143,14 @@ var samples = map[Format]struct {
 }{
 	Lines: {Options{Format: Lines}, "a bé\nc\n", []string{"a|bé", "c"}},
 	CSV:   {Options{Format: CSV, Key: "k", Rules: attributes("x")}, "k,x\n1,a\n2,c\n1,bé\n", []string{"x=a|x=bé", "x=c"}},
+	JSONLog: {
+		Options{Format: JSONLog, Key: "k", Rules: attributes("x")},
+		`{"k":1,"x":"a"}` + "\n" + `{"k":2,"x":"c"}` + "\n" + `{"k":"1","x":"bé"}` + "\n", []string{"x=a|x=bé", "x=c"},
+	},
+	AccessLog: {
+		Options{Format: AccessLog, Key: "client", Rules: attributes("path")},
+		request("::1", "/a") + request("192.0.2.1", "/c") + request("::1", "/bé"), []string{"path=/a|path=/bé", "path=/c"},
+	},
 	OTLP: {
 		Options{Format: OTLP, Rules: []rules.Rule{{Source: rules.SpanName}}},
 		spans(span(1, 2, 1, "bé", ""), span(2, 1, 0, "c", "")) + "\n" + spans(span(1, 1, 0, "a", "")) + "\n",
@@ -146,6 +169,7 @@ func TestWaysOfSaving(t *testing.T) {
 		"trailing spaces":  func(s string) string { return strings.ReplaceAll(s, "\n", " \n") },
 		"gzip":             gzipped,
 		"two gzip members": func(s string) string { return gzipped(s[:5]) + gzipped(s[5:]) },
+		"zstd":             zstded,
 		"UTF-16": func(s string) string {
 			s, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s)
 			return s
@@ -164,7 +188,9 @@ func TestDamagedFiles(t *testing.T) {
 			refuse(t, sample.opts, strings.NewReader(" \n"), "f: the file is empty")
 			packed := gzipped(sample.text)
 			refuse(t, sample.opts, strings.NewReader(packed[:len(packed)-10]), "gzip data is damaged or cut short")
-			refuse(t, sample.opts, strings.NewReader(strings.Replace(sample.text, "é", "\xe9", 1)), "not UTF-8")
+			packed = zstded(sample.text)
+			refuse(t, sample.opts, strings.NewReader(packed[:len(packed)-10]), "zstd data is damaged or cut short")
+			refuse(t, sample.opts, strings.NewReader(strings.Replace(sample.text, "é", "\xe9", 1)), "not UTF-8", "--encoding")
 		})
 	}
 }
@@ -192,13 +218,19 @@ func TestLimitsStopEndlessInput(t *testing.T) {
 		most         int
 		want         string
 	}{
-		"word":       {Lines, "a\n", "0101", MaxWordBytes, "f:2: a word is longer than the limit of 16 KiB"},
-		"row":        {CSV, "k,x\n", "0101", MaxRowBytes, "f:2: the row is longer than the limit of 16 MiB"},
-		"open quote": {CSV, "k,x\n1,\"", "2,some cell\n", MaxRowBytes, "f:2: the quote that opens cell 2 is not closed"},
-		"held rows":  {CSV, "k,x\n", "1,a\n", 0, "f:1002: the file has more than the limit of 1000"},
-		"held spans": {OTLP, "", spans(span(1, 1, 0, "a", "")), 0, "more than the limit of 1000"},
-		"depth":      {OTLP, `{"resourceSpans":[`, `{"a":[`, 0, "f:1: the JSON is nested deeper"},
-		"resource":   {OTLP, `{"resourceSpans":["`, "0101", MaxResourceBytes, "limit of 256 MiB"},
+		"word":         {Lines, "a\n", "0101", MaxWordBytes, "f:2: a word is longer than the limit of 16 KiB"},
+		"row":          {CSV, "k,x\n", "0101", MaxRowBytes, "f:2: the row is longer than the limit of 16 MiB"},
+		"open quote":   {CSV, "k,x\n1,\"", "2,some cell\n", MaxRowBytes, "f:2: the quote that opens cell 2 is not closed"},
+		"held rows":    {CSV, "k,x\n", "1,a\n", 0, "f:1002: the file has more than the limit of 1000"},
+		"held spans":   {OTLP, "", spans(span(1, 1, 0, "a", "")), 0, "more than the limit of 1000"},
+		"depth":        {OTLP, `{"resourceSpans":[`, `{"a":[`, 0, "f:1: not valid JSON: exceeded max depth"},
+		"record":       {JSONLog, "{\"k\":1}\n{", `"a":1,`, MaxRowBytes, "f:2: the record, trace or resource that begins here is larger than the limit of 16 MiB"},
+		"access line":  {AccessLog, request("::1", "/"), "0101", MaxRowBytes, "f:2: the row is longer than the limit of 16 MiB"},
+		"held records": {JSONLog, "", `{"k":1,"x":"a"}`, 0, "more than the limit of 1000"},
+		"held Zipkin":  {OTLP, "[", `{"traceId":"1","id":"1"},`, 0, "more than the limit of 1000"},
+		"held Jaeger":  {OTLP, `{"data":[`, `{"traceID":"1","spans":[{"spanID":"1"}]},`, 0, "more than the limit of 1000"},
+		"batch":        {OTLP, "\x00\x00\x00\x02\n\x00\x7f\xff\xff\xff", "0101", 0, "f: batch 2: a batch is larger than the limit of 256 MiB"},
+		"resource":     {OTLP, `{"resourceSpans":["`, "0101", MaxBatchBytes, "limit of 256 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if testing.Short() && c.most > MaxRowBytes {
@@ -207,7 +239,7 @@ func TestLimitsStopEndlessInput(t *testing.T) {
 			r, got := newTestReader(t, samples[c.format].opts)
 			r.maxHeld = 1000
 			tail := &endless{text: strings.Repeat(c.repeat, 100)}
-			checkError(t, r.Read("f", io.MultiReader(strings.NewReader(c.head), tail), got), c.want)
+			checkError(t, readFile(r, "f", io.MultiReader(strings.NewReader(c.head), tail), got), c.want)
 			if tail.read > c.most+slack {
 				t.Errorf("read %d bytes before refusing", tail.read)
 			}
@@ -221,7 +253,7 @@ func TestSequencesEndWithTheirFile(t *testing.T) {
 		sample.opts.Several = true
 		r, got := newTestReader(t, sample.opts)
 		for _, name := range []string{"one", "two"} {
-			if err := r.Read(name, strings.NewReader(sample.text), got); err != nil {
+			if err := readFile(r, name, strings.NewReader(sample.text), got); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -238,35 +270,52 @@ func (failingSink) End() error { return io.ErrClosedPipe }
 func TestSinkErrorIsNotBlamedOnTheFile(t *testing.T) {
 	for format, sample := range samples {
 		r, got := newTestReader(t, sample.opts)
-		if err := r.Read("f", strings.NewReader(sample.text), failingSink{got}); err == nil || err.Error() != io.ErrClosedPipe.Error() {
+		if err := readFile(r, "f", strings.NewReader(sample.text), failingSink{got}); err == nil || err.Error() != io.ErrClosedPipe.Error() {
 			t.Errorf("%s: got %v", format, err)
 		}
 	}
 }
 
-func TestFormatOf(t *testing.T) {
-	for name, want := range map[string]Format{"a.TXT": Lines, "a.b.csv.GZ": CSV, "a.tsv": CSV, "a.otlp.jsonl.gz": OTLP, "a.gz": "", "-": ""} {
-		if got, ok := FormatOf(name); got != want || ok != (want != "") {
-			t.Errorf("FormatOf(%q) = %q, %v", name, got, ok)
-		}
+// fuzz checks that any file gives whole sequences or an *Error, in the format
+// that it is given and when it is opened by its content.
+func fuzz(f *testing.F, opts Options, seeds ...string) {
+	for _, seed := range append(seeds, samples[opts.Format].text) {
+		f.Add(seed)
 	}
-}
-
-func FuzzRead(f *testing.F) {
-	for _, sample := range samples {
-		f.Add(sample.text)
-	}
-	f.Add("k,x,t\n1,\"a\",1/2/2024 3:04 PM\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		timed := samples[CSV].opts
-		timed.Time = "t"
-		for _, opts := range []Options{samples[Lines].opts, samples[CSV].opts, samples[OTLP].opts, timed} {
-			r, got := newTestReader(t, opts)
-			if err := r.Read("f", strings.NewReader(text), got); err != nil {
-				checkError(t, err)
-			} else if len(got.origins) != len(got.sequences) {
-				t.Errorf("%d sequences begun and %d ended", len(got.origins), len(got.sequences))
-			}
+		if _, err := Open("f", strings.NewReader(text), "", ""); err != nil {
+			checkError(t, err)
+		}
+		r, got := newTestReader(t, opts)
+		if err := readFile(r, "f", strings.NewReader(text), got); err != nil {
+			checkError(t, err)
+		} else if len(got.origins) != len(got.sequences) {
+			t.Errorf("%d sequences begun and %d ended", len(got.origins), len(got.sequences))
 		}
 	})
 }
+
+func FuzzLines(f *testing.F) { fuzz(f, samples[Lines].opts, `a="b c" "`) }
+
+func FuzzCSV(f *testing.F) {
+	opts := Options{Format: CSV, Key: "k", Time: []string{"d", "t"}, Rules: []rules.Rule{{Source: rules.Attr, Attribute: "x", Bounds: []float64{10}}}}
+	fuzz(f, opts, "k,x,d,t\n1,\"1,234\",1/2/2024,3:04 PM\n1,2.5,13/2/2024,0100\n")
+}
+
+func FuzzJSONLog(f *testing.F) {
+	fuzz(f, Options{Format: JSONLog, Time: []string{"ts"}, Rules: attributes("a.b", "x")}, `started`+"\n"+`[{"ts":1.7e9,"a":{"b":[1]},"x":null}]`)
+}
+
+func FuzzAccessLog(f *testing.F) {
+	fuzz(f, Options{Format: AccessLog, Time: []string{"time"}, Rules: attributes("query", "agent")})
+}
+
+func FuzzOTLP(f *testing.F) { fuzz(f, everything, fixtures(f, "tempo*")...) }
+
+func FuzzJaeger(f *testing.F) { fuzz(f, everything, fixtures(f, "jaeger*")...) }
+
+func FuzzZipkin(f *testing.F) { fuzz(f, everything, fixtures(f, "zipkin*")...) }
+
+func FuzzStdouttrace(f *testing.F) { fuzz(f, everything, fixtures(f, "stdouttrace*")...) }
+
+func FuzzBatches(f *testing.F) { fuzz(f, everything, fixtures(f, "*.proto*")...) }

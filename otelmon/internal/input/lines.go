@@ -22,8 +22,6 @@ const maxCached = 1 << 16
 
 var isSpace = [256]bool{' ': true, '\t': true, '\n': true, '\v': true, '\f': true}
 
-var errNotUTF8 = errors.New("is not UTF-8 text; save the file as UTF-8")
-
 // lineReader reads a sequence from each line, in fixed memory.
 type lineReader struct {
 	*Reader
@@ -41,11 +39,11 @@ func newLineReader(r *Reader) *lineReader {
 	return &lineReader{Reader: r, alphabet: r.opts.Alphabet, words: map[string]symbol.ID{}}
 }
 
-func (l *lineReader) read(text io.Reader) error {
+func (l *lineReader) read(f *File) error {
 	l.origin, l.begun, l.steps, l.filled = Origin{File: l.file, Line: 1}, false, l.steps[:0], false
 	buf := make([]byte, 0, bufferBytes)
 	for last := false; !last; {
-		n, err := text.Read(buf[len(buf):cap(buf)])
+		n, err := f.content.Read(buf[len(buf):cap(buf)])
 		if buf, last = buf[:len(buf)+n], errors.Is(err, io.EOF); last {
 			buf = append(buf, '\n')
 		} else if err != nil {

@@ -48,6 +48,9 @@ func TestLayoutsOfOTLP(t *testing.T) {
 		"array":          {text: indented("[" + child + "," + root + "]")},
 		"upper-case ids": {text: child + strings.Replace(root, "0a", "0A", 1)},
 		"snake case":     {text: child + strings.NewReplacer("resourceSpans", "resource_spans", "traceId", "trace_id").Replace(root)},
+		"other output":   {"// saved today\n" + child + "\n[GIN] 200\n" + root, []string{"f:1: left out a line that is not JSON (and 1 more)"}},
+		"joined files":   {text: child + "\n\ufeff" + root},
+		"nulls":          {text: child + spans(strings.Replace(span(10, 1, 0, "a", `,"kind":null,"status":null,"events":null,"flags":null`), `"0000000000000000"`, "null", 1))},
 		"empty batches":  {text: `{}{"resourceSpans":[]}{"resourceSpans":null}` + child + spans() + root},
 		"repeated spans": {child + root + child + child, []string{"left out repeats of spans (2)"}},
 		"metrics too":    {child + "\n" + `{"resourceMetrics":[{},{}]}` + root, []string{`f:2: left out "resourceMetrics"`}},
@@ -63,13 +66,13 @@ func TestBrokenOTLP(t *testing.T) {
 	for text, want := range map[string]string{
 		good + "\n" + good[:70]:                           "f:2: the file ends inside a JSON value",
 		good[:70] + "\n" + good:                           "f:1: a JSON string is not closed",
-		"// saved today\n" + good:                         `f:1: not OTLP JSON: expected "{", found "// saved today"`,
+		"[{},\n7]":                                        `f:2: expected a JSON object, and found "7"`,
 		strings.Replace(pretty, `"a",`, `"a"`, 1):         "f:12: not valid JSON",
 		strings.Replace(pretty, `"a"`, `7`, 1):            "f:11: not valid OTLP",
-		strings.Replace(pretty, "scope", "library", 1):    `f:4: the field "librarySpans" is not in current OTLP`,
-		good + "\n" + spans(`{"name":"a"}`):               "f:2: a span of the resource that begins here has no traceId",
+		strings.Replace(pretty, "scope", "library", 1):    `f:4: the field "librarySpans" is not in OTLP`,
+		good + "\n" + spans(`{"name":"a"}`):               "f:2: a span here has no trace id",
 		`{"data":[{"traceID":"1","spans":[]}],"total":0}`: "no span and no log record",
-		spans(`{"traceId":"W47/95gDgQPSabYzgT/GDA=="}`):   "f:1: not valid OTLP",
+		spans(`{"traceId":"W47/95gDgQPSabYzgT/GDA!!"}`):   "f:1: not valid OTLP",
 	} {
 		refuse(t, names, strings.NewReader(text), want)
 	}

@@ -2,10 +2,10 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
-	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,21 +55,21 @@ var errTimeRange = errors.New("is outside the years 1678 to 2261")
 // timeColumn reads the cells of one column as Unix nanoseconds or, for plain
 // numbers, as values that only keep their order.
 type timeColumn struct {
-	format string
-	unit   time.Duration // if format names one
-	dates  dateReader
+	format  string
+	unit    time.Duration // if format names one
+	dates   dateReader
+	numbers numberReader
 
 	kind      timeKind
 	firstLine int
 	first     string
 
 	last     []byte // the previous cell, since neighbours often share a time
-	lastTime moment
-}
+	lastTime int64
 
-// moment is a time. While the order of day and month is unknown, at reads the
-// day first, and adding swap reads the month first.
-type moment struct{ at, swap int64 }
+	joined     []byte
+	clockWidth int // of a column of clocks without colons
+}
 
 func newTimeColumn(format string) (*timeColumn, error) {
 	if format != "" && !slices.Contains(TimeFormats, format) {
@@ -82,34 +82,73 @@ func newTimeColumn(format string) (*timeColumn, error) {
 	return c, nil
 }
 
-func (c *timeColumn) read(cell []byte, line int) (moment, error) {
-	if len(cell) == 0 {
-		return moment{}, errorAt(line, "the time is empty, so the row has no place in its sequence")
+// read returns the time that the cells of a row give together.
+func (c *timeColumn) read(cells [][]byte, line int) (int64, error) {
+	cell := cells[0]
+	for _, part := range cells {
+		if len(part) == 0 {
+			return 0, errorAt(line, "the time is empty, so the row has no place in its sequence")
+		}
+	}
+	if len(cells) > 1 {
+		if cell = c.join(cells); cell == nil {
+			return 0, errorAt(line, "the clock %q has not the %d digits of those above it; write it as 00:10:00, or keep its leading zeros", cells[1], c.clockWidth)
+		}
 	}
 	if bytes.Equal(cell, c.last) {
 		return c.lastTime, nil
 	}
-	m, kind, err := c.parse(cell, line)
-	if err != nil {
-		return m, errorAt(line, "the time %s %v", excerpt(string(cell)), err)
+	at, kind, err := c.parse(cell, len(cells) > 1, line)
+	if errors.Is(err, errUnsettled) {
+		return 0, err
+	} else if err != nil {
+		return 0, errorAt(line, "the time %s %v", excerpt(string(cell)), err)
 	}
 	if c.kind == "" {
 		c.kind, c.firstLine, c.first = kind, line, string(cell)
 	} else if kind != c.kind {
-		return m, errorAt(line, "the time %s is %s, but %s on line %d is %s; write them all one way, or give numbers a unit with --time-format",
+		return 0, errorAt(line, "the time %s is %s, but %s on line %d is %s; write them all one way, or give numbers a unit with --time-format",
 			excerpt(string(cell)), kind, excerpt(c.first), c.firstLine, c.kind)
 	}
-	c.last, c.lastTime = append(c.last[:0], cell...), m
-	return m, nil
+	c.last, c.lastTime = append(c.last[:0], cell...), at
+	return at, nil
 }
 
-func (c *timeColumn) parse(cell []byte, line int) (moment, timeKind, error) {
-	if !c.dates.given && isNumber(cell) {
-		at, kind, err := c.number(cell)
-		return moment{at: at}, kind, err
+// join puts spaces between the cells, and colons into a clock such as 2350 or
+// 235000 after a day. It returns nil if such clocks differ in length, since 1000
+// may then be 00:10:00.
+func (c *timeColumn) join(cells [][]byte) []byte {
+	c.joined = append(c.joined[:0], cells[0]...)
+	if clock := cells[1]; len(cells) == 2 && len(bytes.Trim(clock, "0123456789")) == 0 {
+		if c.clockWidth = cmp.Or(c.clockWidth, len(clock)); len(clock) != c.clockWidth {
+			return nil
+		}
+		if len(clock) == len("2350") || len(clock) == len("235000") {
+			c.joined = append(c.joined, ' ')
+			for pair := range slices.Chunk(clock, 2) {
+				c.joined = append(append(c.joined, pair...), ':')
+			}
+			return c.joined[:len(c.joined)-1]
+		}
+	}
+	for _, cell := range cells[1:] {
+		c.joined = append(append(c.joined, ' '), cell...)
+	}
+	return c.joined
+}
+
+func (c *timeColumn) parse(cell []byte, joined bool, line int) (int64, timeKind, error) {
+	if isDate := c.kind == zonedDate || c.kind == localDate; !c.dates.given && !joined && (!isDate || isNumber(cell)) {
+		text, err := c.numbers.plain(string(cell), line)
+		if err != nil {
+			return 0, "", err
+		}
+		if isNumber([]byte(text)) {
+			return c.number(text)
+		}
 	}
 	if c.unit != 0 {
-		return moment{}, "", fmt.Errorf("is not a number, which --time-format %s needs", c.format)
+		return 0, "", fmt.Errorf("is not a number, which --time-format %s needs", c.format)
 	}
 	return c.dates.read(cell, line)
 }
@@ -133,17 +172,10 @@ func isNumber(cell []byte) bool {
 
 func isDigit(c byte) bool { return c-'0' <= 9 }
 
-func (c *timeColumn) number(cell []byte) (int64, timeKind, error) {
-	text := string(cell)
+func (c *timeColumn) number(text string) (int64, timeKind, error) {
 	whole, err := strconv.ParseInt(text, 10, 64)
 	isWhole, value := err == nil, float64(whole)
 	if !isWhole {
-		if before, after, ok := strings.Cut(text, ","); ok {
-			if len(before) <= 3 && len(after) == 3 {
-				return 0, "", errors.New("could have a decimal comma or a thousands separator; write it with a point or without the comma")
-			}
-			text = before + "." + after
-		}
 		if value, err = strconv.ParseFloat(text, 64); err != nil || len(text) > 40 {
 			return 0, "", errors.New("is neither a number nor a date")
 		}
@@ -163,7 +195,7 @@ func (c *timeColumn) number(cell []byte) (int64, timeKind, error) {
 		if kind != givenUnit && rounded(text) {
 			return 0, "", errors.New("has lost its last digits, as spreadsheets round long numbers; export the column as text")
 		}
-		at = scale(strings.Clone(text), value, unit)
+		at = scale(text, value, unit)
 	}
 	if c.format == "days" {
 		at -= spreadsheetEpoch * int64(unit)
@@ -195,17 +227,13 @@ func rounded(text string) bool {
 // scale returns a decimal number of units in nanoseconds. A float64 alone
 // would blur a Unix time by hundreds of them.
 func scale(text string, value float64, unit time.Duration) int64 {
-	if before, after, ok := strings.Cut(text, "."); ok && value >= 0 && !strings.ContainsAny(after, "eE") {
-		whole, _ := strconv.ParseInt(before, 10, 64) // an empty part is 0
-		fraction, _ := strconv.ParseFloat("0."+after, 64)
-		return whole*int64(unit) + int64(math.Round(fraction*float64(unit)))
+	if strings.ContainsAny(text, "eE") {
+		text = strconv.FormatFloat(value, 'f', -1, 64)
 	}
-	exact, _, err := big.ParseFloat(text, 10, 128, big.AwayFromZero)
-	if err != nil {
-		return int64(value * float64(unit))
-	}
-	n, _ := exact.Mul(exact, big.NewFloat(float64(unit))).Int64()
-	return n
+	before, after, _ := strings.Cut(text, ".")
+	whole, _ := strconv.ParseInt(before, 10, 64) // an empty part is 0
+	fraction, _ := strconv.ParseFloat("0."+after, 64)
+	return whole*int64(unit) + int64(math.Round(math.Copysign(fraction, value)*float64(unit)))
 }
 
 // rank maps numbers to integers in the same order.

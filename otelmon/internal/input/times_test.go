@@ -26,7 +26,7 @@ func TestTimeSpellings(t *testing.T) {
 			"1706708700", "1706708700000", "1706708700000000", "1706708700000000000", "1706708700.0", "1.7067087e9",
 			"dmy=31/01/24 13:45", "mdy=1/31/24 13:45", "ymd=20240131134500", "ymd=24-01-31 13:45", "s=1706708700",
 		},
-		noon.Add(250 * time.Millisecond):              {"2024-01-31 13:45:00,25", "1706708700.25", "1706708700,250", "1706708700250"},
+		noon.Add(250 * time.Millisecond):              {"2024-01-31 13:45:00,25", "1706708700.25", "1706708700,250", "1.706.708.700,25", "1,706,708,700,250", "1706708700250"},
 		noon.Add(1):                                   {"2024-01-31 13:45:00.000000001", "1706708700.000000001", "1706708700000000001"},
 		noon.Truncate(24 * time.Hour):                 {"2024-01-31", "1/31/2024 12:00 AM", "days=45322", "ymd=20240131"},
 		time.Date(2024, 1, 31, 12, 0, 0, 0, time.UTC): {"1/31/2024 12:00 PM", "days=45322.5"},
@@ -54,8 +54,8 @@ func TestDatesAgreeWithPackageTime(t *testing.T) {
 		for range 2000 {
 			text := time.Unix(0, rng.Int64N(4e18)-1e18).In(time.FixedZone("", (rng.IntN(97)-48)*900)).Format(layout)
 			want, _ := time.Parse(layout, text)
-			if got, err := column.read([]byte(text), 1); err != nil || got.at != want.UnixNano() {
-				t.Fatalf("%s: got %v, %v", text, time.Unix(0, got.at), err)
+			if got, err := column.read([][]byte{[]byte(text)}, 1); err != nil || got != want.UnixNano() {
+				t.Fatalf("%s: got %v, %v", text, time.Unix(0, got), err)
 			}
 		}
 	}
@@ -69,10 +69,25 @@ func TestALaterDateSettlesTheOrderOfDayAndMonth(t *testing.T) {
 }
 
 func TestPlainNumbersGiveAnOrder(t *testing.T) {
-	expect(t, cases, timesFile("10", "9.5", "-1", "9,75", "-2e3", "10"), []string{"step=e|step=c|step=b|step=d|step=a|step=f"})
+	expect(t, cases, timesFile("10", "9,5", "-1", "9,75", "-2e3", "10"), []string{"step=e|step=c|step=b|step=d|step=a|step=f"})
 	opts := cases
 	opts.NeedsClock = true
 	refuse(t, opts, strings.NewReader(timesFile("45322.5")), `f:2: the time "45322.5" has no unit`, "--time-format")
+}
+
+func TestTimeInSeveralColumns(t *testing.T) {
+	want := time.Date(2025, 6, 2, 0, 10, 0, 0, time.UTC)
+	for _, cells := range []string{"20250602,001000", "2025-06-02,0010", "2025-06-02,0:10", "2 Jun 2025,12:10 AM", "2025-06-02,02:10:00,+02:00", "2025,6,2,0,10", "2025,6,2,00:10:00"} {
+		opts := Options{Format: CSV, Time: strings.Split("abcde", "")[:strings.Count(cells, ",")+1], Rules: attributes("x")}
+		got := expect(t, opts, strings.Join(opts.Time, ",")+",x\n"+cells+",1\n", []string{"x=1"})
+		if at := time.Unix(0, int64(got.origins[0].Start)).UTC(); !at.Equal(want) {
+			t.Errorf("%s: got %v", cells, at)
+		}
+	}
+	opts := Options{Format: CSV, Time: []string{"a", "b"}, Rules: attributes("x")}
+	refuse(t, opts, strings.NewReader("a,b,x\n20250601,235000,1\n20250602,1000,2\n"), `f:3: the clock "1000" has not the 6 digits`)
+	refuse(t, opts, strings.NewReader("a,b,x\n20250601,,1\n"), "f:2: the time is empty")
+	refuse(t, opts, strings.NewReader("a,b,x\n3,100,1\n"), "nor a date that can be read")
 }
 
 func TestAmbiguousTimes(t *testing.T) {
