@@ -14,7 +14,7 @@ type transition struct{ from, to symbol.ID }
 // reads reports whether the monitor needs the transitions from a symbol.
 func (m *Monitor) reads(from symbol.ID) bool {
 	return m.wanders || slices.Contains(m.named, from) || slices.ContainsFunc(m.terms, func(t *term) bool {
-		return t.fromStart && from == symbol.Start || m.program.isValue(from, t.grouping)
+		return t.fromStart && from == symbol.Start || t.ranges(from)
 	})
 }
 

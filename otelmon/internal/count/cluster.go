@@ -62,7 +62,7 @@ type cluster struct {
 	row    *row
 	newest symbol.Instant
 	s, n   int32
-	value  symbol.ID // of $g
+	value  symbol.ID // as in trial
 }
 
 func (c cluster) pairs() sums {

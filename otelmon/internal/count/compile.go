@@ -167,16 +167,19 @@ func (m *Monitor) newTerm(tree *syntax.Term, a *outcome.Automaton) *term {
 		within: tree.Within, first: tree.First, since: ancient,
 	}
 	t.plain, t.shared, t.retired = &row{monitor: m, term: t, text: t.text}, &row{monitor: m}, &row{monitor: m}
-	for i, s := range tree.Condition {
+	for _, s := range tree.Condition {
 		switch s.Kind {
 		case syntax.Start:
 			t.condition, t.fromStart = append(t.condition, symbol.Start), true
 		case syntax.Group:
-			t.condition, t.grouping, t.groupAt = append(t.condition, anyGroup), m.grouping(s.Key), i
-			t.grouping.terms = append(t.grouping.terms, t)
+			t.condition = append(t.condition, anyGroup)
 		default:
 			t.condition = append(t.condition, p.alphabet.Name(s.Text()))
 		}
+	}
+	if key := tree.GroupKey(); key != "" {
+		t.grouping = m.grouping(key)
+		t.grouping.terms = append(t.grouping.terms, t)
 	}
 	t.remembered = t.first || !t.fromStart && !p.config.Stream
 	keys, last := p.config.EventKeys, tree.Condition[len(tree.Condition)-1]

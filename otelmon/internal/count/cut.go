@@ -79,7 +79,7 @@ func (x *expansion) estimable() bool {
 	for _, in := range x.instances {
 		records := []*record{x.chain[transition{in.term.condition[0], nothing}]}
 		if in.term.condition[0] == anyGroup {
-			records[0] = x.chain[transition{in.group.symbol, nothing}]
+			records[0] = x.chain[transition{in.group.symbols[0], nothing}]
 		}
 		if in.row != nil {
 			records = append(records, &in.row.record)

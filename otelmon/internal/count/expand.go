@@ -1,6 +1,7 @@
 package count
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/bounds"
@@ -34,7 +35,7 @@ type instance struct {
 
 // noGroup stands for values of $g of which nothing is known, so that an expression has
 // its whole range for them. Terms without $g have it too.
-var noGroup = &groupView{symbol: unknown}
+var noGroup = &groupView{symbols: combination{unknown}}
 
 func (v *View) expand(s stretch) *expansion {
 	x := &expansion{View: v, stretch: s, byText: map[string]int{}}
@@ -59,10 +60,10 @@ func (x *expansion) problem(e syntax.Expr, bare *groupView) *bounds.Problem {
 	}
 	for _, in := range x.instances {
 		t := in.term
-		condition := make([]bounds.Symbol, len(t.condition))
+		condition, values := make([]bounds.Symbol, len(t.condition)), in.group.symbols[:]
 		for i, id := range t.condition {
 			if id == anyGroup {
-				id = in.group.symbol
+				id, values = cmp.Or(values[0], in.group.symbols[0]), values[1:] // a stand-in serves all variables
 			}
 			condition[i] = bounds.Symbol(id)
 		}
@@ -190,7 +191,7 @@ func (x *expansion) unknownGroup(arg syntax.Expr) *groupView {
 	if !slices.Contains(x.unknowns, arg) {
 		x.unknowns = append(x.unknowns, arg)
 	}
-	return &groupView{symbol: unknown - 1 - symbol.ID(slices.Index(x.unknowns, arg))}
+	return &groupView{symbols: combination{unknown - 1 - symbol.ID(slices.Index(x.unknowns, arg))}}
 }
 
 func (x *expansion) rangeOf(key string) (groups []*groupView) {
@@ -214,7 +215,7 @@ func (x *expansion) instance(t *term, g *groupView) int {
 			in.row = g.rows[t.index]
 		}
 	}
-	text := t.text + string(rune(unknown-g.symbol))
+	text := t.text + string(rune(unknown-g.symbols[0]))
 	if in.row != nil {
 		text = in.row.text
 	}

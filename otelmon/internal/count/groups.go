@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 )
 
 const (
@@ -17,33 +18,37 @@ const (
 	// A value without a place takes that of the quietest group once it is twice as
 	// busy, and has this many sightings more.
 	busyMargin = 4
+	// maxCandidates bounds the values without a place whose sightings are counted.
+	maxCandidates = 1 << 14
 )
 
-// grouping deals out a monitor's places to the values of a key that $g ranges over.
+// grouping deals out a monitor's places to the values that variables range over.
 type grouping struct {
 	monitor *Monitor
-	key     string
+	key     string   // as syntax.Term.GroupKey
+	keys    []string // of each variable
 	terms   []*term
 
 	groups   []*group // the pool first
-	bySymbol map[symbol.ID]*group
+	byValues map[combination]*group
 	free     int // places; named groups need none
 
 	// candidates has how busy the values in the pool are, and bar what one must
 	// pass to have a chance of a place.
-	candidates map[symbol.ID]int64
+	candidates map[combination]int64
 	bar        int64
 	halvings   symbol.Instant
 }
 
 // group is one value of $g, or the pool of those without a place.
 type group struct {
-	value  string
-	symbol symbol.ID
-	named  bool
-	rows   []*row // by term.index, for the terms of the grouping
-	seen   activity
-	busy   int64
+	value   string
+	symbols combination
+	pool    bool // it stands for many values
+	named   bool
+	rows    []*row // by term.index, for the terms of the grouping
+	seen    activity
+	busy    int64
 }
 
 func (g *group) row(t *term) *row { return g.rows[t.index] }
@@ -54,17 +59,19 @@ func (m *Monitor) grouping(key string) *grouping {
 	if i := slices.IndexFunc(m.groupings, func(g *grouping) bool { return g.key == key }); i >= 0 {
 		return m.groupings[i]
 	}
-	m.program.alphabet.Key(key) // so that it has an overflow symbol of its own
 	g := &grouping{
-		monitor: m, key: key, free: m.program.config.Groups,
-		bySymbol: map[symbol.ID]*group{}, candidates: map[symbol.ID]int64{},
+		monitor: m, key: key, keys: syntax.Keys(key), free: m.program.config.Groups,
+		byValues: map[combination]*group{}, candidates: map[combination]int64{},
+	}
+	for _, key := range g.keys {
+		m.program.alphabet.Key(key) // so that it has an overflow symbol of its own
 	}
 	m.groupings = append(m.groupings, g)
 	return g
 }
 
-func (gs *grouping) newGroup(value string, id symbol.ID) *group {
-	g := &group{value: value, symbol: id, rows: make([]*row, len(gs.monitor.terms))}
+func (gs *grouping) newGroup(value string, c combination) *group {
+	g := &group{value: value, symbols: c, rows: make([]*row, len(gs.monitor.terms))}
 	for _, t := range gs.terms {
 		g.rows[t.index] = &row{monitor: gs.monitor, term: t, group: g, text: t.tree.ForGroup(value).String()}
 	}
@@ -74,16 +81,16 @@ func (gs *grouping) newGroup(value string, id symbol.ID) *group {
 
 func (gs *grouping) pool() *group {
 	if len(gs.groups) == 0 {
-		gs.newGroup(symbol.Overflow, anyGroup)
+		gs.newGroup(symbol.Overflow, combination{anyGroup}).pool = true
 	}
 	return gs.groups[0]
 }
 
 // see notes n sightings of a value, and returns its group.
-func (gs *grouping) see(id symbol.ID, at symbol.Instant, n int64) *group {
-	g := gs.bySymbol[id]
+func (gs *grouping) see(c combination, at symbol.Instant, n int64) *group {
+	g := gs.byValues[c]
 	if g == nil {
-		g = gs.place(id, n)
+		g = gs.place(c, n)
 	}
 	g.busy += n
 	g.seen.note(at)
@@ -92,32 +99,35 @@ func (gs *grouping) see(id symbol.ID, at symbol.Instant, n int64) *group {
 }
 
 // place finds a group for a value that has none: a new one, or the pool.
-func (gs *grouping) place(id symbol.ID, sightings int64) *group {
-	p, pool := gs.monitor.program, gs.pool()
-	named, busy := p.named[id] != nil, gs.candidates[id]
+func (gs *grouping) place(c combination, sightings int64) *group {
+	pool, named, busy := gs.pool(), gs.names(c), gs.candidates[c]
 	var quietest *group
 	if gs.free == 0 && !named {
-		if gs.candidates[id] += sightings; busy+sightings <= gs.bar {
+		if len(gs.candidates) >= maxCandidates {
+			clear(gs.candidates) // a busy value is soon back
+		}
+		if gs.candidates[c] += sightings; busy+sightings <= gs.bar {
 			return pool
 		}
 		if quietest = gs.quietest(); busy+sightings <= gs.bar {
 			return pool
 		}
 	}
-	text, _ := p.alphabet.Lookup(id)
-	if text == gs.key+"="+symbol.Overflow || !p.alphabet.Hold(id) {
-		delete(gs.candidates, id)
+	values := gs.hold(c)
+	if values == nil {
+		delete(gs.candidates, c)
 		return pool
 	}
 	if quietest != nil {
 		pool.absorb(quietest)
 		gs.retire(quietest)
 	}
-	g := gs.newGroup(text[len(gs.key)+1:], id)
-	if g.named, g.busy, gs.bySymbol[id] = named, busy, g; !named {
+	g := gs.newGroup(syntax.GroupName(gs.keys, values), c)
+	g.pool = gs.isPool(values)
+	if g.named, g.busy, gs.byValues[c] = named, busy, g; !named {
 		gs.free--
 	}
-	delete(gs.candidates, id)
+	delete(gs.candidates, c)
 	gs.bar = 0
 	return g
 }
@@ -153,9 +163,9 @@ func (g *group) absorb(other *group) {
 func (gs *grouping) retire(g *group) {
 	m := gs.monitor
 	gs.groups = slices.DeleteFunc(gs.groups, func(other *group) bool { return other == g })
-	delete(gs.bySymbol, g.symbol)
+	delete(gs.byValues, g.symbols)
 	gs.free++
-	m.program.alphabet.Release(g.symbol)
+	gs.release(g.symbols[:len(gs.keys)])
 	for _, t := range gs.terms {
 		t.retired.add(Recorded, m.timeline.now, trials{lost: 1})
 	}
@@ -170,10 +180,10 @@ func (gs *grouping) tidy(now symbol.Instant) {
 		for _, g := range gs.groups {
 			g.busy >>= shift
 		}
-		for id := range gs.candidates {
-			gs.candidates[id] >>= shift
+		for c := range gs.candidates {
+			gs.candidates[c] >>= shift
 		}
-		maps.DeleteFunc(gs.candidates, func(_ symbol.ID, busy int64) bool { return busy == 0 })
+		maps.DeleteFunc(gs.candidates, func(_ combination, busy int64) bool { return busy == 0 })
 	}
 	m := gs.monitor
 	if !m.recent && m.Window == 0 {

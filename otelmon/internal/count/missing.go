@@ -58,7 +58,7 @@ func (p *Program) Miss(at symbol.Instant, m Missing) {
 }
 
 func (t *term) miss(at symbol.Instant, m *Missing) {
-	p, counted := t.monitor.program, m.Place != Shed
+	counted := m.Place != Shed
 	var unplaced trials // of any group that the sequence has
 	for _, id := range m.Symbols {
 		if id == symbol.Gap {
@@ -69,14 +69,16 @@ func (t *term) miss(at symbol.Instant, m *Missing) {
 		opens := func(id symbol.ID) bool {
 			return t.condition[len(t.condition)-1] == id || counted && slices.Contains(t.condition, id)
 		}
-		if opens(id) {
+		// Of several variables, one value does not tell the group.
+		combines := t.ranges(id) && !t.grouping.single()
+		if opens(id) || combines && opens(anyGroup) {
 			unplaced.lost++
 		}
-		doubts := counted && (t.moved[m.Place] || slices.Contains(t.condition, id) || slices.Contains(t.outcome.symbols, id))
+		doubts := counted && (t.moved[m.Place] || combines || slices.Contains(t.condition, id) || slices.Contains(t.outcome.symbols, id))
 		if doubts {
 			unplaced.doubted++
 		}
-		if p.isValue(id, t.grouping) {
+		if t.ranges(id) && !combines {
 			var own trials
 			if opens(anyGroup) {
 				own.lost++
@@ -84,7 +86,7 @@ func (t *term) miss(at symbol.Instant, m *Missing) {
 			if counted && !doubts {
 				own.doubted++
 			}
-			t.grouping.see(id, at, 1).row(t).add(Recorded, at, own)
+			t.grouping.see(combination{id}, at, 1).row(t).add(Recorded, at, own)
 		}
 	}
 	if unplaced != (trials{}) {
@@ -99,15 +101,15 @@ func (t *term) concerned(at symbol.Instant, m *Missing) (rows []*row) {
 	switch {
 	case t.grouping == nil:
 		return []*row{t.plain}
-	case !m.Known:
+	case !m.Known || !t.grouping.single():
 		return []*row{t.shared}
 	}
 	for _, id := range slices.Concat(m.Counted, m.Symbols) {
 		if t.monitor.program.use(id) == nil {
 			return []*row{t.shared}
 		}
-		if t.monitor.program.isValue(id, t.grouping) {
-			if r := t.grouping.see(id, at, 0).row(t); !slices.Contains(rows, r) {
+		if t.ranges(id) {
+			if r := t.grouping.see(combination{id}, at, 0).row(t); !slices.Contains(rows, r) {
 				rows = append(rows, r)
 			}
 		}

@@ -32,8 +32,9 @@ type Program struct {
 
 // use is what must be done at a symbol.
 type use struct {
-	opens     []*term // the terms whose condition it finishes
-	groupings []*grouping
+	opens     []*term     // the terms whose condition it finishes
+	key       string      // of which it is a value, if a variable ranges over that
+	groupings []*grouping // that range over the key alone
 }
 
 type slotUse struct {
@@ -86,16 +87,15 @@ func (p *Program) index() {
 	p.named, p.byKey = map[symbol.ID]*use{symbol.Start: {}}, map[string]*use{}
 	for _, m := range p.monitors {
 		for _, g := range m.groupings {
-			if p.byKey[g.key] == nil {
-				p.byKey[g.key] = new(use)
-			}
-			p.byKey[g.key].groupings = append(p.byKey[g.key].groupings, g)
+			p.indexGrouping(g)
 		}
 	}
 	for _, m := range p.monitors {
 		for _, id := range m.mentioned {
 			if p.named[id] == nil {
-				p.named[id] = &use{groupings: p.useOfValue(p.alphabet.Text(id)).groupings}
+				u := *p.useOfValue(p.alphabet.Text(id))
+				u.opens = slices.Clone(u.opens)
+				p.named[id] = &u
 			}
 		}
 		if m.AssumeMarkov {
@@ -110,6 +110,25 @@ func (p *Program) index() {
 		p.context = max(p.context, len(t.condition)-1)
 	}
 	p.unproven, p.spellings.searches = slices.Clone(p.terms), map[string]*search{}
+}
+
+func (p *Program) indexGrouping(gs *grouping) {
+	var last *use
+	for _, key := range gs.keys {
+		if last = p.byKey[key]; last == nil {
+			last = &use{key: key}
+			p.byKey[key] = last
+		}
+	}
+	if gs.single() {
+		last.groupings = append(last.groupings, gs)
+		return
+	}
+	for _, t := range gs.terms {
+		if t.condition[len(t.condition)-1] == anyGroup {
+			last.opens = append(last.opens, t)
+		}
+	}
 }
 
 // tidyInterval is how often a monitor looks for edges and groups that can go.

@@ -44,10 +44,17 @@ func (p *Program) Suspend(open iter.Seq2[Notes, *Sequence]) SavedSequences {
 	}
 	putRow := func(r *row, value symbol.ID) {
 		put(terms[r.term])
-		if g := r.current().group; g != nil && g.symbol != anyGroup {
-			putSymbol(g.symbol)
-		} else {
-			putSymbol(nothing)
+		var values combination
+		if g := r.current().group; g != nil && g.symbols[0] != anyGroup {
+			values = g.symbols
+		}
+		n := 1
+		if gs := r.term.grouping; gs != nil && !gs.single() {
+			n, value = len(gs.keys), nothing // the mark of several symbols is no symbol
+		}
+		put(int64(n))
+		for _, id := range values[:n] {
+			putSymbol(id)
 		}
 		putSymbol(value)
 	}
@@ -155,14 +162,19 @@ func (r *reopener) symbol() symbol.ID {
 }
 
 func (r *reopener) row() (_ *row, value symbol.ID) {
-	i, group, value := r.below(len(r.terms)), r.symbol(), r.symbol()
+	var group combination
+	i := r.below(len(r.terms))
+	for n := range r.below(len(group) + 1) {
+		group[n] = r.symbol()
+	}
+	value = r.symbol()
 	switch t := r.terms[i]; {
 	case t == nil || r.err != nil:
 		return nil, value
 	case t.grouping == nil:
 		return t.plain, value
-	case t.grouping.bySymbol[group] != nil:
-		return t.grouping.bySymbol[group].row(t), value
+	case t.grouping.byValues[group] != nil:
+		return t.grouping.byValues[group].row(t), value
 	default:
 		return t.grouping.pool().row(t), value
 	}

@@ -104,11 +104,10 @@ func (t *term) restoredRow(saved *savedRow) *row {
 	case gs == nil:
 		return t.plain
 	default:
-		id := t.monitor.program.alphabet.Key(gs.key).Intern(saved.Group)
 		g := gs.pool()
-		if t.monitor.program.isValue(id, gs) {
-			if g = gs.bySymbol[id]; g == nil {
-				g = gs.place(id, 0)
+		if c, ok := gs.parse(saved.Group); ok {
+			if g = gs.byValues[c]; g == nil {
+				g = gs.place(c, 0)
 			}
 		}
 		g.seen.merge(t.monitor.dated(saved.Seen))

@@ -39,7 +39,7 @@ type trial struct {
 	row       *row
 	seen, due symbol.Instant
 	state     int32
-	value     symbol.ID // of $g
+	value     symbol.ID // the mark of its variables' values
 }
 
 // NewSequence returns a sequence that has not started.
@@ -88,9 +88,9 @@ func (s *Sequence) read(id symbol.ID, u *use, at symbol.Instant) {
 		s.offer(t, nil, id, at)
 	}
 	for _, gs := range u.groupings {
-		g := gs.see(id, s.Seen, s.Times)
+		g := gs.see(combination{id}, s.Seen, s.Times)
 		for _, t := range gs.terms {
-			if t.groupAt == len(t.condition)-1 {
+			if t.condition[len(t.condition)-1] == anyGroup {
 				s.offer(t, g, id, at)
 			}
 		}
@@ -224,15 +224,18 @@ func (s *Sequence) settle(tr *trial, success bool) {
 // rest of the condition came before it and the term may have one now. g is the group
 // of that symbol, if it is the condition's $g.
 func (s *Sequence) offer(t *term, g *group, value symbol.ID, at symbol.Instant) {
-	if want := t.condition[:len(t.condition)-1]; len(want) > 0 {
-		have := s.context[len(s.context)-len(want):]
-		if !s.meets(t, want, have) {
+	if len(t.condition) > 1 {
+		values, ok := s.meets(t, value)
+		if !ok {
 			s.nearlyMet(t)
 			return
 		}
 		if t.met = true; t.grouping != nil && g == nil {
-			value = have[t.groupAt]
-			g = t.grouping.see(value, s.Seen, 0) // a stretch with the trial has its group
+			sightings := s.Times
+			if t.grouping.single() {
+				sightings = 0 // they are counted, but a stretch with the trial must have its group
+			}
+			g, value = t.grouping.see(values, s.Seen, sightings), values.mark()
 		}
 	}
 	r := t.plain
@@ -259,22 +262,4 @@ func (s *Sequence) offer(t *term, g *group, value symbol.ID, at symbol.Instant) 
 func (s *Sequence) await(tr trial) {
 	s.open, s.due = append(s.open, tr), min(s.due, tr.due)
 	s.wake |= tr.row.term.outcome.wakes[tr.state]
-}
-
-func (s *Sequence) meets(t *term, want, have []symbol.ID) bool {
-	for i, id := range have {
-		if id != want[i] && (want[i] != anyGroup || !s.program.isValue(id, t.grouping)) {
-			return false
-		}
-	}
-	return true
-}
-
-// isValue reports whether a symbol is a value of a grouping's key.
-func (p *Program) isValue(id symbol.ID, gs *grouping) bool {
-	if gs == nil || id == nothing || id == symbol.Start {
-		return false
-	}
-	u := p.use(id)
-	return u != nil && slices.Contains(u.groupings, gs)
 }

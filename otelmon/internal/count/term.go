@@ -31,7 +31,6 @@ type term struct {
 	fromStart bool // the condition begins with START, so it occurs once
 
 	grouping *grouping // nil without $g
-	groupAt  int       // the place of $g in the condition
 
 	// plain has the trials of a term without $g. shared has what is lost or doubted for
 	// all groups, and retired counts as lost the groups that gave up their places.

@@ -49,11 +49,11 @@ type termView struct {
 }
 
 type groupView struct {
-	value  string
-	symbol symbol.ID
-	pool   bool
-	seen   activity
-	rows   []*rowView // by term.index
+	value   string
+	symbols combination
+	pool    bool
+	seen    activity
+	rows    []*rowView // by term.index
 }
 
 type rowView struct {
@@ -120,19 +120,18 @@ func (m *Monitor) newView() *View {
 
 // view returns the groups that have been seen, sorted, with the pool last.
 func (gs *grouping) view() (groups []*groupView) {
-	for i, g := range gs.groups {
+	for _, g := range gs.groups {
 		if !g.seen.Known {
 			continue
 		}
-		pool := i == 0 || slices.Contains(gs.monitor.program.config.Pools, gs.key+"="+g.value)
-		gv := &groupView{g.value, g.symbol, pool, g.seen, make([]*rowView, len(g.rows))}
+		gv := &groupView{g.value, g.symbols, g.pool, g.seen, make([]*rowView, len(g.rows))}
 		for _, t := range gs.terms {
 			gv.rows[t.index] = g.row(t).view()
 		}
 		groups = append(groups, gv)
 	}
 	last := func(g *groupView) int {
-		if g.symbol == anyGroup {
+		if g.symbols[0] == anyGroup {
 			return 1
 		}
 		return 0

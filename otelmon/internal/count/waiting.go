@@ -104,7 +104,11 @@ func nameGroups(groups []*groupView) string {
 	const most = 5
 	var names []string
 	for _, g := range groups[:min(len(groups), most)] {
-		names = append(names, syntax.Quote(g.value))
+		if g.symbols[1] == 0 {
+			names = append(names, syntax.Quote(g.value))
+		} else {
+			names = append(names, g.value) // its parts are quoted
+		}
 	}
 	switch text := strings.Join(names, ", "); {
 	case len(groups) == 1:

@@ -53,13 +53,23 @@ func (p *Program) unseenWarning(id symbol.ID) string {
 func (v *View) groupWarning(gs *grouping) string {
 	switch groups := v.groups[gs]; {
 	case gs == nil:
+	case len(groups) == 0 && !gs.single():
+		return "no values of " + quoteKeys(gs) + " have been seen in a row, as the condition has them"
 	case len(groups) == 0:
 		return "no value of " + syntax.Quote(gs.key) + " has been seen"
-	case groups[len(groups)-1].symbol == anyGroup && groups[len(groups)-1].seen.Last >= v.all.from:
+	case groups[len(groups)-1].symbols[0] == anyGroup && groups[len(groups)-1].seen.Last >= v.all.from:
 		return fmt.Sprintf("some values of %s are past the limits on groups or symbols: they are pooled as %s, and min and max allow them any rate",
-			syntax.Quote(gs.key), symbol.Overflow)
+			quoteKeys(gs), symbol.Overflow)
 	}
 	return ""
+}
+
+func quoteKeys(gs *grouping) string {
+	var keys []string
+	for _, key := range gs.keys {
+		keys = append(keys, syntax.Quote(key))
+	}
+	return strings.Join(keys, " and ")
 }
 
 // termWarning reports a condition that never occurs, or an outcome that occurs
@@ -71,7 +81,8 @@ func (v *View) termWarning(t *term) string {
 			t.text, p.trailText(tv.outcomeSample))
 	}
 	unseen := func(id symbol.ID) bool { return id != anyGroup && !p.alphabet.Seen(id) }
-	if tv.met || tv.conditionSample == nil || slices.ContainsFunc(t.condition, unseen) || t.grouping != nil && len(v.groups[t.grouping]) == 0 {
+	if tv.met || tv.conditionSample == nil || slices.ContainsFunc(t.condition, unseen) ||
+		t.grouping != nil && t.grouping.single() && len(v.groups[t.grouping]) == 0 {
 		return "" // any symbol that is missing has a warning of its own
 	}
 	return "the condition " + t.tree.ConditionText() + " has never occurred, though each of its symbols has: they must come in a row, in this order, unlike in: " +

@@ -32,8 +32,10 @@ func groupsOf(results []*markov.Result) (p points) {
 		if term.GroupKey() != "" {
 			ranging[term.String()] = term
 		}
-		for _, s := range term.Condition {
-			values[s.Value] = true // a group that is also written out has no Group
+	}
+	for _, term := range tree.Terms() { // a group that is also written out has no Group
+		for _, general := range ranging {
+			values[general.GroupOf(term)] = true
 		}
 	}
 	for _, text := range slices.Sorted(maps.Keys(ranging)) {

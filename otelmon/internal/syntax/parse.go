@@ -50,7 +50,7 @@ func (p *parser) monitor() *Monitor {
 	case p.terms == 0:
 		p.failAt(0, "expected at least one term P(...)")
 	}
-	m.GroupKey = p.groupKey
+	m.GroupKey = groupKey(p.variables)
 	return m
 }
 
@@ -127,14 +127,14 @@ func (p *parser) factor() Expr {
 
 // extreme reads the arguments of min or max, each with a $g of its own.
 func (p *parser) extreme(name string) Expr {
-	outer := p.groupKey
+	outer := p.variables
 	c := &Call{Func: name}
 	for more := true; more; more = p.take(",") {
-		p.groupKey = ""
+		p.variables = nil
 		c.Args = append(c.Args, p.sum())
-		c.GroupKeys = append(c.GroupKeys, p.groupKey)
+		c.GroupKeys = append(c.GroupKeys, groupKey(p.variables))
 	}
-	p.groupKey = outer
+	p.variables = outer
 	p.need(")", "+, -, *, /, a comma or )")
 	return c
 }

@@ -40,7 +40,7 @@ func (s Symbol) String() string {
 	case End:
 		return "END"
 	case Group:
-		return quotePart(s.Key) + "=$g"
+		return quotePart(s.Key) + "=$" + s.Value
 	}
 	return QuoteSymbol(s.Text())
 }

@@ -13,12 +13,11 @@ import (
 // outside. It reports the first fault by panicking with an *Error, which
 // Parse recovers.
 type parser struct {
-	source   string
-	pos      int
-	depth    int
-	terms    int
-	variable string // the name after $, once one has been read
-	groupKey string // the key of the $g in the innermost min, max or monitor
+	source    string
+	pos       int
+	depth     int
+	terms     int
+	variables []Symbol // those of the innermost min, max or monitor, as written
 }
 
 func (p *parser) failAt(pos int, format string, args ...any) {

@@ -2,7 +2,6 @@ package syntax
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -82,29 +81,14 @@ func (p *parser) condition() []Symbol {
 			p.failAt(s.Pos, "nothing follows END, so it cannot be in a condition")
 		case s.Kind == Start && len(symbols) > 0:
 			p.failAt(s.Pos, "START can only begin a condition")
-		case s.Kind == Group && slices.ContainsFunc(symbols, func(s Symbol) bool { return s.Kind == Group }):
-			p.failAt(s.Pos, "a condition can have only one $%s", s.Value)
-		case s.Kind == Group:
-			p.bindGroup(s)
 		}
 		symbols = append(symbols, s)
 	}
 	if p.sees("|") {
 		p.failAt(p.pos, "expected a symbol or ), found a second |: alternatives need parentheses, as in P((b | c) | a)")
 	}
+	p.bind(symbols)
 	return symbols
-}
-
-func (p *parser) bindGroup(s Symbol) {
-	switch {
-	case strings.Contains(s.Key, "="):
-		p.failAt(s.Pos, "the key of $%s cannot contain =", s.Value)
-	case p.variable != "" && p.variable != s.Value:
-		p.failAt(s.Pos, "expected $%s: an expression has one variable, and each min and max ranges over it anew", p.variable)
-	case p.groupKey != "" && p.groupKey != s.Key:
-		p.failAt(s.Pos, "$%s already stands for the values of %s here", s.Value, Quote(p.groupKey))
-	}
-	p.variable, p.groupKey = s.Value, s.Key
 }
 
 func (p *parser) symbol(what string) Symbol {

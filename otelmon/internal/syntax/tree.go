@@ -29,8 +29,8 @@ type Monitor struct {
 	Op     string // ">=", "<=", ">", "<", or empty if nothing is compared
 	Right  Expr   // nil if nothing is compared
 
-	// GroupKey is the key of a $g that is outside every min and max, and so
-	// gives a series for each value. It is empty if there is none.
+	// GroupKey is as [Term.GroupKey], for the variables that are outside every min and
+	// max, and so give a series for each group. It is empty if there are none.
 	GroupKey string
 }
 
@@ -57,8 +57,8 @@ type Call struct {
 	Func string
 	Args []Expr
 
-	// GroupKeys holds, for each argument of min or max, the key over whose
-	// values it ranges, or "". A $g belongs to the nearest min or max around it.
+	// GroupKeys holds, for each argument of min or max, the [Term.GroupKey] that
+	// it ranges over, or "". A variable belongs to the nearest min or max around it.
 	GroupKeys []string
 }
 
@@ -187,27 +187,4 @@ func (t *Term) Symbols() []Symbol {
 	var symbols []Symbol
 	t.Outcome.Walk(func(p *Pattern) { symbols = append(symbols, p.Symbols...) })
 	return append(symbols, t.Condition...)
-}
-
-// GroupKey returns the key of the term's $g, or "" if it has none.
-func (t *Term) GroupKey() string {
-	for _, s := range t.Condition {
-		if s.Kind == Group {
-			return s.Key
-		}
-	}
-	return ""
-}
-
-// ForGroup returns the term with value in place of its $g.
-func (t *Term) ForGroup(value string) *Term {
-	filled := *t
-	filled.Condition = make([]Symbol, len(t.Condition))
-	for i, s := range t.Condition {
-		if s.Kind == Group {
-			s.Kind, s.Value = Plain, value
-		}
-		filled.Condition[i] = s
-	}
-	return &filled
 }
