@@ -105,7 +105,7 @@ func (j *judge) result(first bool) Result {
 		r.Terms = append(r.Terms, j.termResult(in, used))
 	}
 	if since := max(used.from, j.first); j.first != symbol.Never {
-		r.Since = since.Time()
+		r.Since, r.First = since.Time(), j.first.Time()
 	}
 	r.Estimate, r.Lower, r.Upper, r.Worst = found.Estimate, found.Lower, found.Upper, found.Worst
 	// A prior alone gives no verdict: the condition may be misspelt.

@@ -95,7 +95,8 @@ type Result struct {
 	Recent bool
 	Window time.Duration
 	// Since is where the trials behind the interval begin. It is zero without any.
-	Since time.Time
+	// It is later than First, where all counts begin, after a change or in a window.
+	Since, First time.Time
 
 	// Estimate, Lower and Upper are for the left side of a comparison with a
 	// number, and else for left minus right. Estimate is NaN where there is

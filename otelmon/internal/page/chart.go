@@ -49,6 +49,10 @@ func (d *document) band(r *markov.Result, band []Point) {
 		}
 		d.Put(`<text class="goal" x="100%" y="{}%" dx="-6" dy="{}" text-anchor="end">goal {}</text>`, level, either(level < 88 && !above, 15, -6), comparison(r))
 	}
+	if at := x.at(float64(r.Since.UnixNano())); d.live && at > 0 && changed(r) {
+		d.Put(`<line class="change" x1="{}%" x2="{}%" y2="100%"/><text class="goal" x="{}%" dx="{}" dy="10" text-anchor="{}">changed</text>`,
+			at, at, at, either(at > 50, -5, 5), either(at > 50, "end", "start"))
+	}
 	if finite(r.Estimate) {
 		d.Put(`<circle class="now {}" cx="100%" cy="{}%" r="3.5"/>`, tone(r.Compares, r.Verdict), 100-y.at(r.Estimate))
 	}
@@ -58,6 +62,11 @@ func (d *document) band(r *markov.Result, band []Point) {
 		}
 	}
 	d.Put(`</svg></div>`)
+}
+
+// changed reports whether a result leaves out earlier trials, because they were at another rate.
+func changed(r *markov.Result) bool {
+	return r.Recent && r.Since.After(r.First)
 }
 
 // stretch draws a part of a band that has one verdict.

@@ -137,18 +137,8 @@ func comparison(r *markov.Result) string {
 	return strings.NewReplacer(">=", "≥", "<=", "≤").Replace(r.Op) + " " + exact(r.Threshold)
 }
 
-// outlook says what an undecided comparison needs.
-func outlook(r *markov.Result) string {
-	switch f := r.MoreTrials; {
-	case !r.Compares || r.Verdict != markov.Undecided:
-		return ""
-	case math.IsNaN(f):
-		return "It cannot be told yet how much more traffic a verdict needs."
-	case f > 1000:
-		return "The estimate is so near the threshold that a verdict may never come."
-	case f < 1.1:
-		return "A verdict is near, if the estimate stays where it is."
-	default:
-		return "A verdict needs about " + decimal(f, either(f < 10, 1, 0)) + "× the traffic so far, if the estimate stays where it is."
-	}
+// moment writes a time of day, with its date unless that is today's.
+func moment(t, now time.Time) string {
+	t = t.UTC()
+	return t.Format(either(t.Format(time.DateOnly) == now.UTC().Format(time.DateOnly), time.TimeOnly, time.DateTime)) + " UTC"
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
@@ -121,11 +122,7 @@ func (d *document) monitor(m monitor, index, rows int) {
 		d.formula(expr)
 		d.Put(`</code></p>`)
 	}
-	var warnings []string
-	for i := range m {
-		warnings = append(warnings, m[i].Warnings...)
-	}
-	d.warnings(warnings, rows)
+	d.notices(m, rows)
 	if m.grouped() && d.at.kind != oneGroup {
 		d.groups(m, rows)
 	} else {
@@ -143,6 +140,34 @@ func promise(r *markov.Result) string {
 	return text
 }
 
+// since says where the trials behind a result begin. A report of all trials need not say.
+func (d *document) since(r *markov.Result) string {
+	switch {
+	case r.Since.IsZero() || !d.live && !r.Recent && r.Window == 0:
+		return ""
+	case d.live:
+		return "since " + moment(r.Since, d.view.Time) + ", " + ago(d.view.Time.Sub(r.Since))
+	}
+	return "since " + moment(r.Since, time.Time{})
+}
+
+// notices writes why results have no verdict, and then their other warnings.
+func (d *document) notices(m monitor, rows int) {
+	var withheld, warnings []string
+	for i := range m {
+		if why := m[i].Withheld; why != "" && !slices.Contains(withheld, why) {
+			withheld = append(withheld, why)
+		}
+		warnings = append(warnings, m[i].Warnings...)
+	}
+	for _, why := range withheld[:min(rows, len(withheld))] {
+		d.Put(`<p class="warning withheld"><b>No verdict</b> `)
+		d.formula(why)
+		d.Put(`</p>`)
+	}
+	d.warnings(slices.DeleteFunc(warnings, func(w string) bool { return slices.Contains(withheld, w) }), rows)
+}
+
 func (d *document) result(r *markov.Result) {
 	estimate, lower, upper := figures(r)
 	d.Put(`<div class="result"><div class="reading">`)
@@ -152,8 +177,13 @@ func (d *document) result(r *markov.Result) {
 		d.Put(`<p class="big none">No estimate</p>`)
 	}
 	d.Put(`<p class="range">{} to {}</p><p class="note">{}</p>`, lower, upper, promise(r))
-	if text := outlook(r); text != "" {
-		d.Put(`<p class="outlook">{}</p>`, text)
+	if since := d.since(r); since != "" {
+		d.Put(`<p class="note since">{}</p>`, since)
+	}
+	if r.Waiting != "" && r.Withheld == "" {
+		d.Put(`<p class="outlook"><b>Undecided:</b> `)
+		d.formula(r.Waiting)
+		d.Put(`</p>`)
 	}
 	d.Put(`</div>`)
 	d.band(r, d.view.Bands[seriesOf(r)])
@@ -185,7 +215,9 @@ func (d *document) groups(m monitor, rows int) {
 		} else {
 			d.Put(`<bdi>{}</bdi>`, symbol(r.Group))
 		}
-		d.Put(` <small>{}</small></span>`, evidence(r))
+		d.Put(` <small>`)
+		d.formula(d.evidence(r))
+		d.Put(`</small></span>`)
 		d.rowFigures(r, s)
 		d.Put(`</div>`)
 	}
@@ -210,7 +242,7 @@ func (d *document) groups(m monitor, rows int) {
 }
 
 // evidence sums up a group's counts, and what it needs for a verdict.
-func evidence(r *markov.Result) string {
+func (d *document) evidence(r *markov.Result) string {
 	var parts []string
 	for _, t := range r.Terms {
 		part := whole(t.Successes) + " of " + whole(t.Successes+t.Failures)
@@ -222,10 +254,8 @@ func evidence(r *markov.Result) string {
 		}
 		parts = append(parts, part)
 	}
-	if f := r.MoreTrials; r.Compares && r.Verdict == markov.Undecided && f >= 1.1 && f <= 1000 {
-		parts = append(parts, "needs about "+decimal(f, either(f < 10, 1, 0))+"× the traffic")
-	}
-	return strings.Join(parts, " · ")
+	parts = append(parts, d.since(r), either(r.Withheld == "", r.Waiting, ""))
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
 }
 
 // terms writes the counts behind a result. Groups that attain a min or max come first.

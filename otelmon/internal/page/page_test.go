@@ -50,7 +50,7 @@ func fullView(t *testing.T, name string) View {
 	counts := markov.Counts{Successes: 1234, Failures: 766, Pending: 17, Lost: 3}
 	r := markov.Result{
 		Monitor: name, Expr: "P(" + name + ")", Confidence: 0.95, Window: time.Hour, Estimate: 0.617, Lower: 0.5809, Upper: 0.6521,
-		Compares: true, Op: ">=", Threshold: 0.6, MoreTrials: 4.26, Worst: []string{name}, Warnings: []string{"never saw " + name},
+		Compares: true, Op: ">=", Threshold: 0.6, MoreTrials: 4.26, Waiting: "needs 4 min of " + name, Worst: []string{name}, Warnings: []string{"never saw " + name},
 		Terms: []markov.TermResult{{Term: name, Group: name, Counts: counts, Used: markov.Counts{Successes: 900}, Doubted: 5}},
 	}
 	grouped := r
@@ -68,7 +68,7 @@ func fullView(t *testing.T, name string) View {
 
 func TestTheOverviewShowsEverything(t *testing.T) {
 	contains(t, request(fullView(t, "pay"), "GET", "/").Body.String(),
-		"<title>1 violated", "1 undecided", "0.617", "0.580 to 0.653", "goal ≥ 0.6", "95% anytime interval, last 1h", "about 4.3× the traffic",
+		"<title>1 violated", "1 undecided", "0.617", "0.580 to 0.653", "goal ≥ 0.6", "95% anytime interval, last 1h", "needs 4 min of pay",
 		">1,234<", ">2,000<", ">17<", "sets the min or max", "rests on the oldest 900", "5 in doubt", "1,234 of 2,000, 17 open, 3 lost",
 		"never saw pay", "limit pay", "Dropped: age 7.", "What changed", "25%", "75%", `class="edge marked"`, "Observed chain", "Learned automaton",
 		"ab000000000000000000000000000001", "12.5 bits", "anomalous", `×2</span><bdi class="surprise">pay`)
@@ -213,5 +213,21 @@ func TestMethodsAndBadQueries(t *testing.T) {
 			t.Errorf("%s %s: status %d, %d bytes, %v", c.method, c.target, w.Code, w.Body.Len(), w.Header())
 		}
 		contains(t, w.Header().Get("Content-Security-Policy"), "default-src 'none'")
+	}
+}
+
+func TestSinceWaitingAndWithheld(t *testing.T) {
+	now := time.Unix(1e9, 0)
+	r := markov.Result{Monitor: "m", Compares: true, Recent: true, First: now.Add(-time.Hour), Since: now.Add(-5 * time.Minute), Waiting: "needs 3 h"}
+	show := func() string {
+		band := []Point{{At: now.Add(-20 * time.Minute).UnixNano()}, {At: now.UnixNano()}}
+		body, _ := livePage(&View{Time: now, Results: []markov.Result{r}, Bands: map[Series][]Point{seriesOf(&r): band}}, place{})
+		return string(body)
+	}
+	contains(t, show(), "since 01:41:40 UTC, 5 min ago", `class="change" x1="75%"`, "needs 3 h")
+	r.First, r.Withheld, r.Waiting, r.Warnings = r.Since, "sampled unfairly", "sampled unfairly", []string{"sampled unfairly"}
+	body := show()
+	if contains(t, body, "<b>No verdict</b> sampled unfairly"); strings.Count(body, "sampled unfairly") != 1 || strings.Contains(body, `class="change"`) {
+		t.Errorf("the cause is repeated, or the first trial is marked as a change:\n%s", body)
 	}
 }
