@@ -109,6 +109,7 @@ monitor ends violated.
 	cmd.Flags().Int64Var(&e.every, "every", 0, "also report after every `N` symbols")
 	cmd.Flags().BoolVar(&e.json, "json", false, "print one JSON object a line")
 	cmd.Flags().StringVar(&e.html, "html", "", "also write a report with charts and a learned model to `FILE`")
+	cmd.Flags().BoolVar(&e.in.recent, "recent", false, "judge the newest steady stretch, as a service would have, and not all time")
 	e.in.register(cmd)
 	return cmd
 }
@@ -128,6 +129,7 @@ func (e *evalCommand) run(cmd *cobra.Command, files []string) error {
 	if err != nil {
 		return err
 	}
+	e.in.countOnly = e.html == ""
 	src, err := e.in.open(e.con, files, cfg, specs)
 	if err != nil {
 		return err
@@ -137,30 +139,30 @@ func (e *evalCommand) run(cmd *cobra.Command, files []string) error {
 		report = func(l look) error { return writeResultsJSON(e.con.out, l) }
 	}
 
-	counter := newCounter(src, e.every, report)
-	var sink input.Sink = counter
+	if e.every > 0 {
+		src.reader.Watch(e.every, func() (int64, error) {
+			l := src.look()
+			return (l.symbols/e.every + 1) * e.every, report(l)
+		})
+	}
+	var html *htmlReport
+	var sink input.Sink
 	if e.html != "" {
-		sink = newHTMLReport(src, counter)
+		html = newHTMLReport(src)
+		sink = html.sample
 	}
 	if err := src.read(sink); err != nil {
 		return err
 	}
-	last := counter.look()
+	last := src.look()
 	last.final = true
-	for i := range last.results {
-		for m, spec := range specs {
-			if r := &last.results[i]; r.Monitor == spec.Name {
-				r.Warnings = append(r.Warnings, src.reader.Warnings(m)...)
-			}
-		}
-	}
 	if err := report(last); err != nil {
 		return err
 	}
-	if counter.longest == 1 && slices.ContainsFunc(specs, hasCondition) {
+	if src.reader.Longest == 1 && last.symbols <= last.sequences && slices.ContainsFunc(specs, hasCondition) {
 		e.con.warn("each sequence has one symbol at most, so only its end can follow a condition; put a sequence on one line, or group rows with --key")
 	}
-	if html, ok := sink.(*htmlReport); ok {
+	if html != nil {
 		if err := html.write(cmd.Context(), e.html, last); err != nil {
 			return err
 		}

@@ -111,10 +111,11 @@ func TestTimes(t *testing.T) {
 3,02/03/2024 09:00,order
 `)
 	args := []string{"--key", "id", "--time", "at", "--symbol", "step", data, "-e", "P(.* step=pay within 24h | step=order)"}
-	expectCounts(t, "2/3", append(args, "--time-format", "dmy")...)
-	expectCounts(t, "1/3", append(args, "--time-format", "mdy")...)
-	expectCounts(t, "1/3", append(args, "--time-format", "dmy", "--idle", "1h")...)
-	expectCounts(t, "0/1", append(args, "--time-format", "dmy", "--window", "2d")...)
+	// The last order is not due when the file ends.
+	expectCounts(t, "2/2+1", append(args, "--time-format", "dmy")...)
+	expectCounts(t, "1/2+1", append(args, "--time-format", "mdy")...)
+	expectCounts(t, "1/2+1", append(args, "--time-format", "dmy", "--idle", "1h")...)
+	expectCounts(t, "0/0+1", append(args, "--time-format", "dmy", "--window", "2d")...)
 }
 
 func TestAccentsInExpressionsAndFilesMeet(t *testing.T) {

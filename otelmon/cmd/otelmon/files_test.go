@@ -22,6 +22,11 @@ func TestFilesAsPeopleHaveThem(t *testing.T) {
 		}
 	}
 	expectCounts(t, "3/4", "decimal-comma.csv", "--config", "decimal-comma.yaml", "-e", "P(betrag=over-10)")
+	expectCounts(t, "300/1000 900/1000", "count-column.csv", "--symbol", "group", "--symbol", "decision", "--count", "count",
+		"-e", "P(decision=grant | group=B) / P(decision=grant | group=A)")
+	expectCounts(t, "12/12", "newest-first.csv", "--key", "user", "--time", "time", "--symbol", "step", "-e", "P(.* step=search | first step=land)")
+	expectCounts(t, "63/69+51", "not-yet-due.csv", "--key", "loan", "--time", "time", "--symbol", "event", "-e", "P(.* event=repaid within 30d | first event=granted)")
+	expectCounts(t, "3000000000000/4000000000000", file(t, "a.csv", "x,n\na,3e12\nb,1e12\n"), "--symbol", "x", "--count", "n", "-e", "P(x=a)")
 	for args, want := range map[string]string{
 		"windows-1252.csv --symbol ort":                     "--encoding",
 		"count-column.csv --symbol group --symbol decision": "--count",

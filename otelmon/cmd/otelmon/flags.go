@@ -12,10 +12,9 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/config"
-	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/input"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
-	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
@@ -43,18 +42,20 @@ var fileLimits = config.Limits{Symbols: 1e6, ValuesPerKey: 1e6, SymbolBytes: inp
 // inputFlags say how files become sequences.
 type inputFlags struct {
 	format, config           string
-	key, timeFormat          string
+	timeFormat               string
 	encoding, decimal, count string
-	symbols, time            []string
+	symbols, keys, time      []string
 	idle                     time.Duration
 	stream                   bool
+	// These two are for eval to set: it follows sequences only for a report.
+	recent, countOnly bool
 }
 
 func (f *inputFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&f.symbols, "symbol", nil, "a column, an attribute or a part of a span that gives symbols; repeat for each `NAME`")
-	flags.StringVar(&f.key, "key", "", "the column or attribute `NAME` whose value groups sequences")
+	flags.StringArrayVar(&f.keys, "key", nil, "the column or attribute `NAME` whose value groups sequences; repeat it for a key of several")
 	flags.StringArrayVar(&f.time, "time", nil, "the `COLUMN` that orders rows; repeat it for a date and a time")
 	flags.StringVar(&f.timeFormat, "time-format", "", "`HOW` to read --time where the file does not tell: "+strings.Join(input.TimeFormats, ", "))
 	flags.StringVar(&f.count, "count", "", "the `COLUMN` that says how many times a row stands, or 1 for once")
@@ -100,46 +101,15 @@ func (f *inputFlags) open(con *console, files []string, cfg *config.Config, spec
 	if err := src.survey(); err != nil {
 		return nil, err
 	}
-	opts, err := f.options(src.first.Format, cfg)
+	opts, err := f.options(src.first, cfg, specs)
 	if err != nil {
 		return nil, err
 	}
-	if opts.Format != input.OTLP {
-		specs = slices.Clone(specs)
-		for i := range specs {
-			specs[i].Expr = input.Normalize(specs[i].Expr)
-		}
-	}
-	ec, err := cfg.Engine()
-	if err != nil {
-		return nil, err
-	}
-	described := count.Config{Stream: cfg.Sequences.Stream || f.stream, Groups: ec.Limits.Groups}
-	if len(opts.Rules) > 0 {
-		rules.Describe(&described, opts.Rules)
-	}
-	if opts.Alphabet, err = symbol.NewAlphabet(ec.Limits.Limits); err != nil {
-		return nil, err
-	}
-	compile := func() (*count.Program, error) { return count.Compile(opts.Alphabet, described, specs...) }
-	program, err := compile()
-	if err != nil {
-		return nil, err
-	}
-	opts.Monitors, opts.Several, opts.Note = program.Monitors(), len(files) > 1, con.warn
-	opts.NeedsClock = opts.Idle > 0 || slices.ContainsFunc(specs, needsClock)
-	if opts.Time == nil && src.first.Time != "" && (opts.NeedsClock || opts.Key != "" || opts.TimeFormat != "") {
-		opts.Time = []string{src.first.Time}
-	}
-	if opts.NeedsClock && opts.Format != input.OTLP && opts.Time == nil {
-		return nil, errors.New("within, a window and an idle time need times: a table with --time COLUMN, or traces")
-	} else if opts.TimeFormat != "" && opts.Time == nil {
-		return nil, errors.New("--time-format needs --time")
-	}
+	opts.Several, opts.Note = len(files) > 1, con.warn
 	if src.reader, err = input.NewReader(opts); err != nil {
 		return nil, err
 	}
-	src.alphabet, src.compile, src.stream, src.clocked = opts.Alphabet, compile, described.Stream, opts.NeedsClock
+	src.alphabet, src.stream = src.reader.Engine.Alphabet, opts.Engine.Default.Stream
 	for _, name := range f.symbols {
 		if opts.Format == input.OTLP && spanRules(name)[0].Source == rules.Attr {
 			src.attributes = append(src.attributes, name)
@@ -148,43 +118,96 @@ func (f *inputFlags) open(con *console, files []string, cfg *config.Config, spec
 	return src, nil
 }
 
-func (f *inputFlags) options(format input.Format, cfg *config.Config) (opts input.Options, err error) {
-	opts.Format = format
-	if err := f.check(opts.Format); err != nil || opts.Format == input.Lines {
-		return opts, err // the words of a line are symbols already
-	}
-	opts.Key, opts.Idle = cmp.Or(f.key, cfg.Sequences.Key), cmp.Or(f.idle, cfg.Sequences.Idle)
-	opts.Time, opts.TimeFormat, opts.Decimal, opts.Count = f.time, f.timeFormat, f.decimal, f.count
-	opts.Whole = cfg.Sequences.Stream && opts.Key == ""
-	if opts.Idle != 0 && (opts.Key == "" || opts.Idle < 0) {
-		return opts, errors.New("--idle must be positive, and needs --key")
-	}
-	if len(f.symbols) == 0 && len(cfg.Symbols) > 0 {
-		opts.Rules, err = cfg.Rules()
+func (f *inputFlags) options(first *input.File, cfg *config.Config, specs []markov.Spec) (opts input.Options, err error) {
+	opts = input.Options{Format: first.Format, Follow: !f.countOnly, Time: f.time, TimeFormat: f.timeFormat, Decimal: f.decimal, Count: f.count}
+	if err := f.check(opts.Format); err != nil {
 		return opts, err
 	}
-	if len(f.symbols) == 0 && opts.Format == input.OTLP {
-		opts.Rules = spanRules("name")
+	if opts.Engine, err = f.engine(opts.Format, *cfg, specs); err != nil {
+		return opts, err
 	}
-	for _, name := range f.symbols {
-		if opts.Format == input.OTLP {
-			opts.Rules = append(opts.Rules, spanRules(name)...)
-		} else {
-			opts.Rules = append(opts.Rules, rules.Rule{Source: rules.Attr, Attribute: input.Normalize(name)})
+	kinds := []engine.Sequences{opts.Engine.Default}
+	for _, m := range opts.Engine.Monitors {
+		kinds = append(kinds, *cmp.Or(m.Per, &opts.Engine.Default))
+	}
+	keyed := slices.ContainsFunc(kinds, func(s engine.Sequences) bool { return s.Key.IsSet() })
+	// An idle time that nobody has asked for applies only where there are times.
+	opts.NeedsClock = f.recent || slices.ContainsFunc(specs, needsClock) ||
+		slices.ContainsFunc(kinds, func(s engine.Sequences) bool { return s.Idle != 0 && s.Idle != engine.NoIdle })
+	if opts.Time == nil && first.Time != "" && (opts.NeedsClock || keyed || opts.TimeFormat != "") {
+		opts.Time = []string{first.Time}
+	}
+	switch {
+	case opts.NeedsClock && opts.Format != input.OTLP && opts.Time == nil:
+		err = errors.New("within, a window, an idle time and --recent need times: a table with --time COLUMN, or traces")
+	case opts.TimeFormat != "" && opts.Time == nil:
+		err = errors.New("--time-format needs --time")
+	}
+	return opts, err
+}
+
+// engine returns what the flags make of a configuration, whose monitors are the
+// first of specs.
+func (f *inputFlags) engine(format input.Format, cfg config.Config, specs []markov.Spec) (engine.Config, error) {
+	s, stream := &cfg.Sequences, f.stream || cfg.Sequences.Stream
+	if s.Idle = cmp.Or(f.idle, s.Idle); f.keys != nil {
+		s.Key, s.Idle, s.Stream = rules.JoinedKey(f.keys...).Attribute, cmp.Or(s.Idle, engine.NoIdle), false
+	}
+	switch {
+	case f.idle < 0 || f.idle > 0 && s.Key == "":
+		return engine.Config{}, errors.New("--idle must be positive, and needs --key")
+	case f.recent && s.Idle == engine.NoIdle:
+		return engine.Config{}, errors.New("--recent with --key needs --idle, as a service ends a key's sequence only at a pause")
+	}
+	c, err := cfg.Engine()
+	if err != nil {
+		return c, err
+	}
+	c.Recent, c.Default.Stream = f.recent, stream
+	declared := c.Monitors
+	c.Monitors = make([]engine.Monitor, len(specs))
+	for i, spec := range specs {
+		m := &c.Monitors[i]
+		if i < len(declared) {
+			*m = declared[i]
+		}
+		if m.Spec = spec; format != input.OTLP {
+			m.Expr = input.Normalize(m.Expr)
+		}
+		if format == input.Lines {
+			m.Per = nil
+		} else if m.Per != nil && f.stream {
+			m.Per.Stream = true
 		}
 	}
-	return opts, nil
+	switch {
+	case format == input.Lines: // whose words are symbols already
+		c.Rules, c.Default = nil, engine.Sequences{Stream: stream}
+	case f.symbols != nil:
+		c.Rules = nil
+	case c.Rules == nil && format == input.OTLP:
+		c.Rules = spanRules("name")
+	}
+	for _, name := range f.symbols {
+		if format == input.OTLP {
+			c.Rules = append(c.Rules, spanRules(name)...)
+		} else {
+			c.Rules = append(c.Rules, rules.Rule{Source: rules.Attr, Attribute: input.Normalize(name)})
+		}
+	}
+	c.AnySymbol = len(c.Rules) == 0
+	return c, nil
 }
 
 // check refuses flags that would have no effect.
 func (f *inputFlags) check(format input.Format) error {
 	switch {
-	case format == input.Lines && (len(f.symbols) > 0 || f.key != "" || f.time != nil || f.timeFormat != "" || f.idle != 0 || f.decimal != "" || f.count != ""):
+	case format == input.Lines && (len(f.symbols) > 0 || f.keys != nil || f.time != nil || f.timeFormat != "" || f.idle != 0 || f.decimal != "" || f.count != ""):
 		return errors.New("the lines format takes no --symbol, --key, --time, --idle, --count or --decimal; for a table, add --format csv")
 	case format == input.OTLP && (f.time != nil || f.timeFormat != "" || f.decimal != "" || f.count != ""):
 		return errors.New("--time, --time-format, --count and --decimal are for tables and logs, and these are traces")
 	}
-	return cmp.Or(checkNames("symbol", f.symbols), checkNames("time", f.time))
+	return cmp.Or(checkNames("symbol", f.symbols), checkNames("key", f.keys), checkNames("time", f.time))
 }
 
 func checkNames(flag string, names []string) error {

@@ -8,52 +8,26 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/input"
 	"github.com/otelmon/otelmon-go/otelmon/internal/page"
-	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
-// htmlReport is a sink that gathers what --html shows, and passes all on to the
-// sink that gives the run's other output.
+// htmlReport gathers what --html shows.
 type htmlReport struct {
-	next    input.Sink
 	src     *source
-	counter *counter // its own, which looks when the history asks
 	history *page.History
 	sample  *sample
 }
 
-func newHTMLReport(src *source, next input.Sink) *htmlReport {
-	h := &htmlReport{next: next, src: src, history: page.NewHistory(1, math.MaxInt64), sample: newSample(src, sampleSymbols)}
-	h.counter = newCounter(src, 1, func(l look) error {
+func newHTMLReport(src *source) *htmlReport {
+	h := &htmlReport{src: src, history: page.NewHistory(1, math.MaxInt64), sample: newSample(src, sampleSymbols)}
+	src.reader.Watch(1, func() (int64, error) {
+		l := src.look()
 		h.history.Add(l.symbols, l.results)
 		// A look can take milliseconds, and the history of a long file keeps few
 		// of the early ones, so they are at least 2% apart.
-		h.counter.nextReport = max(h.history.Next(), l.symbols+l.symbols/50)
-		return nil
+		return max(h.history.Next(), l.symbols+l.symbols/50), nil
 	})
 	return h
-}
-
-func (h *htmlReport) Begin(origin *input.Origin) {
-	h.counter.Begin(origin)
-	h.sample.begin(origin)
-	h.next.Begin(origin)
-}
-
-func (h *htmlReport) Steps(steps []symbol.Step) error {
-	if err := h.counter.Steps(steps); err != nil {
-		return err
-	}
-	h.sample.add(steps)
-	return h.next.Steps(steps)
-}
-
-func (h *htmlReport) End() error {
-	if err := h.counter.End(); err != nil {
-		return err
-	}
-	return h.next.End()
 }
 
 // write learns a model of the sample, and writes the report with the last look.

@@ -73,9 +73,9 @@ func TestASampleIsBounded(t *testing.T) {
 	for length, want := range map[int]int{9: 90, 1000: 200} { // whole sequences, or one that is cut
 		s := newSample(&source{alphabet: alphabet}, 100)
 		for range 50 {
-			s.begin(&input.Origin{})
+			s.Begin(&input.Origin{})
 			for range length {
-				s.add(steps)
+				_ = s.Steps(steps)
 			}
 		}
 		_, warnings, err := s.describe(t.Context(), &console{})

@@ -40,16 +40,16 @@ func newSample(src *source, limit int) *sample {
 	return &sample{corpus: corpus, limit: limit, translator: translator{alphabet: src.alphabet, intern: corpus.Intern}}
 }
 
-func (s *sample) begin(origin *input.Origin) {
+func (s *sample) Begin(origin *input.Origin) {
 	if s.full = s.full || s.corpus.Len()+s.corpus.Sequences() >= s.limit; !s.full {
 		s.corpus.AddSymbols(nil)
 		s.origins = append(s.origins, *origin)
 	}
 }
 
-func (s *sample) add(steps []symbol.Step) {
+func (s *sample) Steps(steps []symbol.Step) error {
 	if s.full {
-		return
+		return nil
 	}
 	s.piece = s.append(s.piece[:0], steps)
 	room := 2*s.limit - s.corpus.Len()
@@ -58,7 +58,10 @@ func (s *sample) add(steps []symbol.Step) {
 	}
 	s.full = len(s.piece) > room
 	s.corpus.Extend(s.piece[:min(room, len(s.piece))])
+	return nil
 }
+
+func (*sample) End() error { return nil }
 
 // describe returns the sample's chain, model and examples. That no model can be
 // learned is only a warning, since the rest of a report stands without one.

@@ -2,48 +2,41 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
+// look is the state of all monitors at one point of the input.
+type look struct {
+	symbols, sequences int64
+	final              bool
+	results            []markov.Result
+}
+
+func (s *source) look() look {
+	e := s.reader.Engine
+	l := look{symbols: s.reader.Symbols, sequences: e.Sequences(), results: e.Look().Report().Results}
+	for i := 0; i < len(l.results) && !s.reader.Clocked; i++ {
+		l.results[i].Since = time.Time{}
+	}
+	return l
+}
+
 type resultJSON struct {
-	Monitor  string     `json:"monitor"`
-	Group    string     `json:"group,omitempty"`
-	Symbols  int64      `json:"symbols"`
-	Estimate number     `json:"estimate"`
-	Lower    number     `json:"lower"`
-	Upper    number     `json:"upper"`
-	Verdict  string     `json:"verdict,omitempty"`
-	Worst    []string   `json:"worst,omitempty"`
-	Terms    []termJSON `json:"terms"`
-	Final    bool       `json:"final"`
-	Warnings []string   `json:"warnings,omitempty"`
-}
-
-type termJSON struct {
-	Term      string `json:"term"`
-	Trials    int64  `json:"trials"`
-	Successes int64  `json:"successes"`
-	Pending   int64  `json:"pending"`
-	Lost      int64  `json:"lost"`
-}
-
-func newTermJSON(t *markov.TermResult) termJSON {
-	return termJSON{t.Term, t.Successes + t.Failures, t.Successes, t.Pending, t.Lost}
+	report.ResultJSON
+	Symbols  int64    `json:"symbols"`
+	Final    bool     `json:"final"`
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 func writeResultsJSON(out *bufio.Writer, l look) error {
 	for _, r := range l.results {
-		object := resultJSON{
-			Monitor: r.Monitor, Group: r.Group, Symbols: l.symbols, Final: l.final,
-			Estimate: number(r.Estimate), Lower: number(r.Lower), Upper: number(r.Upper),
-			Verdict: verdict(&r), Worst: r.Worst, Terms: []termJSON{},
-		}
-		for _, t := range r.Terms {
-			object.Terms = append(object.Terms, newTermJSON(&t))
-		}
+		object := resultJSON{ResultJSON: report.JSON(&r), Symbols: l.symbols, Final: l.final}
 		if l.final {
 			object.Warnings = r.Warnings
 		}
@@ -103,8 +96,11 @@ func remarks(r *markov.Result) (list []string) {
 		}
 		list = append(list, "attained by "+strings.Join(groups, " and "))
 	}
-	if r.Compares && r.Verdict == markov.Undecided && r.MoreTrials > 1 && r.MoreTrials < 1000 {
-		list = append(list, fmt.Sprintf("a verdict needs about %.1f times as much data", r.MoreTrials))
+	if r.Recent && !r.Since.IsZero() {
+		list = append(list, "since "+r.Since.UTC().Format(time.RFC3339))
+	}
+	if why := cmp.Or(r.Withheld, r.Waiting); why != "" {
+		list = append(list, why)
 	}
 	return list
 }
@@ -113,10 +109,10 @@ func (t *resultTable) writeTerms(results []markov.Result) {
 	fmt.Fprintln(t.out)
 	terms := &table{t.out, []int{9, 8, 8, 8}}
 	_ = terms.row("SUCCESSES", "TRIALS", "PENDING", "LOST", "TERM") // out keeps its error
-	shown := map[termJSON]bool{}
+	shown := map[report.TermJSON]bool{}
 	for _, r := range results {
-		for _, term := range r.Terms {
-			row := newTermJSON(&term)
+		for _, row := range report.JSON(&r).Terms {
+			row.Used, row.Doubted = 0, 0 // which are not shown
 			if !shown[row] {
 				shown[row] = true
 				_ = terms.row(whole(row.Successes), whole(row.Trials), whole(row.Pending), whole(row.Lost), row.Term)

@@ -8,7 +8,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/input"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
@@ -26,11 +25,9 @@ type source struct {
 
 	reader   *input.Reader
 	alphabet *symbol.Alphabet
-	compile  func() (*count.Program, error)
 	stream   bool
 	// attributes are the --symbol flags that name an attribute of OTLP.
 	attributes []string
-	clocked    bool // something depends on how far apart times are
 }
 
 // survey opens the first file, whose format all must have. It looks at the others
@@ -63,7 +60,7 @@ func (s *source) survey() error {
 	return nil
 }
 
-// read passes the sequences of all files to sink.
+// read counts all files, and passes their sequences to sink if there is one.
 func (s *source) read(sink input.Sink) (err error) {
 	for i, name := range s.files {
 		file, done := s.first, s.closePipe

@@ -148,6 +148,14 @@ func (s *Sequence) Stop(at symbol.Instant) {
 	s.End(at)
 }
 
+// Suspend finishes the sequence without END. Trials that have not expired by a timestamp
+// stay open for good.
+func (s *Sequence) Suspend(at symbol.Instant) {
+	s.Expire(at)
+	s.leave(trials{})
+	s.finish()
+}
+
 // Abandon finishes the sequence without END, as at a limit. Its open trials are lost.
 func (s *Sequence) Abandon() {
 	s.loseOpen()

@@ -154,7 +154,11 @@ func (k *keyed) settle(watermark, horizon symbol.Instant) {
 func (k *keyed) drain(until symbol.Instant) {
 	for s := k.byUse.Front(); s != nil; s = k.byUse.Front() {
 		if k.release(s, symbol.Never, symbol.Never); s.state != nil && s.last.Add(k.Idle) >= until {
-			s.state.Stop(until - s.lag)
+			if k.engine.config.Recent && k.Idle != NoIdle { // as in a service, where it would go on
+				s.state.Suspend(until - s.lag)
+			} else {
+				s.state.Stop(until - s.lag)
+			}
 			k.finish(s, true)
 		}
 		k.end(s)

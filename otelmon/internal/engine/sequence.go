@@ -171,6 +171,7 @@ func (k *keyed) count(s *sequence, run []piece) {
 }
 
 func (k *keyed) start(s *sequence, first *piece) {
+	k.begun++
 	if s.state, k.spare = k.spare, nil; s.state == nil {
 		s.state = k.program.NewSequence()
 	}

@@ -17,6 +17,7 @@ type set struct {
 	follow  func(Origin) Follower
 	key     int // the place of its key among those of the rules
 
+	begun  int64 // sequences
 	sorter tree.Sorter
 	single *count.Sequence // for each request that is a sequence
 	keyed  keyed           // the open sequences, if they join requests
@@ -58,6 +59,7 @@ func hasGap(steps []symbol.Step) bool {
 // countWhole counts n equal sequences.
 func (s *set) countWhole(steps []symbol.Step, seen, end symbol.Instant, n int64, unsampled bool) {
 	state, start := s.single, end
+	s.begun += n
 	state.Seen, state.Times, state.Stratum = seen, n, stratumOf(unsampled)
 	if len(steps) > 0 {
 		start, end = steps[0].At, max(end, steps[len(steps)-1].At)

@@ -3,20 +3,26 @@ package input
 import (
 	"cmp"
 	"errors"
+	"hash/maphash"
+	"maps"
 	"slices"
 
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/otlp"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
 
 // capture reads one file of spans and log records. Each format becomes pdata,
 // and goes the way that the connector's data goes.
 type capture struct {
 	*Reader
+	set       *rules.Set
 	converter *otlp.Converter
 	line      int // where what is being read begins
 	batch     int // its number, in a file of batches
@@ -37,25 +43,14 @@ type capture struct {
 
 type heldTrace struct {
 	otlp.Trace
-	id   trace.TraceID
-	line int
+	id     trace.TraceID
+	origin Origin
+	place  int // in the file
+	start  symbol.Instant
 }
 
-func (r *Reader) prepareOTLP() (read func(*File) error, err error) {
-	var keys []rules.KeyRule
-	if r.opts.Key != "" {
-		keys = []rules.KeyRule{{Attribute: r.opts.Key}}
-	}
-	if r.set, err = rules.Compile(r.opts.Alphabet, r.opts.Monitors, r.opts.Rules, keys); err != nil {
-		return nil, err
-	}
-	return func(f *File) error {
-		c := &capture{Reader: r, converter: otlp.NewConverter(r.set, r.opts.Rules), byID: map[trace.TraceID]*heldTrace{}}
-		return c.read(f)
-	}, nil
-}
-
-func (c *capture) read(f *File) (err error) {
+func (r *Reader) readTelemetry(f *File) (err error) {
+	c := &capture{Reader: r, set: r.Engine.Rules, converter: otlp.NewConverter(r.Engine.Rules, r.opts.Engine.Rules), byID: map[trace.TraceID]*heldTrace{}}
 	if f.framed {
 		err = c.readFrames(f)
 	} else {
@@ -74,7 +69,68 @@ func (c *capture) read(f *File) (err error) {
 	case c.logs > 0 && !c.set.ReadsEvents():
 		c.note(0, "left out the log records (%d), as no rule reads events or attributes", c.logs)
 	}
-	return c.emitTraces()
+	return c.addTraces()
+}
+
+// addTraces gives the engine the traces of a complete file, in order of their start.
+func (c *capture) addTraces() error {
+	var bare occurrences
+	ranks := map[uint64]int{} // by the hash of a key or a trace
+	c.byID = nil
+	c.traces = slices.DeleteFunc(c.traces, func(t *heldTrace) bool {
+		forest := c.converter.Finish(&t.Trace)
+		if forest.Len() == 0 {
+			bare.add(t.origin.Line)
+			return true
+		}
+		if t.start = forest.Start(); c.opts.Several || c.opts.Follow {
+			t.origin.rank = t.rankAmong(ranks, forest)
+		}
+		return false
+	})
+	c.noteAll(bare, "left out log records that have no span here and give no symbol")
+	if c.opts.Several {
+		c.remember(maps.Keys(ranks))
+	}
+	slices.SortFunc(c.traces, func(a, b *heldTrace) int { return cmp.Or(cmp.Compare(a.start, b.start), a.place-b.place) })
+
+	// The traces of a key that overlap in time are counted together.
+	c.Clocked, c.sequences.gathers = c.opts.NeedsClock || c.Engine.Joins(), true
+	repeats := c.Engine.Repeats()
+	for i, t := range c.traces {
+		if t.id.IsValid() && c.opts.Follow {
+			t.origin.Key = t.id.String()
+		}
+		r := engine.Request{Forest: c.converter.Finish(&t.Trace), Origin: engine.Origin{Trace: t.id}, Began: t.start, Ended: max(t.start, t.End())}
+		if err := c.add(&r, &t.origin); err != nil {
+			return err
+		}
+		c.traces[i] = nil
+	}
+	err := c.drain()
+	if repeats = c.Engine.Repeats() - repeats; repeats > 0 {
+		c.note(0, "left out repeats of spans (%d), so that each counts once", repeats)
+	}
+	return err
+}
+
+// rankAmong returns the place of the first trace with t's key, or the latest such
+// place if it has several. It adds t's keys or, if it has none, its id.
+func (t *heldTrace) rankAmong(ranks map[uint64]int, forest *tree.Forest) int {
+	rank := -1
+	for key := range forest.Keys {
+		if _, ok := ranks[key[0]]; !ok {
+			ranks[key[0]] = t.place
+		}
+		rank = max(rank, ranks[key[0]])
+	}
+	if rank >= 0 {
+		return rank
+	}
+	if t.id.IsValid() {
+		ranks[maphash.Bytes(seed, t.id[:])] = t.place
+	}
+	return t.place
 }
 
 // checked applies the limit on what is held, after a part of the file.
@@ -112,7 +168,7 @@ func (c *capture) lookup(id trace.TraceID) *otlp.Trace {
 	}
 	if c.last == nil || c.last.id != id || !id.IsValid() {
 		if c.last = c.byID[id]; c.last == nil {
-			c.last = &heldTrace{id: id, line: cmp.Or(c.batch, c.line)}
+			c.last = &heldTrace{id: id, origin: Origin{File: c.file, Line: cmp.Or(c.batch, c.line)}, place: len(c.traces)}
 			c.traces = append(c.traces, c.last)
 			if id.IsValid() {
 				c.byID[id] = c.last

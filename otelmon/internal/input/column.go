@@ -16,9 +16,6 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
 
-// noSymbol is what a cell gives that a rule maps to nothing. No rule gives Start.
-const noSymbol = symbol.Start
-
 // column applies one rule to the cells of a column, once for each distinct text.
 type column struct {
 	rule     rules.Rule

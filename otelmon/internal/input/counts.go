@@ -32,7 +32,7 @@ func (t *table) readCount(cell []byte, line int) (int64, error) {
 	if err != nil {
 		return 0, errorAt(line, "the count %s %v", excerpt(string(cell)), err)
 	}
-	return int64(min(n, 1<<53)), nil
+	return int64(min(n, 2*MaxCount)), nil
 }
 
 // countName is what SQL, R, pandas and spreadsheets call a count, after fold.
@@ -58,8 +58,6 @@ type spareColumn struct {
 }
 
 const summaryRows = 200
-
-var summarySeed = maphash.MakeSeed()
 
 func (s *sheet) newSummary() *summary {
 	m := &summary{combinations: map[uint64]bool{}}
@@ -107,7 +105,7 @@ func (s *sheet) watchForCounts() error {
 
 func (s *sheet) hashCells(take func(place int) bool) uint64 {
 	var h maphash.Hash
-	h.SetSeed(summarySeed)
+	h.SetSeed(seed)
 	for place := range s.named {
 		if take(place) {
 			_, _ = h.Write(s.row.cell(place))

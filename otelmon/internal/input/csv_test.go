@@ -14,7 +14,7 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 )
 
-var cases = Options{Format: CSV, Key: "case_id", Time: []string{"at"}, Rules: attributes("step")}
+var cases = setup{Format: CSV, Key: "case_id", Time: []string{"at"}, Rules: attributes("step")}
 
 func TestTablesAsPeopleSaveThem(t *testing.T) {
 	const rows = "A,2,pay\nB,1,café au lait\nA,1,open\n"
@@ -41,7 +41,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"title":                   {"\"Cases\" of May, by step\nExported:,today\n\n" + clean, []string{"f:4: took this line for the header"}},
 		"separator line":          {"sep=;\n" + separated(";"), []string{"f:2: took this line"}},
 		"joined files":            {strings.Replace(clean, "B,", "\ufeffcase_id,at,step\nB,", 1), []string{"f:3: left out a repeat of the header"}},
-		"rows without a key":      {clean + ",3,pay\n,4,pay\n", []string{"f:5: left out a row with an empty key (and 1 more)"}},
+		"rows without a key":      {clean + ",3,pay\n,4,pay\n", []string{"f:5: a row, a trace or a part of one has no key, and joins no sequence (and 1 more)"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			expect(t, cases, c.text, []string{"step=open|step=pay", "step=café au lait"}, c.notes...)
@@ -68,7 +68,7 @@ func TestAmbiguousTables(t *testing.T) {
 
 func TestRowsAreSequencesWithoutAKey(t *testing.T) {
 	const text = "a,b,t\n1,x,3\n,y,1\n,,2\nNA,X,1\n"
-	opts := Options{Format: CSV, Rules: attributes("b", "a")}
+	opts := setup{Format: CSV, Rules: attributes("b", "a")}
 	notes := []string{"f:4: counted a sequence that has no symbol", `f:5: "X" and "x" in column "b" count as different symbols`}
 	expect(t, opts, text, []string{"b=x|a=1", "b=y", "", "b=X|a=NA"}, notes...)
 	opts.Time = []string{"t"}
@@ -78,7 +78,7 @@ func TestRowsAreSequencesWithoutAKey(t *testing.T) {
 }
 
 func TestTotalsAndUnits(t *testing.T) {
-	opts := Options{Format: CSV, Rules: attributes("kind")}
+	opts := setup{Format: CSV, Rules: attributes("kind")}
 	refuse(t, opts, strings.NewReader("kind,kg\na,1\nb,2\nTotal:,3\n\n"), "f:4: the last row looks like totals")
 	expect(t, opts, "kind,kg\ntotal,1\npartial,2\ntotal,3\n", []string{"kind=total", "kind=partial", "kind=total"})
 	opts.Rules = attributes("weight")
@@ -102,14 +102,14 @@ func TestIdleEndsASequence(t *testing.T) {
 	opts := cases
 	opts.Idle, opts.TimeFormat = 10*time.Second, "s"
 	got := expect(t, opts, "case_id,at,step\nA,0,a\nA,10,\nA,20,b\nA,31,c\n", []string{"step=a|step=b", "step=c"})
-	if o := got.origins[0]; o.Start != 0 || o.End != 20e9 || o.Key != "A" {
+	if o := got.origins[0]; got.times[1] != 20e9 || o.Key != "A" {
 		t.Errorf("origin %+v", o)
 	}
 }
 
 func TestRulesOnColumns(t *testing.T) {
 	rule := rules.Rule{Source: rules.Attr, Attribute: "age", Key: "band", Bounds: []float64{17, 64}, Map: map[string]string{"upto-17": "minor"}}
-	opts := Options{Format: CSV, Whole: true, Rules: []rules.Rule{rule}}
+	opts := setup{Format: CSV, Whole: true, Rules: []rules.Rule{rule}}
 	expect(t, opts, "age\n17\n1.8e1\n90\n", []string{"band=minor|band=17-64|band=over-64"})
 	refuse(t, opts, strings.NewReader("id;age\n1;17 y\n"), `f:2: the cell "17 y" of column "age" is not a number`)
 	rule.Map["invalid"] = ""
@@ -117,7 +117,7 @@ func TestRulesOnColumns(t *testing.T) {
 }
 
 func TestNumbersAsAColumnWritesThem(t *testing.T) {
-	opts := Options{Format: CSV, Whole: true, Rules: []rules.Rule{{
+	opts := setup{Format: CSV, Whole: true, Rules: []rules.Rule{{
 		Source: rules.Attr, Attribute: "x", Bounds: []float64{0, 10, 1000},
 		Map: map[string]string{"upto-0": "-", "0-10": "S", "10-1000": "M", "over-1000": "L"},
 	}}}
@@ -156,7 +156,7 @@ func TestNumbersAsAColumnWritesThem(t *testing.T) {
 }
 
 func TestTablesThatLookAggregated(t *testing.T) {
-	opts := Options{Format: CSV, Rules: attributes("x")}
+	opts := setup{Format: CSV, Rules: attributes("x")}
 	for _, text := range []string{"x,count\na,900\nb,1\n", "x;y;Freq\na;p;1.200\na;q;3\n", "x,COUNT(*),share\na,3.0,0.75\nb,1.0,0.25\n"} {
 		refuse(t, opts, strings.NewReader(text), "f:1: column", "looks like how many times each row stands; add --count")
 	}
@@ -165,8 +165,44 @@ func TestTablesThatLookAggregated(t *testing.T) {
 	}
 	opts.Count = CountOnce
 	expect(t, opts, "x,count\na,900\nb,1\n", []string{"x=a", "x=b"})
-	expect(t, Options{Format: CSV, Rules: attributes("x", "y")}, "x,y,people\na,p,90\na,q,10\nb,p,30\nb,q,70\n",
+	expect(t, setup{Format: CSV, Rules: attributes("x", "y")}, "x,y,people\na,p,90\na,q,10\nb,p,30\nb,q,70\n",
 		[]string{"x=a|y=p", "x=a|y=q", "x=b|y=p", "x=b|y=q"}, `add --count "people"`)
+}
+
+func TestCounts(t *testing.T) {
+	opts := setup{Format: CSV, Count: "n", Rules: attributes("x")}
+	expect(t, opts, "x,n\na,2\nb,0\nc,1.0\n", []string{"x=a", "x=a", "x=c"})
+	expect(t, opts, "x;n\na;1.002\nb;1.000\n", append(slices.Repeat([]string{"x=a"}, 1002), slices.Repeat([]string{"x=b"}, 1000)...))
+	for text, want := range map[string]string{
+		"x,n\na,1.5\n": `f:2: the count "1.5" is not a whole number`, "x,n\na,-1\n": "not a whole number", "x,n\na,\n": "not a whole number",
+		"x,n\na,NaN\n": "not a whole number", "x;n\na;1.000\n": "--decimal", "x,n\na,1e30\n": "add up to more than the limit", "x,n\na,1e9\n": "more than the limit of 100000000",
+	} {
+		refuse(t, opts, strings.NewReader(text), want)
+	}
+	opts.Key = "k"
+	expect(t, opts, "k,x,n\n1,a,2\n2,c,1\n1,b,1\n", []string{"x=a|x=a|x=b", "x=c"})
+}
+
+func TestKeyOfSeveralColumns(t *testing.T) {
+	got := expect(t, setup{Format: CSV, Key: "j,k", Rules: attributes("x")}, "j,k,x\n1,23,a\n12,3,b\n1,,c\n1,23,d\n1,3,e\n",
+		[]string{"x=a|x=d", "x=b", "x=e"}, "f:4: a row, a trace or a part of one has no key")
+	if got.origins[1].Key != "12,3" {
+		t.Errorf("origins %+v", got.origins)
+	}
+}
+
+func TestTiesWhenTheNewestComeFirst(t *testing.T) {
+	const note = "the newest rows come first"
+	table := func(rows string) string { return "case_id,at,step\n" + strings.ReplaceAll(rows, " ", "\n") }
+	want := []string{"step=a|step=b", "step=a|step=b"}
+	expect(t, cases, table("B,4,b B,3,a A,2,b A,2,a"), want, note)
+	expect(t, cases, table("B,4,b B,4,a A,2,b A,2,a"), want, note)
+	expect(t, cases, table("A,2,b A,1,a B,4,b B,4,a"), want, note) // by key, then the newest first
+	expect(t, cases, table("B,3,a B,4,b A,2,a A,2,b"), want)       // the newest case first
+	expect(t, cases, table("A,1,a A,1,b B,1,a B,1,b"), want)
+	expect(t, cases, table("B,4,b B,3,a A,2,b A,1,a"), want)
+	whole := setup{Format: CSV, Whole: true, Time: cases.Time, Rules: cases.Rules}
+	expect(t, whole, table("A,2,c A,1,b A,1,a"), []string{"step=a|step=b|step=c"}, note)
 }
 
 func TestRowsAgreeWithEncodingCSV(t *testing.T) {

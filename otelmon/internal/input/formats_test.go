@@ -12,7 +12,7 @@ import (
 )
 
 // everything reads all that the formats have in common.
-var everything = Options{Format: OTLP, Rules: append([]rules.Rule{
+var everything = setup{Format: OTLP, Rules: append([]rules.Rule{
 	{Source: rules.Result}, {Source: rules.Resource, Attribute: "service.name"}, {Source: rules.EventName},
 	{Source: rules.Duration, After: true},
 }, attributes("id", "cached", "amount")...)}
@@ -98,7 +98,7 @@ func zipkin(id, parent int, service, kind, name string, start int, more string) 
 
 func TestZipkinSpansInAnyOrder(t *testing.T) {
 	// The name of each span stands before and after its children.
-	opts := Options{Format: OTLP, Rules: []rules.Rule{{Source: rules.Result}, {Source: rules.SpanName, After: true}, {Source: rules.EventName}}}
+	opts := setup{Format: OTLP, Rules: []rules.Rule{{Source: rules.Result}, {Source: rules.SpanName, After: true}, {Source: rules.EventName}}}
 	list := []string{
 		zipkin(1, 0, "shop", "CLIENT", "call", 100, `,"annotations":[{"timestamp":900,"value":"\"wr\":{\"n\":1}"},{"timestamp":901,"value":"ws|{}|0"},{"timestamp":902,"value":"to {x}"}]`),
 		zipkin(1, 0, "bank", "SERVER", "try", 200, `,"shared":true`),
@@ -128,7 +128,7 @@ func TestJaegerReferences(t *testing.T) {
 		{"spanID":"3","operationName":"d","startTime":3,"parentSpanID":"1","tags":[{"key":"error","value":false}],"logs":null},
 		{"spanID":"4","operationName":"c","startTime":4,"references":[` + reference("FOLLOWS_FROM", "a", "3") + "," + reference("CHILD_OF", "a", "2") + `],
 		 "tags":[{"key":"otel.status_code","value":"ERROR"},{"key":"otel.dropped_attributes_count","value":2}]}]}`
-	opts := Options{Format: OTLP, Rules: append([]rules.Rule{{Source: rules.Result}}, attributes("x")...)}
+	opts := setup{Format: OTLP, Rules: append([]rules.Rule{{Source: rules.Result}}, attributes("x")...)}
 	expect(t, opts, text, []string{"a=ok|b=ok|c=error|(gap)|d=ok"})
 }
 

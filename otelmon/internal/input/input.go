@@ -1,22 +1,20 @@
-// Package input reads text, CSV and OTLP JSON files as sequences of symbols.
+// Package input feeds files to an engine: text, tables, logs and traces.
 //
-// A file as people really save it gives the same sequences as a clean one. Where
+// A file as people really save it gives the same counts as a clean one. Where
 // it is ambiguous, reading stops with an [Error] that names the line and the
 // cause, and whatever is left out is reported through Options.Note.
 //
-// The sequences of a file end with that file, and come in the order in which they
-// first appear.
+// Each line, row or trace is a request. The engine puts those together into
+// sequences, which end with their file.
 package input
 
 import (
 	"errors"
 	"fmt"
-	"time"
+	"iter"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/count"
-	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
-	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
 
 // Limits on a file. Reading stops as soon as one is passed.
@@ -27,27 +25,23 @@ const (
 	MaxBatchBytes = 256 << 20
 	// MaxPacking bounds how many times its size a file unpacks to, beyond MaxBatchBytes.
 	MaxPacking = 500
-	// MaxHeld bounds the symbols, spans and events of a file whose sequences are
-	// complete only at its end: OTLP, and CSV with a key or a time.
+	// MaxHeld bounds the symbols, spans and events of a file that is put in order
+	// at its end: traces, and a table with a key or a time.
 	MaxHeld = 100_000_000
+	// MaxCount bounds the sum of a column of counts.
+	MaxCount = 1e15
 	// heldBytes is how much text that is held counts as one symbol.
 	heldBytes = 32
 )
 
 // Options say how to read files.
 type Options struct {
-	Format   Format
-	Alphabet *symbol.Alphabet
-	// Monitors are what the rules are checked against.
-	Monitors []*count.Monitor
-	// Rules give the symbols of OTLP. In CSV each names a column as its attribute.
-	Rules []rules.Rule
-
-	// Key is the column or attribute that groups sequences. Idle, if not zero,
-	// ends a key's sequence at a longer pause. Whole makes a file one sequence.
-	Key   string
-	Idle  time.Duration
-	Whole bool
+	Format Format
+	// Engine has the rules, the keys and the monitors. In a table each rule and key
+	// names a column as its attribute. Lines take none of the first two.
+	Engine engine.Config
+	// Follow says that Read will get a Sink.
+	Follow bool
 
 	// Time has the columns that together order rows, and TimeFormat is empty or one of
 	// TimeFormats. NeedsClock refuses times that give only an order.
@@ -66,103 +60,97 @@ type Options struct {
 	Note func(string)
 }
 
-// Origin says where a sequence comes from.
-type Origin struct {
-	File string
-	// Line is the sequence's first line. In OTLP it is where the resource with
-	// its first span begins.
-	Line int
-	// Key is the key cell of CSV, or the id of the first trace of OTLP.
-	Key string
-	// Start and End enclose the times of the steps. All are 0 without a clock.
-	Start, End symbol.Instant
-}
-
-// A Sink takes sequences, one after another. Its error stops the reading.
-type Sink interface {
-	// Begin starts a sequence. The Origin stays valid until End returns.
-	Begin(*Origin)
-	// Steps gives the next part of the sequence, valid during the call.
-	Steps([]symbol.Step) error
-	End() error
-}
-
 // Reader reads files of one format. It is not safe for concurrent use.
 type Reader struct {
+	feed
 	opts    Options
-	set     *rules.Set // for OTLP
 	read    func(*File) error
 	maxHeld int
+	file    string
 
-	file string
-	sink Sink
-
-	// The keys of the file being read and of those before it.
-	keys    []tree.Key
-	earlier map[tree.Key]bool
+	// earlier has the keys or trace ids of the files before this one, by hash.
+	earlier map[uint64]bool
+	shared  int
 }
 
-// NewReader checks the options.
-func NewReader(opts Options) (*Reader, error) {
-	r := &Reader{opts: opts, maxHeld: MaxHeld, earlier: map[tree.Key]bool{}}
-	var err error
+// NewReader checks the options, and makes the engine.
+func NewReader(opts Options) (r *Reader, err error) {
+	r = &Reader{opts: opts, maxHeld: MaxHeld, earlier: map[uint64]bool{}}
+	config := opts.Engine
+	config.Recording, config.Limits.Sequences = true, MaxHeld
+	if opts.Follow {
+		config.Follow = r.sequences.follow
+	}
+	if opts.Format == Lines { // a line of any length comes in pieces, and is drained
+		config.Default.Whole = true
+	}
+	if r.Engine, err = engine.New(config); err != nil {
+		return nil, err
+	}
+	r.nextLook = never
 	switch opts.Format {
 	case Lines:
 		r.read = newLineReader(r).read
 	case CSV, JSONLog, AccessLog:
 		r.read, err = r.prepareTable()
 	case OTLP:
-		r.read, err = r.prepareOTLP()
+		r.read = r.readTelemetry
 	default:
 		err = fmt.Errorf("unknown format %q; use %s", opts.Format, FormatNames)
 	}
 	return r, err
 }
 
-// Read passes the sequences of one file to sink. A
-// fault in it is an [*Error]; sink may have got sequences before that.
+// Read counts one file, and passes its default sequences to sink, which is nil
+// without Options.Follow. A fault in the file is an [*Error]; some of the file
+// may have been counted before that.
 func (r *Reader) Read(f *File, sink Sink) error {
-	for _, key := range r.keys {
-		r.earlier[key] = true
-	}
-	r.file, r.sink, r.keys = f.Name, sink, r.keys[:0]
+	r.file, r.sequences, r.keyless, r.shared = f.Name, sequences{sink: sink}, occurrences{}, 0
 	err := r.read(f)
-	if stop := (sinkError{}); errors.As(err, &stop) {
-		return stop.error
+	if err == nil {
+		err = r.finish()
 	}
-	if err != nil {
+	if stop := (callerError{}); errors.As(err, &stop) {
+		return stop.error
+	} else if err != nil {
 		return inFile(f.Name, err)
 	}
-	r.noteSharedKeys()
 	return nil
 }
 
-// Warnings returns what the telemetry so far says against a monitor's expression.
-func (r *Reader) Warnings(monitor int) []string {
-	if r.set == nil {
-		return nil
+func (r *Reader) finish() error {
+	if err := r.drain(); err != nil {
+		return err
 	}
-	return r.set.Warnings(monitor)
+	if key, ok := r.Engine.MissingKey(); ok {
+		return fmt.Errorf("no row, span, event or log record has the key %s", listOf(key.Attributes()))
+	}
+	r.noteAll(r.keyless, "a row, a trace or a part of one has no key, and joins no sequence")
+	if r.shared > 0 {
+		r.note(0, "an earlier file has %d of the same keys or traces, but sequences end with their file; to join them, pipe the files through cat", r.shared)
+	}
+	return r.sequences.flush()
 }
 
-// sinkError is no fault of the file.
-type sinkError struct{ error }
+// callerError is no fault of the file.
+type callerError struct{ error }
 
-func fromSink(err error) error {
+func fromCaller(err error) error {
 	if err != nil {
-		return sinkError{err}
+		return callerError{err}
 	}
 	return nil
 }
 
-// emit passes on a whole sequence.
-func (r *Reader) emit(origin *Origin, steps []symbol.Step) error {
-	origin.File = r.file
-	r.sink.Begin(origin)
-	if err := r.sink.Steps(steps); err != nil {
-		return fromSink(err)
+// remember takes the distinct hashes of a file's keys or trace ids, and counts those that an
+// earlier file had.
+func (r *Reader) remember(hashes iter.Seq[uint64]) {
+	for hash := range hashes {
+		if r.earlier[hash] {
+			r.shared++
+		}
+		r.earlier[hash] = true
 	}
-	return fromSink(r.sink.End())
 }
 
 func (r *Reader) note(line int, format string, args ...any) {
@@ -180,21 +168,9 @@ func (r *Reader) noteAll(o occurrences, what string) {
 	}
 }
 
-func (r *Reader) noteSharedKeys() {
-	if len(r.earlier) == 0 {
-		return
-	}
-	shared := 0
-	for _, key := range r.keys {
-		if r.earlier[key] {
-			shared++
-		}
-	}
-	if shared > 0 {
-		r.note(0, "an earlier file has %d of the same keys or traces, but sequences end with their file; to join them, pipe the files through cat", shared)
-	}
-}
-
 func (r *Reader) tooLarge(line int) error {
 	return errorAt(line, "the file has more than the limit of %d symbols and spans that can be held for grouping; split it by key", r.maxHeld)
 }
+
+// noSymbol is what a cell gives that a rule maps to nothing. No rule gives Start.
+const noSymbol = symbol.Start

@@ -8,11 +8,13 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
@@ -47,18 +49,35 @@ func (r *recording) End() error {
 	return nil
 }
 
-func newTestReader(tb testing.TB, opts Options) (*Reader, *recording) {
+// setup is Options with the usual parts of an engine's configuration.
+type setup struct {
+	Format Format
+	Rules  []rules.Rule
+	Key    string // with commas between its parts
+	Idle   time.Duration
+	Whole  bool
+
+	Time                       []string
+	TimeFormat, Count, Decimal string
+	NeedsClock, Several        bool
+}
+
+func newTestReader(tb testing.TB, s setup) (*Reader, *recording) {
 	tb.Helper()
-	alphabet, err := symbol.NewAlphabet(symbol.Limits{})
+	got := new(recording)
+	sequences := engine.Sequences{Key: rules.JoinedKey(strings.Split(s.Key, ",")...), Idle: s.Idle, Whole: s.Whole}
+	if s.Idle == 0 {
+		sequences.Idle = engine.NoIdle
+	}
+	r, err := NewReader(Options{
+		Format: s.Format, Engine: engine.Config{Rules: s.Rules, Default: sequences}, Follow: true,
+		Time: s.Time, TimeFormat: s.TimeFormat, Count: s.Count, Decimal: s.Decimal, NeedsClock: s.NeedsClock, Several: s.Several,
+		Note: func(note string) { got.notes = append(got.notes, note) },
+	})
 	if err != nil {
 		tb.Fatal(err)
 	}
-	got := &recording{alphabet: alphabet}
-	opts.Alphabet, opts.Note = alphabet, func(note string) { got.notes = append(got.notes, note) }
-	r, err := NewReader(opts)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	got.alphabet = r.Engine.Alphabet
 	return r, got
 }
 
@@ -80,7 +99,7 @@ func attributes(names ...string) []rules.Rule {
 
 // expect reads a file whole and byte by byte, and checks its sequences and that
 // there is one note for each of notes, which contains it.
-func expect(t *testing.T, opts Options, file string, want []string, notes ...string) *recording {
+func expect(t *testing.T, opts setup, file string, want []string, notes ...string) *recording {
 	t.Helper()
 	var got *recording
 	for _, content := range []io.Reader{iotest.OneByteReader(strings.NewReader(file)), strings.NewReader(file)} {
@@ -105,7 +124,7 @@ func expect(t *testing.T, opts Options, file string, want []string, notes ...str
 }
 
 // refuse checks that a file is refused with a message that has all the parts.
-func refuse(t *testing.T, opts Options, content io.Reader, parts ...string) {
+func refuse(t *testing.T, opts setup, content io.Reader, parts ...string) {
 	t.Helper()
 	r, got := newTestReader(t, opts)
 	checkError(t, readFile(r, "f", content, got), parts...)
@@ -137,22 +156,22 @@ func zstded(text string) string {
 }
 
 var samples = map[Format]struct {
-	opts Options
+	opts setup
 	text string
 	want []string
 }{
-	Lines: {Options{Format: Lines}, "a bé\nc\n", []string{"a|bé", "c"}},
-	CSV:   {Options{Format: CSV, Key: "k", Rules: attributes("x")}, "k,x\n1,a\n2,c\n1,bé\n", []string{"x=a|x=bé", "x=c"}},
+	Lines: {setup{Format: Lines}, "a bé\nc\n", []string{"a|bé", "c"}},
+	CSV:   {setup{Format: CSV, Key: "k", Rules: attributes("x")}, "k,x\n1,a\n2,c\n1,bé\n", []string{"x=a|x=bé", "x=c"}},
 	JSONLog: {
-		Options{Format: JSONLog, Key: "k", Rules: attributes("x")},
+		setup{Format: JSONLog, Key: "k", Rules: attributes("x")},
 		`{"k":1,"x":"a"}` + "\n" + `{"k":2,"x":"c"}` + "\n" + `{"k":"1","x":"bé"}` + "\n", []string{"x=a|x=bé", "x=c"},
 	},
 	AccessLog: {
-		Options{Format: AccessLog, Key: "client", Rules: attributes("path")},
+		setup{Format: AccessLog, Key: "client", Rules: attributes("path")},
 		request("::1", "/a") + request("192.0.2.1", "/c") + request("::1", "/bé"), []string{"path=/a|path=/bé", "path=/c"},
 	},
 	OTLP: {
-		Options{Format: OTLP, Rules: []rules.Rule{{Source: rules.SpanName}}},
+		setup{Format: OTLP, Rules: []rules.Rule{{Source: rules.SpanName}}},
 		spans(span(1, 2, 1, "bé", ""), span(2, 1, 0, "c", "")) + "\n" + spans(span(1, 1, 0, "a", "")) + "\n",
 		[]string{"a|bé", "c"},
 	},
@@ -278,7 +297,7 @@ func TestSinkErrorIsNotBlamedOnTheFile(t *testing.T) {
 
 // fuzz checks that any file gives whole sequences or an *Error, in the format
 // that it is given and when it is opened by its content.
-func fuzz(f *testing.F, opts Options, seeds ...string) {
+func fuzz(f *testing.F, opts setup, seeds ...string) {
 	for _, seed := range append(seeds, samples[opts.Format].text) {
 		f.Add(seed)
 	}
@@ -298,16 +317,16 @@ func fuzz(f *testing.F, opts Options, seeds ...string) {
 func FuzzLines(f *testing.F) { fuzz(f, samples[Lines].opts, `a="b c" "`) }
 
 func FuzzCSV(f *testing.F) {
-	opts := Options{Format: CSV, Key: "k", Time: []string{"d", "t"}, Rules: []rules.Rule{{Source: rules.Attr, Attribute: "x", Bounds: []float64{10}}}}
+	opts := setup{Format: CSV, Key: "k", Time: []string{"d", "t"}, Rules: []rules.Rule{{Source: rules.Attr, Attribute: "x", Bounds: []float64{10}}}}
 	fuzz(f, opts, "k,x,d,t\n1,\"1,234\",1/2/2024,3:04 PM\n1,2.5,13/2/2024,0100\n")
 }
 
 func FuzzJSONLog(f *testing.F) {
-	fuzz(f, Options{Format: JSONLog, Time: []string{"ts"}, Rules: attributes("a.b", "x")}, `started`+"\n"+`[{"ts":1.7e9,"a":{"b":[1]},"x":null}]`)
+	fuzz(f, setup{Format: JSONLog, Time: []string{"ts"}, Rules: attributes("a.b", "x")}, `started`+"\n"+`[{"ts":1.7e9,"a":{"b":[1]},"x":null}]`)
 }
 
 func FuzzAccessLog(f *testing.F) {
-	fuzz(f, Options{Format: AccessLog, Time: []string{"time"}, Rules: attributes("query", "agent")})
+	fuzz(f, setup{Format: AccessLog, Time: []string{"time"}, Rules: attributes("query", "agent")})
 }
 
 func FuzzOTLP(f *testing.F) { fuzz(f, everything, fixtures(f, "tempo*")...) }

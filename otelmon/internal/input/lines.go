@@ -10,8 +10,10 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
 
 // pieceSteps is how much of a line is passed on at a time.
@@ -30,17 +32,17 @@ type lineReader struct {
 	words    map[string]symbol.ID
 
 	origin Origin
-	begun  bool
-	steps  []symbol.Step
+	forest tree.Forest
+	steps  []symbol.ID
 	filled bool // the file has a word
 }
 
 func newLineReader(r *Reader) *lineReader {
-	return &lineReader{Reader: r, alphabet: r.opts.Alphabet, words: map[string]symbol.ID{}}
+	return &lineReader{Reader: r, alphabet: r.Engine.Alphabet, words: map[string]symbol.ID{}}
 }
 
 func (l *lineReader) read(f *File) error {
-	l.origin, l.begun, l.steps, l.filled = Origin{File: l.file, Line: 1}, false, l.steps[:0], false
+	l.origin, l.steps, l.filled = Origin{File: l.file, Line: 1}, l.steps[:0], false
 	buf := make([]byte, 0, bufferBytes)
 	for last := false; !last; {
 		n, err := f.content.Read(buf[len(buf):cap(buf)])
@@ -76,7 +78,7 @@ func (l *lineReader) scan(b []byte) (used int, err error) {
 		case isSpace[c]:
 			i++
 		case l.letters[c] != symbol.Start && i+1 < len(b) && isSpace[b[i+1]]:
-			l.steps = append(l.steps, symbol.Step{Symbol: l.letters[c]})
+			l.steps = append(l.steps, l.letters[c])
 			i++
 		default:
 			var n int
@@ -85,7 +87,7 @@ func (l *lineReader) scan(b []byte) (used int, err error) {
 			}
 			i += n
 		}
-		if len(l.steps) >= pieceSteps && err == nil {
+		if int64(len(l.steps)) >= min(pieceSteps, l.nextLook-l.Symbols) && err == nil {
 			err = l.flush()
 		}
 	}
@@ -103,7 +105,7 @@ func (l *lineReader) word(b []byte) (int, error) {
 		return 0, nil
 	}
 	if sym, ok := l.words[string(b[:n])]; ok {
-		l.steps = append(l.steps, symbol.Step{Symbol: sym})
+		l.steps = append(l.steps, sym)
 		return n, nil
 	}
 	if n > MaxWordBytes {
@@ -117,7 +119,7 @@ func (l *lineReader) word(b []byte) (int, error) {
 		return 0, nil
 	}
 	if text, ok := unquote(string(b[:length])); ok {
-		l.steps = append(l.steps, symbol.Step{Symbol: l.alphabet.Intern(text)})
+		l.steps = append(l.steps, l.alphabet.Intern(text))
 		return length, nil
 	}
 	return n, l.newWord(string(b[:n]), false)
@@ -134,7 +136,7 @@ func (l *lineReader) newWord(raw string, cache bool) error {
 	overflowed := l.alphabet.Overflowed()
 	for _, w := range words {
 		sym = l.alphabet.Intern(w)
-		l.steps = append(l.steps, symbol.Step{Symbol: sym})
+		l.steps = append(l.steps, sym)
 	}
 	if cache && len(words) == 1 && len(l.words) < maxCached && l.alphabet.Overflowed() == overflowed {
 		if l.words[raw] = sym; len(raw) == 1 {
@@ -182,24 +184,25 @@ func unquote(word string) (string, bool) {
 	return text.String(), text.Len() > 0 && syntax.QuoteSymbol(text.String()) == word
 }
 
+// flush gives the engine the words that have been read.
 func (l *lineReader) flush() error {
-	if !l.begun {
-		l.sink.Begin(&l.origin)
-		l.begun, l.filled = true, true
+	if len(l.steps) == 0 {
+		return nil
 	}
-	steps := l.steps
-	l.steps = l.steps[:0]
-	return fromSink(l.sink.Steps(steps))
+	l.forest.Reset()
+	l.forest.Next()
+	for _, id := range l.steps {
+		l.forest.Put(id)
+	}
+	l.steps, l.filled = l.steps[:0], true
+	return l.add(&engine.Request{Forest: &l.forest}, &l.origin)
 }
 
 // endLine finishes a sequence. A blank line is none.
-func (l *lineReader) endLine() (err error) {
-	if l.begun || len(l.steps) > 0 {
-		if err = l.flush(); err == nil {
-			err = fromSink(l.sink.End())
-		}
+func (l *lineReader) endLine() error {
+	err := l.flush()
+	if l.origin.Line++; err == nil {
+		err = l.drain()
 	}
-	l.begun = false
-	l.origin.Line++
 	return err
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func TestWords(t *testing.T) {
-	opts := Options{Format: Lines}
+	opts := setup{Format: Lines}
 	expect(t, opts, "a\tb  a\u00a0b\u3000ab e\u0301\n\ufeffa group=A END\n", []string{"a|b|a|b|ab|é", "a|group=A|END"})
 	expect(t, opts, `5" "plain" "open b a"b`, []string{`5"|"plain"|"open|b|a"b`})
 	got := expect(t, opts, "\r\na\r\n\r\nb\r\n", []string{"a", "b"})
@@ -25,12 +25,12 @@ func TestPrintedSymbolsReadBack(t *testing.T) {
 	}
 	const times = 700 // so that symbols straddle buffers
 	line := strings.Repeat(strings.Join(quoted, " ")+" ", times)
-	expect(t, Options{Format: Lines}, line, []string{strings.TrimSuffix(strings.Repeat(strings.Join(texts, "|")+"|", times), "|")})
+	expect(t, setup{Format: Lines}, line, []string{strings.TrimSuffix(strings.Repeat(strings.Join(texts, "|")+"|", times), "|")})
 }
 
 func TestLongLineComesInPieces(t *testing.T) {
 	const times = 30000
-	got := expect(t, Options{Format: Lines}, strings.Repeat("0 word 1 ", times), []string{strings.TrimSuffix(strings.Repeat("0|word|1|", times), "|")})
+	got := expect(t, setup{Format: Lines}, strings.Repeat("0 word 1 ", times), []string{strings.TrimSuffix(strings.Repeat("0|word|1|", times), "|")})
 	if got.longest > pieceSteps {
 		t.Errorf("a piece of %d steps", got.longest)
 	}

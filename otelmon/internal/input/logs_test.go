@@ -22,9 +22,9 @@ func TestLogOfSlog(t *testing.T) {
 	if err != nil || f.Format != JSONLog || f.Time != "time" {
 		t.Fatalf("got %+v, %v", f, err)
 	}
-	opts := Options{Format: JSONLog, Key: "user", Time: []string{"time"}, Rules: attributes("msg", "http.status", "http.request.method", "tags")}
+	opts := setup{Format: JSONLog, Key: "user", Time: []string{"time"}, Rules: attributes("msg", "http.status", "http.request.method", "tags")}
 	got := expect(t, opts, text.String(), []string{`msg=search|http.status=200|http.request.method=GET|msg="buy"|http.status=500|tags=["a","b"]`, "msg=other"})
-	if age := time.Since(time.Unix(0, int64(got.origins[1].Start))); age.Abs() > time.Hour || got.origins[1].Line != 3 {
+	if age := time.Since(time.Unix(0, got.times[len(got.times)-1])); age.Abs() > time.Hour || got.origins[1].Line != 3 {
 		t.Errorf("origin %+v", got.origins[1])
 	}
 }
@@ -39,15 +39,15 @@ func TestTimesOfJSONLogs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := expect(t, Options{Format: f.Format, Time: []string{f.Time}, Rules: attributes("msg")}, record, []string{"msg=a"})
-		if got.origins[0].Start != 1748772000250e6 {
+		got := expect(t, setup{Format: f.Format, Time: []string{f.Time}, Rules: attributes("msg")}, record, []string{"msg=a"})
+		if got.times[0] != 1748772000250e6 {
 			t.Errorf("%s: %+v", name, got.origins[0])
 		}
 	}
 }
 
 func TestUntidyJSONLogs(t *testing.T) {
-	opts, want := Options{Format: JSONLog, Rules: attributes("x")}, []string{"x=1", "x=b"}
+	opts, want := setup{Format: JSONLog, Rules: attributes("x")}, []string{"x=1", "x=b"}
 	const one, two = `{"x":1,"y":[{}]}`, `{"x":"b","y":"text"}`
 	expect(t, opts, indented(one)+indented(two), want)
 	expect(t, opts, indented("["+one+",null,"+two+"]"), want)
@@ -64,7 +64,7 @@ func TestUntidyJSONLogs(t *testing.T) {
 
 func TestAccessLogLines(t *testing.T) {
 	const at = ` [01/Jun/2025:12:00:00 +0200] `
-	opts := Options{Format: AccessLog, Time: []string{"time"}, Rules: attributes("client", "user", "method", "path", "query", "protocol", "status", "bytes", "referer", "agent")}
+	opts := setup{Format: AccessLog, Time: []string{"time"}, Rules: attributes("client", "user", "method", "path", "query", "protocol", "status", "bytes", "referer", "agent")}
 	for line, want := range map[string]string{
 		`::1 - ann` + at + `"GET /a?b=c HTTP/2.0" 200 31 "http://x/" "y \"z\" 1"`: `client=::1|user=ann|method=GET|path=/a|query=b=c|protocol=HTTP/2.0|status=200|bytes=31|referer=http://x/|agent=y \"z\" 1`,
 		`host - a b` + at + `"GET /a b HTTP/1.0" 304 -`:                           "client=host|user=a b|method=GET|path=/a b|protocol=HTTP/1.0|status=304",
@@ -75,8 +75,8 @@ func TestAccessLogLines(t *testing.T) {
 		if f, err := Open("f", strings.NewReader(line), "", ""); err != nil || r.Read(f, got) != nil {
 			t.Fatalf("%s: %v", line, err)
 		}
-		if got.sequences[0] != want || got.origins[0].Start != 1748772000e9 {
-			t.Errorf("%s\ngot %s at %d", line, got.sequences[0], got.origins[0].Start)
+		if got.sequences[0] != want || got.times[0] != 1748772000e9 {
+			t.Errorf("%s\ngot %s at %d", line, got.sequences[0], got.times[0])
 		}
 	}
 	opts.Rules = attributes("code")
@@ -85,7 +85,7 @@ func TestAccessLogLines(t *testing.T) {
 
 func TestAccessLogCutAnywhere(t *testing.T) {
 	line := request("::1", "/a")
-	opts := Options{Format: AccessLog, Rules: attributes("status")}
+	opts := setup{Format: AccessLog, Rules: attributes("status")}
 	afterStatus, afterBytes := strings.Index(line, " 500"), strings.Index(line, ` "-"`)
 	for n := 1; n < len(line)-1; n++ {
 		text := line + line[:n] + "\n" + line

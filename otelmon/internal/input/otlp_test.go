@@ -34,7 +34,7 @@ func indented(text string) string {
 	return b.String() + "\n"
 }
 
-var names = Options{Format: OTLP, Rules: []rules.Rule{{Source: rules.SpanName}, {Source: rules.EventName}}}
+var names = setup{Format: OTLP, Rules: []rules.Rule{{Source: rules.SpanName}, {Source: rules.EventName}}}
 
 func TestLayoutsOfOTLP(t *testing.T) {
 	child, root := spans(span(10, 2, 1, `b"}]\`, "")), spans(span(10, 1, 0, "a", ""))
@@ -96,12 +96,19 @@ func TestKeyedTraces(t *testing.T) {
 	) + logs(`{"eventName":"left","timeUnixNano":"7000000000"`+user("bob")+`}`)
 	opts := names
 	opts.Key = "user"
-	const keyless = `left out a trace, or a part of one, without the attribute "user"`
+	const keyless = "a row, a trace or a part of one has no key"
 	expect(t, opts, text, []string{"search|view|buy|pay", "view|left"}, keyless)
 	opts.Idle = time.Minute
 	expect(t, opts, text, []string{"search|view", "buy|pay", "view|left"}, keyless)
 	opts.Key = "usr"
-	refuse(t, opts, strings.NewReader(text), `has the attribute "usr"`)
+	refuse(t, opts, strings.NewReader(text), `has the key "usr"`)
+
+	inZone := func(zone string) string {
+		return strings.Replace(user("ann"), "}]", `},{"key":"zone","value":{"stringValue":"`+zone+`"}}]`, 1)
+	}
+	opts.Key = "user,zone"
+	expect(t, opts, spans(span(1, 1, 0, "a", inZone("eu")), span(2, 2, 0, "b", inZone("us")), span(3, 3, 0, "c", inZone("eu")), span(4, 4, 0, "d", user("ann"))),
+		[]string{"a|c", "b"}, keyless)
 }
 
 func TestWholeFileOfTraces(t *testing.T) {

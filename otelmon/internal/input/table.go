@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
 
 // table reads the rows of one CSV file or log. The format's reader finds the cells
@@ -15,31 +16,32 @@ import (
 type table struct {
 	*Reader
 	columns []*column
-	// fields are the names in use: of the key, the time, the count and the columns.
+	keys    []*keyColumn
+	// fields are the names in use: of the keys, the time, the count and the columns.
 	fields                          []string
 	keyCells, timeCells, countCells int
-	counts                          numberReader
 	times                           *timeColumn
+	counts                          numberReader
 	numbers                         []*numberReader
-	rows                            int
-	backlog                         backlog
 
-	groups    groups
-	origin    Origin
-	steps     []symbol.Step
-	at, count int64
+	rows    int
+	backlog backlog
+	row     row
+	held    heldRows
+	// size is the rows and symbols that are held, or passed on one by one though they
+	// have a count, and total the sum of the counts.
+	size, total int64
+	unkeyed     bool // some row lacks a key
 
-	keyless, bare occurrences
+	forest tree.Forest
+	origin Origin
+	bare   occurrences
 }
 
 func (r *Reader) prepareTable() (func(*File) error, error) {
-	// The rules are checked together, and then applied one a column.
-	if _, err := rules.Compile(r.opts.Alphabet, r.opts.Monitors, r.opts.Rules, nil); err != nil {
-		return nil, err
-	}
 	var columns []*column
-	for _, rule := range r.opts.Rules {
-		c, err := newColumn(r.opts.Alphabet, rule)
+	for _, rule := range r.opts.Engine.Rules {
+		c, err := newColumn(r.Engine.Alphabet, rule)
 		if err != nil {
 			return nil, err
 		}
@@ -72,12 +74,16 @@ func (t *table) read(f *File) (err error) {
 }
 
 func (t *table) chooseFields() {
-	if t.opts.Key != "" {
-		t.fields, t.keyCells = []string{t.opts.Key}, 1
+	for _, rule := range t.Engine.Rules.Keys() {
+		t.fields = append(t.fields, rule.Attributes()...)
+		t.keys = append(t.keys, &keyColumn{first: t.keyCells, end: len(t.fields), numbers: map[string]int32{}, texts: []string{""}})
+		t.keyCells = len(t.fields)
 	}
+	t.row = row{count: 1, keys: make([]int32, len(t.keys)), symbols: make([]symbol.ID, len(t.columns))}
+	t.origin.File = t.file
 	t.fields, t.timeCells = append(t.fields, t.opts.Time...), len(t.opts.Time)
 	t.times, _ = newTimeColumn(t.opts.TimeFormat) // which has been checked
-	if t.count = 1; t.opts.Count != "" && t.opts.Count != CountOnce {
+	if t.opts.Count != "" && t.opts.Count != CountOnce {
 		t.fields, t.countCells = append(t.fields, t.opts.Count), 1
 	}
 	t.numbers = []*numberReader{&t.times.numbers, &t.counts}
@@ -98,7 +104,7 @@ func (t *table) take(line int, cells [][]byte) error {
 	t.rows++
 	err := t.parse(line, cells)
 	if err == nil && t.backlog.rows == nil {
-		return t.emitRow(line, cells)
+		return t.accept(cells)
 	} else if err != nil && !errors.Is(err, errUnsettled) {
 		return err
 	}
@@ -122,16 +128,16 @@ func (t *table) settle() error {
 		if err := t.parse(line, cells); err != nil {
 			return err
 		}
-		return t.emitRow(line, cells)
+		return t.accept(cells)
 	})
 }
 
 // parse reads the symbols, the count and the time of a row. It looks at every cell before it
 // returns errUnsettled.
 func (t *table) parse(line int, cells [][]byte) (unsettled error) {
-	t.steps = t.steps[:0]
+	t.row.line = line
 	for i, cell := range cells[len(cells)-len(t.columns):] {
-		if len(cell) == 0 {
+		if t.row.symbols[i] = noSymbol; len(cell) == 0 {
 			continue
 		}
 		c := t.columns[i]
@@ -145,13 +151,11 @@ func (t *table) parse(line int, cells [][]byte) (unsettled error) {
 				return err
 			}
 		}
-		if sym != noSymbol {
-			t.steps = append(t.steps, symbol.Step{Symbol: sym})
-		}
+		t.row.symbols[i] = sym
 	}
 	var err error
 	if t.countCells > 0 {
-		if t.count, err = t.readCount(cells[t.keyCells+t.timeCells], line); errors.Is(err, errUnsettled) {
+		if t.row.count, err = t.readCount(cells[t.keyCells+t.timeCells], line); errors.Is(err, errUnsettled) {
 			unsettled = err
 		} else if err != nil {
 			return err
@@ -160,7 +164,7 @@ func (t *table) parse(line int, cells [][]byte) (unsettled error) {
 	if t.timeCells == 0 {
 		return unsettled
 	}
-	if t.at, err = t.times.read(cells[t.keyCells:][:t.timeCells], line); err != nil {
+	if t.row.at, err = t.times.read(cells[t.keyCells:][:t.timeCells], line); err != nil {
 		return err
 	}
 	if t.opts.NeedsClock && t.times.kind == plainNumber {
@@ -169,33 +173,99 @@ func (t *table) parse(line int, cells [][]byte) (unsettled error) {
 	return unsettled
 }
 
-func (t *table) emitRow(line int, cells [][]byte) (err error) {
-	for i := int64(0); i < t.count && err == nil; i++ {
-		err = t.emitOnce(line, cells)
+// accept passes on the row that has been parsed, or holds it if a later one may come before it.
+func (t *table) accept(cells [][]byte) error {
+	r, holds := &t.row, t.keyCells+t.timeCells > 0
+	if r.count == 0 {
+		return nil
 	}
-	return err
+	if t.total += r.count; t.total > MaxCount {
+		return errorAt(r.line, "the counts add up to more than the limit of %g", MaxCount)
+	}
+	if size := int64(len(r.symbols)); r.count > 1 && (t.opts.Follow || t.Engine.Joins()) {
+		t.size += size * min(r.count, MaxHeld+1)
+	} else if holds {
+		t.size += size
+	}
+	if t.size > int64(t.maxHeld) {
+		return t.tooLarge(r.line)
+	}
+	if !holds {
+		return t.addRow()
+	}
+	for i, key := range t.keys {
+		r.keys[i] = key.number(cells)
+		t.unkeyed = t.unkeyed || r.keys[i] == 0
+	}
+	t.held.add(r, t.countCells > 0)
+	return nil
 }
 
-func (t *table) emitOnce(line int, cells [][]byte) error {
-	if t.keyCells > 0 || t.timeCells > 0 || t.opts.Whole {
-		return t.hold(line, cells[0])
+// addRow gives the engine a row, as one event.
+func (t *table) addRow() error {
+	r, at := &t.row, symbol.Instant(t.row.at)
+	if t.times.kind == plainNumber {
+		at = 0
 	}
-	t.origin.Line = line
-	return t.emitSteps(t.steps)
+	t.forest.Reset()
+	node := t.forest.Next()
+	node.Start, node.End = at, at
+	for i, key := range r.keys {
+		t.forest.SetKey(i, tree.Key{uint64(key)})
+	}
+	for _, id := range r.symbols {
+		if id != noSymbol {
+			t.forest.Put(id)
+		}
+	}
+	if len(t.forest.Symbols()) == 0 && !t.Engine.Joins() {
+		t.bare.add(r.line)
+	}
+	if t.origin.Line = r.line; len(t.keys) > 0 && t.opts.Follow && t.opts.Engine.Default.Key.IsSet() {
+		t.origin.Key, t.origin.rank = t.keys[0].text(r.keys[0]), int(r.keys[0])
+	}
+	return t.add(&engine.Request{Forest: &t.forest, Began: at, Ended: at, Times: r.count}, &t.origin)
 }
 
-func (t *table) emitSteps(steps []symbol.Step) error {
-	if len(steps) == 0 {
-		t.bare.add(t.origin.Line)
+// addHeld gives the engine the rows in order of time. Where the order between keys
+// cannot matter, it takes one key after another, so that few sequences are open.
+func (t *table) addHeld() error {
+	if t.held.lines.n == 0 {
+		return nil
 	}
-	return t.emit(&t.origin, steps)
+	t.Clocked = t.opts.NeedsClock || t.Engine.Idles() && t.timeCells > 0 && t.times.kind != plainNumber
+	keys, runs := 1, 1
+	if len(t.keys) > 0 {
+		if keys = len(t.keys[0].texts); t.opts.Several {
+			t.remember(t.keys[0].hashes)
+		}
+		if len(t.keys) == 1 && !t.Clocked && !t.unkeyed && !t.opts.Engine.Default.Whole {
+			runs = keys
+		}
+	}
+	t.sequences.gathers = runs == 1 && t.opts.Engine.Default.Key.IsSet()
+	reverse := t.timeCells > 0 && t.held.tiesAreReversed(keys)
+	if reverse {
+		t.note(0, "the newest rows come first, so rows with the same time were read from the bottom up")
+	}
+	for _, run := range t.held.order(runs, reverse) {
+		for _, i := range run {
+			t.held.load(int(i), &t.row)
+			if err := t.addRow(); err != nil {
+				return err
+			}
+		}
+		if err := t.drain(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (t *table) finish() error {
-	if err := t.emitGroups(); err != nil {
+	if err := t.addHeld(); err != nil {
 		return err
 	}
-	t.noteAll(t.keyless, "left out a row with an empty key")
 	t.noteAll(t.bare, "counted a sequence that has no symbol")
 	for _, c := range t.columns {
 		if !c.filled {

@@ -39,7 +39,7 @@ func TestTimeSpellings(t *testing.T) {
 					opts.TimeFormat, spelling = format, rest
 				}
 				got := expect(t, opts, timesFile(spelling), []string{"step=a"})
-				if at := time.Unix(0, int64(got.origins[0].Start)).UTC(); !at.Equal(want) {
+				if at := time.Unix(0, got.times[0]).UTC(); !at.Equal(want) {
 					t.Errorf("got %v, want %v", at, want)
 				}
 			})
@@ -78,13 +78,13 @@ func TestPlainNumbersGiveAnOrder(t *testing.T) {
 func TestTimeInSeveralColumns(t *testing.T) {
 	want := time.Date(2025, 6, 2, 0, 10, 0, 0, time.UTC)
 	for _, cells := range []string{"20250602,001000", "2025-06-02,0010", "2025-06-02,0:10", "2 Jun 2025,12:10 AM", "2025-06-02,02:10:00,+02:00", "2025,6,2,0,10", "2025,6,2,00:10:00"} {
-		opts := Options{Format: CSV, Time: strings.Split("abcde", "")[:strings.Count(cells, ",")+1], Rules: attributes("x")}
+		opts := setup{Format: CSV, Time: strings.Split("abcde", "")[:strings.Count(cells, ",")+1], Rules: attributes("x")}
 		got := expect(t, opts, strings.Join(opts.Time, ",")+",x\n"+cells+",1\n", []string{"x=1"})
-		if at := time.Unix(0, int64(got.origins[0].Start)).UTC(); !at.Equal(want) {
+		if at := time.Unix(0, got.times[0]).UTC(); !at.Equal(want) {
 			t.Errorf("%s: got %v", cells, at)
 		}
 	}
-	opts := Options{Format: CSV, Time: []string{"a", "b"}, Rules: attributes("x")}
+	opts := setup{Format: CSV, Time: []string{"a", "b"}, Rules: attributes("x")}
 	refuse(t, opts, strings.NewReader("a,b,x\n20250601,235000,1\n20250602,1000,2\n"), `f:3: the clock "1000" has not the 6 digits`)
 	refuse(t, opts, strings.NewReader("a,b,x\n20250601,,1\n"), "f:2: the time is empty")
 	refuse(t, opts, strings.NewReader("a,b,x\n3,100,1\n"), "nor a date that can be read")

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"strings"
+
 	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
@@ -16,6 +18,17 @@ type KeyRule struct {
 	Baggage   string
 	// Func gets an event that came by itself as a Span with no SpanID.
 	Func *func(Span) string
+}
+
+// JoinedKey returns the rule for a key of several attributes, all of which one span or
+// event must have.
+func JoinedKey(attributes ...string) KeyRule {
+	return KeyRule{Attribute: strings.Join(attributes, "\x00")}
+}
+
+// Attributes returns those that make up the key.
+func (k KeyRule) Attributes() []string {
+	return strings.FieldsFunc(k.Attribute, func(r rune) bool { return r == 0 })
 }
 
 // IsSet reports whether the rule gives keys.
@@ -36,6 +49,9 @@ func (k KeyRule) String() string {
 	return ""
 }
 
+// Keys returns the key rules.
+func (s *Set) Keys() []KeyRule { return s.keys }
+
 // KeyRules returns the number of key rules.
 func (s *Set) KeyRules() int { return len(s.keys) }
 
@@ -49,13 +65,7 @@ func (s *Set) setKeys(f *tree.Forest, span *Span, attached bool) {
 		value, ok := "", true
 		switch k := &s.keys[i]; {
 		case k.Attribute != "":
-			v := span.Attribute(attribute.Key(k.Attribute))
-			if v.Type() == attribute.EMPTY && span.Entry {
-				v, _ = span.Resource.Set().Value(attribute.Key(k.Attribute))
-			}
-			if v.Type() != attribute.EMPTY {
-				value = v.String() // so the number 7 and the text "7" are one key
-			}
+			value = keyText(span, k.Attribute)
 		case attached:
 		case k.Baggage != "":
 			value = span.Baggage.Member(k.Baggage).Value()
@@ -66,6 +76,26 @@ func (s *Set) setKeys(f *tree.Forest, span *Span, attached bool) {
 			f.Put(symbol.Gap)
 		}
 	}
+}
+
+// keyText returns the values of the attributes of a key, or "" if span lacks one.
+func keyText(span *Span, attributes string) string {
+	name, rest, more := strings.Cut(attributes, "\x00")
+	v := span.Attribute(attribute.Key(name))
+	if v.Type() == attribute.EMPTY && span.Entry {
+		v, _ = span.Resource.Set().Value(attribute.Key(name))
+	}
+	if v.Type() == attribute.EMPTY {
+		return ""
+	}
+	text := v.String() // so the number 7 and the text "7" are one key
+	if !more || text == "" {
+		return text
+	}
+	if rest = keyText(span, rest); rest == "" {
+		return ""
+	}
+	return text + "\x00" + rest
 }
 
 // addEvent starts the node of an event under parent.

@@ -55,7 +55,9 @@ func Compile(alphabet *symbol.Alphabet, monitors []*count.Monitor, list []Rule, 
 	}
 	rand.Read(s.Salt[:])
 	for _, k := range keys {
-		s.wanted[k.Attribute] = k.Attribute != ""
+		for _, name := range k.Attributes() {
+			s.wanted[name] = true
+		}
 		s.baggage = s.baggage || k.Attribute == ""
 	}
 	for i, r := range list {

@@ -42,6 +42,13 @@ func (f *Forest) SetKey(rule int, key Key) {
 	}
 }
 
+// Keys yields the keys of the nodes, by any rule.
+func (f *Forest) Keys(yield func(Key) bool) {
+	for i := 0; i < len(f.keys) && yield(f.keys[i].key); {
+		i++
+	}
+}
+
 // DistinctKeyRules returns how many of the first 64 key rules have given a key.
 func (f *Forest) DistinctKeyRules() int {
 	var rules uint64
