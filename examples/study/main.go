@@ -3,6 +3,7 @@
 // its width. Equal flags give equal output.
 //
 //	go run -C examples ./study -plot ../docs/intervals.png
+//	go run -C examples ./study -now -runs 100
 package main
 
 import (
@@ -25,12 +26,15 @@ func main() {
 	flag.Uint64Var(&options.Seed, "seed", 1, "seed of the traffic")
 	only := flag.String("only", "", "run just the scenarios whose name contains this `text`")
 	picture := flag.String("plot", "", "only draw the fair coin, into this PNG `file`")
+	now := flag.Bool("now", false, "study the default of a service: outages, disparities, and years at the threshold")
 	flag.Parse()
 
 	var err error
 	switch {
 	case options.Runs < 1:
 		err = fmt.Errorf("-runs is %d, and must be at least 1", options.Runs)
+	case *now:
+		err = printNow(os.Stdout, options.Runs, options.Seed)
 	case *picture != "":
 		err = drawFairCoin(*picture, options)
 	default:

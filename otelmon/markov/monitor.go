@@ -58,12 +58,21 @@ func NewMonitor(config Config, spec Spec, more ...Spec) (*Monitor, error) {
 func (m *Monitor) Observe(symbols ...string) { m.ObserveAt(time.Now(), symbols...) }
 
 // ObserveAt is [Monitor.Observe] for symbols that came at a given time.
-func (m *Monitor) ObserveAt(t time.Time, symbols ...string) {
+func (m *Monitor) ObserveAt(t time.Time, symbols ...string) { m.ObserveMany(1, t, symbols...) }
+
+// ObserveMany is n calls of [Monitor.ObserveAt], for data that come as counts. Unless the
+// symbols are a stream, it takes no longer than one.
+func (m *Monitor) ObserveMany(n int64, t time.Time, symbols ...string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.whole.read(symbol.At(t), symbols); m.stream {
+	if m.stream {
+		for range n {
+			m.whole.read(symbol.At(t), symbols)
+		}
 		m.whole.watch()
-	} else {
+	} else if n > 0 {
+		m.whole.state.Times = n
+		m.whole.read(symbol.At(t), symbols)
 		m.whole.end()
 	}
 }
