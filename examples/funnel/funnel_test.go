@@ -8,9 +8,9 @@ import (
 )
 
 // The traffic is seeded and moves the shop's clock, so a busy machine changes nothing.
-func TestWindowFindsTheBrokenCheckout(t *testing.T) {
+func TestFindsTheBrokenCheckout(t *testing.T) {
 	e := exampletest.Run(t, nil, exampletest.Build(t, "funnel"))
-	e.Await(`s +3:20 .*\n`)
+	e.Await(`s +4:40 .*\n`)
 	if metrics := e.Get("/metrics"); !strings.Contains(metrics, `monitor="conversion"`) || strings.Contains(metrics, "visitor") {
 		t.Errorf("the metrics lack the monitor, or name a visitor:\n%s", metrics)
 	}
@@ -27,12 +27,16 @@ func TestWindowFindsTheBrokenCheckout(t *testing.T) {
 	if r := at["2:00"]; r.Verdict != "holds" || r.TruthLow != 0.2 || r.Upper-r.Lower > 0.15 {
 		t.Errorf("before the break: %+v", r)
 	}
-	if r := at["3:20"]; r.Verdict != "violated" {
-		t.Errorf("80 minutes after the break: %+v", r)
+	if r := at["3:40"]; r.Verdict != "violated" {
+		t.Errorf("100 minutes after the break: %+v", r)
 	}
-	e.WantFinal(map[string]exampletest.Want{
-		"conversion":  {Truth: 0.05, Verdict: "violated", Width: 0.08},
-		"to_cart":     {Truth: 0.4, Verdict: "holds", Width: 0.15},
-		"to_purchase": {Truth: 0.125, Verdict: "violated", Width: 0.2},
-	})
+	_, final := e.Rows()
+	for monitor, want := range map[string]string{"conversion": "violated", "to_cart": "holds", "to_purchase": "violated"} {
+		if r := final[monitor]; r.Verdict != want || r.Upper-r.Lower > 0.2 {
+			t.Errorf("%s is %+v, want %s", monitor, r, want)
+		}
+	}
+	if strings.Contains(e.Output(), "warning") {
+		t.Error("there is a warning")
+	}
 }

@@ -1,6 +1,6 @@
 // Funnel runs a shop whose visitors search, fill a cart and buy, over several
 // requests each. otelmon joins the requests by a visitor id, and watches the
-// conversion of the last hour. After two simulated hours the checkout breaks.
+// conversion. After two simulated hours the checkout breaks.
 //
 //	go run -C examples ./funnel
 //
@@ -23,10 +23,10 @@ import (
 
 const intro = `20% of a shop's visitors buy, until its checkout breaks and only 5% do. A second
 here is 20 minutes there. A purchase is seen at once, but leaving only after 30
-idle minutes, so the interval is wide at first. It covers the last hour.`
+idle minutes, so the interval is wide at first.`
 
 const (
-	visitorsPerMinute = 30
+	visitorsPerMinute = 40
 	breaksAt          = 2 * time.Hour
 
 	searchAgain = 0.3 // does not move the rates, which count a visitor once
@@ -35,12 +35,11 @@ const (
 	whenBroken  = 0.125
 )
 
-func main() { demo.Main("funnel", 12*time.Second, simulate) }
+func main() { demo.Main("funnel", 15*time.Second, simulate) }
 
 func simulate(random *rand.Rand) (*demo.Simulation, error) {
-	c := &crowd{random: random}
-	opened := time.Now().Truncate(window)
-	handler, mon, err := newService(func() time.Time { return opened.Add(c.elapsed()) })
+	c := &crowd{random: random, opened: time.Now()}
+	handler, mon, err := newService(c.now)
 	if err != nil {
 		return nil, err
 	}
@@ -50,14 +49,14 @@ func simulate(random *rand.Rand) (*demo.Simulation, error) {
 			return fmt.Sprintf("%d:%02d", c.minutes.Load()/60, c.minutes.Load()%60)
 		},
 		Truths: []demo.Truth{
-			{Monitor: "conversion", Value: c.truth(toCart*toPurchase, toCart*whenBroken)},
+			{Monitor: "conversion", Value: c.purchases.Times(toCart)},
 			{Monitor: "to_cart", Value: demo.Exactly(toCart)},
-			{Monitor: "to_purchase", Value: c.truth(toPurchase, whenBroken)},
+			{Monitor: "to_purchase", Value: c.purchases.Times(1)},
 		},
 		Scale: [2]float64{0, 0.3},
 		AfterRow: func(int, otelmon.Snapshot) string {
 			if c.elapsed() == breaksAt {
-				return "The checkout breaks. For an hour, the window holds both rates."
+				return "The checkout breaks. It shows once the visits since then have ended."
 			}
 			return ""
 		},
@@ -66,10 +65,12 @@ func simulate(random *rand.Rand) (*demo.Simulation, error) {
 
 // crowd is the shop's visitors, and its clock.
 type crowd struct {
-	random   *rand.Rand
-	minutes  atomic.Int64
-	arrived  int
-	visitors []*visitor
+	random    *rand.Rand
+	minutes   atomic.Int64
+	arrived   int
+	visitors  []*visitor
+	opened    time.Time
+	purchases demo.History
 }
 
 // visitor has the requests that are still to be made, one a minute.
@@ -80,8 +81,12 @@ type visitor struct {
 
 func (c *crowd) elapsed() time.Duration { return time.Duration(c.minutes.Load()) * time.Minute }
 
+func (c *crowd) now() time.Time { return c.opened.Add(c.elapsed()) }
+
 // minute lets new visitors in, has everyone make a request, and moves the clock.
 func (c *crowd) minute(url string) error {
+	// The last visitors from before the break take two more minutes to reach the cart.
+	c.purchases.Set(c.now().Add(3*time.Minute), c.purchaseRate())
 	for range visitorsPerMinute {
 		c.arrived++
 		c.visitors = append(c.visitors, &visitor{strconv.Itoa(c.arrived), c.plan()})
@@ -102,31 +107,17 @@ func (c *crowd) plan() []string {
 		return requests
 	}
 	requests = append(requests, "POST /cart")
-	rate := toPurchase
-	if c.elapsed() >= breaksAt {
-		rate = whenBroken
-	}
-	if c.random.Float64() < rate {
+	if c.random.Float64() < c.purchaseRate() {
 		requests = append(requests, "POST /purchase")
 	}
 	return requests
 }
 
-// truth returns the true value of a rate that falls when the checkout breaks.
-func (c *crowd) truth(before, after float64) func() (low, high float64) {
-	// The last visitor from before takes two minutes to reach the cart, and a
-	// window slides in steps of about a minute.
-	const lag = 5 * time.Minute
-	return func() (low, high float64) {
-		switch {
-		case c.elapsed() <= breaksAt:
-			return before, before
-		case c.elapsed() < breaksAt+window+lag:
-			return after, before
-		default:
-			return after, after
-		}
+func (c *crowd) purchaseRate() float64 {
+	if c.elapsed() >= breaksAt {
+		return whenBroken
 	}
+	return toPurchase
 }
 
 func (v *visitor) next(url string) error {

@@ -11,25 +11,21 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon"
 )
 
-const (
-	// A visit ends when its visitor has been idle this long. Only then is it
-	// known that they did not buy; until then the interval allows for both.
-	idle = 30 * time.Minute
-	// Without a window, weeks of good traffic would hide today's broken checkout.
-	window = time.Hour
-)
+// A visit ends when its visitor has been idle this long. Only then is it known that they
+// did not buy; until then the interval allows for both.
+const idle = 30 * time.Minute
 
 // newService returns the shop and the observer that watches it. It needs no
 // tracer. All requests of a visitor must reach the same process.
 func newService(now func() time.Time) (http.Handler, *otelmon.Observer, error) {
 	mon, err := otelmon.New(
 		otelmon.WithSymbols(otelmon.EventName()),
-		// The id is hashed at once, and reaches no metric.
+		// The id is hashed at once, and reaches no metric. Per gives a key to one monitor alone.
 		otelmon.WithKey(otelmon.AttrKey("visitor"), idle),
-		otelmon.Conversion("conversion", "search", "purchase", 0.12, otelmon.Window(window)),
+		otelmon.Conversion("conversion", "search", "purchase", 0.12),
 		// The two steps tell where the funnel leaks.
-		otelmon.Conversion("to_cart", "search", "cart", 0.3, otelmon.Window(window)),
-		otelmon.Conversion("to_purchase", "cart", "purchase", 0.3, otelmon.Window(window)),
+		otelmon.Conversion("to_cart", "search", "cart", 0.3),
+		otelmon.Conversion("to_purchase", "cart", "purchase", 0.3),
 		otelmon.WithClock(now), // only for the simulation
 	)
 	if err != nil {

@@ -5,10 +5,9 @@ import "sync/atomic"
 // The bank's rules. Scores and amounts are uniform, so these fix the true rates.
 const (
 	scores = 100
-	// The unfair part: group A needs a higher score than group B.
-	passA, passB = 44, 20
-	grantRateA   = float64(scores-passA) / scores
-	grantRateB   = float64(scores-passB) / scores
+	// A loan needs this score. While the bank is unfair, group A needs a higher one.
+	pass, unfairPass = 20, 60
+	fairRate         = float64(scores-pass) / scores
 
 	amounts = 50_000
 	// A person checks the loans from this amount on, which is a fifth of them.
@@ -22,6 +21,7 @@ type application struct {
 }
 
 type bank struct {
+	unfair atomic.Bool
 	// careless is the fault that -change brings: no loan is checked by a person.
 	careless atomic.Bool
 }
@@ -31,12 +31,16 @@ func (b *bank) decide(a application) (check, decision string) {
 	if a.Amount >= largeAmount && !b.careless.Load() {
 		check = "manual"
 	}
-	pass := passB
-	if a.Group == "A" {
-		pass = passA
-	}
-	if a.Score >= pass {
+	if a.Score >= unfairPass || a.Score >= pass && (a.Group != "A" || !b.unfair.Load()) {
 		decision = "grant"
 	}
 	return check, decision
+}
+
+// rateA returns the share of group A's applications that are granted now.
+func (b *bank) rateA() float64 {
+	if b.unfair.Load() {
+		return float64(scores-unfairPass) / scores
+	}
+	return fairRate
 }

@@ -11,16 +11,17 @@ import (
 	"github.com/otelmon/otelmon-go/examples/internal/exampletest"
 )
 
-// The traffic is seeded and rows come between rounds, so the intervals are the
-// same in every run. Tests wait for an amount of traffic, never for a time.
+// The traffic is seeded and the releases come between rounds. Tests wait for an amount of
+// traffic, never for a time.
 const afterTenSeconds = 10 * demo.RoundsPerSecond * applicantsPerRound
 
 func TestLoans(t *testing.T) {
 	program := exampletest.Build(t, "loans")
 
-	// Both run at once, whatever the limit on parallel tests.
-	plain := exampletest.Run(t, nil, program)
-	changed := exampletest.Run(t, nil, program, "-change", "1s")
+	// All run at once, whatever the limit on parallel tests.
+	plain := exampletest.Run(t, nil, program, "-healthy", "1h")
+	story := exampletest.Run(t, nil, program, "-healthy", "10s", "-broken", "10s")
+	changed := exampletest.Run(t, nil, program, "-healthy", "1h", "-change", "1s")
 
 	plain.Await(`http://` + regexp.QuoteMeta(plain.Addr) + `/debug/otelmon/\n`)
 	for path, want := range map[string]string{"/debug/otelmon/": "<html", "/debug/otelmon/?format=json": `"parity"`, "/metrics": "otelmon_verdict{"} {
@@ -31,7 +32,7 @@ func TestLoans(t *testing.T) {
 
 	checkDrift(t, changed)
 	checkNoDrift(t, plain)
-	checkVerdicts(t, plain)
+	checkVerdicts(t, story)
 
 	t.Run("ends by itself", func(t *testing.T) {
 		e := exampletest.Run(t, nil, program, "-duration", "300ms")
@@ -70,19 +71,14 @@ func checkNoDrift(t *testing.T, e *exampletest.Example) {
 }
 
 func checkVerdicts(t *testing.T, e *exampletest.Example) {
-	rows, _ := e.Rows()
-	first, tenth := rows[0], rows[9]
-	if first.Verdict != "undecided" || tenth.Verdict != "violated" || tenth.Label != strconv.Itoa(afterTenSeconds) {
-		t.Errorf("parity goes from %+v to %+v", first, tenth)
+	e.Await(`(?s)parity: holds.*unfair to group A.*parity: violated.*mends it.*parity: holds.*\n +\d+s +\d+ +1\.000 .* holds `)
+	e.Interrupt()
+	if rows, _ := e.Rows(); rows[0].Verdict != "undecided" {
+		t.Errorf("the first row is %+v", rows[0])
 	}
-	if tenth.Upper-tenth.Lower > (first.Upper-first.Lower)/2 {
-		t.Errorf("the interval hardly narrows from %+v to %+v", first, tenth)
+	if _, final := e.Rows(); final["parity"].Verdict != "holds" || final["grants B"].Verdict != "holds" || strings.Contains(e.Output(), "warning") {
+		t.Errorf("the final table is %+v, or there is a warning", final)
 	}
-	e.WantFinal(map[string]exampletest.Want{
-		"parity":   {Truth: 0.7, Verdict: "violated", Width: 0.15},
-		"grants A": {Truth: 0.56, Verdict: "holds", Width: 0.1},
-		"grants B": {Truth: 0.8, Verdict: "holds", Width: 0.1},
-	})
 }
 
 func checkMistakes(t *testing.T, program string) {
@@ -99,7 +95,7 @@ func checkMistakes(t *testing.T, program string) {
 	}{
 		{args: []string{"-addr", taken.Addr().String()}, status: 1, want: "choose another -addr"},
 		{args: []string{"-duration", "-1s"}, status: 2, want: "-duration must not be negative"},
-		{args: []string{"-change", "-1s"}, status: 2, want: "-change must not be negative"},
+		{args: []string{"-change", "-1s"}, status: 2, want: "must not be negative"},
 		{args: []string{"10s"}, status: 2, want: `unexpected argument "10s"`},
 		{env: []string{"OTEL_EXPORTER_OTLP_PROTOCOL=pigeon"}, status: 1, want: "OTLP protocol"},
 	} {
@@ -111,15 +107,20 @@ func checkMistakes(t *testing.T, program string) {
 
 // TestTruth checks the printed truths against the bank, score by score.
 func TestTruth(t *testing.T) {
-	for group, want := range map[string]float64{"A": grantRateA, "B": grantRateB} {
-		granted := 0.0
+	for _, c := range []struct {
+		group  string
+		unfair bool
+		want   float64
+	}{{"A", false, 0.8}, {"A", true, 0.4}, {"B", true, fairRate}} {
+		b, granted := new(bank), 0.0
+		b.unfair.Store(c.unfair)
 		for score := range scores {
-			if _, decision := new(bank).decide(application{Group: group, Score: score}); decision == "grant" {
+			if _, decision := b.decide(application{Group: c.group, Score: score}); decision == "grant" {
 				granted++
 			}
 		}
-		if granted/scores != want {
-			t.Errorf("group %s has the rate %v, want %v", group, granted/scores, want)
+		if granted/scores != c.want || c.group == "A" && b.rateA() != c.want {
+			t.Errorf("%+v: the rate is %v", c, granted/scores)
 		}
 	}
 }

@@ -1,9 +1,10 @@
-// Loans runs a loan service that is unfair to one group of its simulated
-// applicants, and shows otelmon finding that out:
+// Loans runs a loan service that is fair, then unfair to one group of its simulated
+// applicants, and then fair again. It shows each of otelmon's verdicts arrive:
 //
 //	go run -C examples ./loans
-//	go run -C examples ./loans -change 8s    # the service changes, and drift shows it
-//	go run -C examples ./loans -duration 0   # keep it up for a browser or Prometheus
+//	go run -C examples ./loans -duration 0            # keep it up for a browser or Prometheus
+//	go run -C examples ./loans -healthy 0 -broken 0   # unfair from the start, for good
+//	go run -C examples ./loans -change 8s             # another change, which only drift shows
 //
 // It serves /metrics and /debug/otelmon/, and pushes its metrics over OTLP when
 // the OTEL_EXPORTER_OTLP_* variables are set.
@@ -24,21 +25,27 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon"
 )
 
-const intro = `A loan service grants 56% of the applications from group A and 80% from group B.
-otelmon sees only the spans. Watch its interval close in on the true ratio, 0.7.`
+const intro = `A loan service grants 80% of all applications. Then a release cuts that to 40% for
+group A, and a later one mends it. otelmon sees only the spans, and is told of neither.`
 
 const applicantsPerRound = 25
 
-var change = flag.Duration("change", 0, "stop the manual checks after this long, or once there is a reference for drift if that is later")
+var (
+	healthy = flag.Duration("healthy", 20*time.Second, "how long the service is fair at first")
+	broken  = flag.Duration("broken", 20*time.Second, "how long it is unfair then; 0 is for good")
+	change  = flag.Duration("change", 0, "stop the manual checks after this long, or once there is a reference for drift if that is later")
+)
 
-func main() { demo.Main("loans", 15*time.Second, simulate) }
+func main() { demo.Main("loans", time.Minute, simulate) }
 
 func simulate(random *rand.Rand) (*demo.Simulation, error) {
-	if *change < 0 {
-		demo.Usage("-change must not be negative")
+	if min(*healthy, *broken, *change) < 0 {
+		demo.Usage("-healthy, -broken and -change must not be negative")
 	}
 	bank := new(bank)
-	// By default drift is judged after a minute, which is longer than this runs.
+	bank.unfair.Store(*healthy == 0)
+	var history demo.History
+	// By default drift is judged after a minute, which is as long as this runs.
 	handler, mon, err := newService(bank, otelmon.Learning{Warmup: 4 * time.Second})
 	if err != nil {
 		return nil, err
@@ -48,18 +55,25 @@ func simulate(random *rand.Rand) (*demo.Simulation, error) {
 		Intro: intro, Observer: mon, Handler: handler,
 		Round: func(url string) error {
 			sent += applicantsPerRound
+			history.Set(time.Now(), bank.rateA())
 			return demo.Concurrently(applicants(random), func(a application) error { return send(url, a) })
 		},
 		Unit: "requests", Progress: func() string { return strconv.Itoa(sent) },
 		Truths: []demo.Truth{
-			{Monitor: "parity", Value: demo.Exactly(grantRateA / grantRateB)},
-			{Monitor: "grants", Group: "A", Value: demo.Exactly(grantRateA)},
-			{Monitor: "grants", Group: "B", Value: demo.Exactly(grantRateB)},
+			{Monitor: "parity", Value: history.Times(1 / fairRate)},
+			{Monitor: "grants", Group: "A", Value: history.Times(1)},
+			{Monitor: "grants", Group: "B", Value: demo.Exactly(fairRate)},
 		},
-		Scale: [2]float64{0.5, 0.9},
+		Scale: [2]float64{0.3, 1.2},
 		AfterRow: func(seconds int, s otelmon.Snapshot) string {
-			due := *change > 0 && float64(seconds) >= change.Seconds() && s.Model.Watching
-			if due && !bank.careless.Swap(true) {
+			elapsed := time.Duration(seconds) * time.Second
+			unfair := elapsed >= *healthy && (*broken == 0 || elapsed < *healthy+*broken)
+			switch was := bank.unfair.Swap(unfair); {
+			case unfair && !was:
+				return "A release makes the service unfair to group A."
+			case was && !unfair:
+				return "Another release mends it."
+			case *change > 0 && elapsed >= *change && s.Model.Watching && !bank.careless.Swap(true):
 				return "The service stops its manual checks. No monitor was declared for that."
 			}
 			return ""

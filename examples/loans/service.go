@@ -22,7 +22,7 @@ func newService(bank *bank, learning otelmon.Learning) (http.Handler, *otelmon.O
 		// A request gives three symbols, in this order: check=manual group=A decision=deny.
 		otelmon.WithSymbols(otelmon.Attr("check"), otelmon.Attr("group"), otelmon.Attr("decision")),
 		otelmon.WithMonitor("parity", "P(decision=grant | group=A) / P(decision=grant | group=B) >= 0.8"),
-		otelmon.WithMonitor("grants", "P(decision=grant | group=$g) >= 0.5"),
+		otelmon.WithMonitor("grants", "P(decision=grant | group=$g) >= 0.3"),
 		otelmon.WithLearning(learning), // optional
 	)
 	if err != nil {

@@ -29,7 +29,7 @@ const intro = `A checkout service tries each payment up to three times over gRPC
 attempts succeed, but only 30% of retries. Does at least every second retry help?`
 
 const (
-	ordersPerRound = 15
+	ordersPerRound = 30
 
 	firstSucceeds = 0.7
 	retrySucceeds = 0.3
@@ -37,7 +37,7 @@ const (
 	paid          = firstSucceeds + (1-firstSucceeds)*recovered
 )
 
-func main() { demo.Main("retries", 10*time.Second, simulate) }
+func main() { demo.Main("retries", 12*time.Second, simulate) }
 
 func simulate(random *rand.Rand) (*demo.Simulation, error) {
 	payments := grpc.NewServer()

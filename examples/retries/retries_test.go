@@ -9,7 +9,7 @@ import (
 // The failures are seeded, so a busy machine changes nothing.
 func TestEachAttemptIsCounted(t *testing.T) {
 	e := exampletest.Run(t, nil, exampletest.Build(t, "retries"))
-	e.Await(`s +1500 .*\n`)
+	e.Await(`s +6000 .*\n`)
 	e.Interrupt()
 	if rows, _ := e.Rows(); len(rows) < 5 || rows[0].Verdict != "undecided" {
 		t.Errorf("the rows are %+v", rows)

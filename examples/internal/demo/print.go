@@ -12,34 +12,6 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
-// Truth is what a monitor's result should find.
-type Truth struct {
-	Monitor, Group string
-	// Value returns the true value twice. For a window that holds traffic from
-	// both sides of a change, it returns the two values that the truth is between.
-	Value func() (low, high float64)
-}
-
-// Exactly returns the Value of a [Truth] that never changes.
-func Exactly(x float64) func() (low, high float64) {
-	return func() (low, high float64) { return x, x }
-}
-
-func (t Truth) String() string {
-	low, high := t.Value()
-	if low == high {
-		return number(low)
-	}
-	return fmt.Sprintf("%.2f..%.2f", low, high)
-}
-
-func (t Truth) result(s otelmon.Snapshot) markov.Result {
-	if r, ok := s.Result(t.Monitor, t.Group); ok {
-		return r
-	}
-	return markov.Result{Estimate: math.NaN(), Lower: math.NaN(), Upper: math.NaN()} // a group not seen yet
-}
-
 const (
 	rowFormat = "%4s %*s %10s %8s  %-14s  %-9s  %s\n"
 	barWidth  = 21
@@ -48,9 +20,10 @@ const (
 )
 
 type printer struct {
-	out   io.Writer
-	sim   *Simulation
-	drift bool
+	out     io.Writer
+	sim     *Simulation
+	verdict markov.Verdict
+	drift   bool
 }
 
 func (p *printer) begin(url string, duration time.Duration) {
@@ -69,7 +42,11 @@ func (p *printer) row(seconds int, elapsed time.Duration) {
 	snapshot, truth := p.sim.Observer.Snapshot(), p.sim.Truths[0]
 	r := truth.result(snapshot)
 	fmt.Fprintf(p.out, rowFormat, fmt.Sprintf("%.0fs", elapsed.Seconds()), len(p.sim.Unit), p.sim.Progress(),
-		truth, number(r.Estimate), interval(r), r.Verdict, bar(r, truth, p.sim.Scale))
+		truth.text(r), number(r.Estimate), interval(r), r.Verdict, bar(r, truth, p.sim.Scale))
+	if r.Verdict != p.verdict && r.Verdict != markov.Undecided {
+		fmt.Fprintf(p.out, "     >> %s: %v, by the trials of the last %v.\n", r.Monitor, r.Verdict, snapshot.Time.Sub(r.Since).Round(time.Second))
+	}
+	p.verdict = r.Verdict
 	p.noteDrift(snapshot.Model)
 	if p.sim.AfterRow != nil {
 		if note := p.sim.AfterRow(seconds, snapshot); note != "" {
@@ -104,7 +81,7 @@ func (p *printer) end() {
 	for _, truth := range p.sim.Truths {
 		r := truth.result(snapshot)
 		name := strings.TrimSpace(truth.Monitor + " " + truth.Group)
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s %v\n", name, truth, number(r.Estimate), interval(r), r.Verdict, r.Op, r.Threshold)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s %v\n", name, truth.text(r), number(r.Estimate), interval(r), r.Verdict, r.Op, r.Threshold)
 		for _, w := range r.Warnings {
 			warnings = append(warnings, name+": "+w)
 		}
@@ -152,7 +129,7 @@ func bar(r markov.Result, truth Truth, scale [2]float64) string {
 		cells[i] = '='
 	}
 	cells[cell(r.Threshold)] = '|'
-	if low, high := truth.Value(); low == high {
+	if low, high := truth.Value(r.Since); low == high {
 		cells[cell(low)] = '*'
 	}
 	return strings.TrimRight(string(cells), " ")

@@ -13,16 +13,15 @@ import (
 type AtThreshold struct {
 	Allowed, PerSecond float64
 	Window             time.Duration
-	// Confidence is zero for the default. OneStart gives a window the promise that it has
-	// for a recording, which is for each of its starts alone.
-	Confidence float64
-	OneStart   bool
+	// OneStart gives a window the smaller bar that it has for a recording, whose promise is
+	// for each of its starts alone.
+	OneStart bool
 }
 
 // WrongYears simulates one service for some years, and returns in how many it had a verdict.
 // It looks just before and just after each error, where the evidence for one is at its peak.
 func (a AtThreshold) WrongYears(years int, seed uint64) (wrong int, err error) {
-	spec := markov.Spec{Expr: fmt.Sprintf("P(error) <= %v", a.Allowed), Window: a.Window, Confidence: a.Confidence}
+	spec := markov.Spec{Expr: fmt.Sprintf("P(error) <= %v", a.Allowed), Window: a.Window}
 	w, err := newLiveWorld(seed, 0, spec)
 	if err == nil && a.OneStart {
 		w.monitor, err = markov.NewMonitor(markov.Config{}, spec)

@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// Ordinary returns the estimate and an approximate 95% interval for one look at the
-// settled trials. It promises nothing. Each term is moved to the ends of its Wilson score
+// Ordinary returns the estimate and an interval of about z standard errors around it, from
+// the settled trials. It promises nothing. Each term is moved to the ends of its Wilson score
 // interval, and the changes of the expression add up as independent errors do.
-func Ordinary(p *Problem) Result {
+func Ordinary(p *Problem, z float64) Result {
 	unknown := Result{Estimate: math.NaN(), Lower: everything.lo, Upper: everything.hi}
 	m, err := newModel(p)
 	if err != nil {
@@ -23,7 +23,6 @@ func Ordinary(p *Problem) Result {
 	values := slices.Clone(observed)
 	users := slices.DeleteFunc(m.under(m.root, nil), func(id int) bool { return m.nodes[id].op == Prob })
 	for _, l := range m.leaves {
-		const z = 1.96
 		s, n := float64(l.counts.Successes), float64(l.counts.Successes+l.counts.Failures)
 		if n == 0 {
 			continue

@@ -166,14 +166,14 @@ func (j *judge) silence(instances []instance) (quiet time.Duration) {
 // interval bounds the monitor over a stretch.
 func (j *judge) interval(s stretch) interval { return j.bound(s, bounds.Compute, nil) }
 
-// ordinary returns the estimate and the 95% interval for one look, which guide the choice
+// ordinary returns the estimate and z standard errors around it, which guide the choice
 // of a start and promise nothing.
-func (j *judge) ordinary(s stretch) bounds.Result {
+func (j *judge) ordinary(s stretch, z float64) bounds.Result {
 	x := j.expand(s)
 	if len(j.monitor.extremes) > 0 {
 		x.bounded = j.extremes(s).byCall
 	}
-	return bounds.Ordinary(x.problem(j.monitor.quantity, j.bare))
+	return bounds.Ordinary(x.problem(j.monitor.quantity, j.bare), z)
 }
 
 // bound is interval by any function, and without some groups in min and max. The monitor's

@@ -90,3 +90,25 @@ func TestUnnamedSymbolReachesTermsByItsPlace(t *testing.T) {
 		}
 	}
 }
+
+func TestLossConcernsOnlyTheGroupsOfItsSequence(t *testing.T) {
+	for _, c := range []struct {
+		late, counted string
+		known         bool
+		want          [2]int64 // doubts of k=1 and k=2
+	}{{"k=1 b", "", true, [2]int64{2, 0}}, {"b", "k=2", true, [2]int64{0, 1}}, {"b", "", true, [2]int64{}}, {"k=1 b", "", false, [2]int64{2, 2}}} {
+		r := newRig(t, Config{}, exprs("P(b | k=$g)")...)
+		r.feed(epoch, 10, "k=1 b", "k=2 b")
+		m := Missing{Known: c.known}
+		for word := range strings.FieldsSeq(c.late) {
+			m.Symbols = append(m.Symbols, r.alphabet.Intern(word))
+		}
+		if c.counted != "" {
+			m.Counted = append(m.Counted, r.alphabet.Intern(c.counted))
+		}
+		r.Miss(epoch, m)
+		if got := r.results(epoch); [2]int64{got[0].Terms[0].Doubted, got[1].Terms[0].Doubted} != c.want {
+			t.Errorf("%+v: got %+v", c, got)
+		}
+	}
+}

@@ -19,6 +19,11 @@ const (
 	youngest    = 8 * time.Second
 	// recovered is the evidence of a change that is enough to take back a violation.
 	recovered = 6
+	// Terms can change together, as under a daily swing, and leave their expression as it
+	// was. So an older stretch still holds while a newer one is within agrees standard errors
+	// of it, and is still violated until a newer one is better by improves. The latter is
+	// high, since every look at every start is a chance to end a standing violation.
+	agrees, improves = 2, 5
 )
 
 // basis is the stretches among which a result may choose, the newest first. They share
@@ -163,26 +168,31 @@ func (j *judge) choose() (stretch, interval) {
 	return b.stretches[k], chosen
 }
 
-// reachBack looks for a verdict in longer stretches that agree with stretch k. Terms can
-// change together, as under a daily swing, and leave the expression as it was.
+// reachBack looks for a verdict in longer stretches that agree with stretch k.
 func (j *judge) reachBack(k int, steady interval) (int, interval) {
-	stretches := j.basis.stretches
-	oldest := len(stretches) - 1
-	if k == oldest {
-		return k, steady
-	}
-	near := j.ordinary(stretches[k])
-	for i := min(k+2, oldest); ; i = min(i+2, oldest) {
-		longer := j.interval(stretches[i])
-		switch {
-		case longer.Estimate < near.Lower || longer.Estimate > near.Upper:
-		case j.monitor.verdict(longer.Result) != Undecided:
+	m, stretches := j.monitor, j.basis.stretches
+	for i, oldest := k, len(stretches)-1; i < oldest; {
+		i = min(i+2, oldest)
+		switch longer := j.interval(stretches[i]); m.verdict(longer.Result) {
+		case Violated:
+			if m.better(j.ordinary(stretches[k], improves), longer.Estimate) {
+				return k, steady
+			}
 			return i, longer
-		case i < oldest:
-			continue
+		case Holds:
+			if near := j.ordinary(stretches[k], agrees); longer.Estimate < near.Lower || longer.Estimate > near.Upper {
+				return k, steady
+			}
+			return i, longer
+		case Undecided:
 		}
-		return k, steady
 	}
+	return k, steady
+}
+
+// better reports whether an interval lies wholly on the good side of a value.
+func (m *Monitor) better(r bounds.Result, than float64) bool {
+	return decide(m.tree.Op, r.Lower, r.Upper, than) == Holds
 }
 
 // recovery returns the newer stretch that best shows a violation in k to be over, or k.
@@ -196,9 +206,8 @@ func (j *judge) recovery(k int, violated float64) int {
 	}
 	slices.SortStableFunc(newer, func(x, y int) int { return cmp.Compare(evidence[y], evidence[x]) })
 	for _, i := range newer {
-		r := j.ordinary(b.stretches[i])
-		better := m.verdict(bounds.Result{Lower: r.Estimate, Upper: r.Estimate}) == Holds
-		if better && (!m.several || decide(m.tree.Op, r.Lower, r.Upper, violated) == Holds) {
+		r := j.ordinary(b.stretches[i], improves)
+		if m.verdict(bounds.Result{Lower: r.Estimate, Upper: r.Estimate}) == Holds && (!m.several || m.better(r, violated)) {
 			return i
 		}
 	}
