@@ -39,7 +39,9 @@ func (o *Observer) CheckVerdicts() {
 	// Groups come and go, so only the present ones are remembered.
 	v.last, v.before = v.before, v.last
 	clear(v.last)
-	for _, r := range o.source.Report().Results {
+	results := o.source.Report().Results
+	for i := range results {
+		r := &results[i]
 		id := resultID{r.Monitor, r.Group}
 		if r.Verdict != markov.Undecided {
 			v.last[id] = r.Verdict

@@ -39,6 +39,11 @@ func (l *Look) Report() *report.Report {
 	rep := &report.Report{Time: l.now.Time(), Dropped: e.Dropped.Load()}
 	rep.Dropped[report.DropPanic] += e.Rules.Panics()
 	rep.Dropped[report.DropSymbols] += e.Alphabet.Overflowed()
+	results := 0
+	for _, look := range l.monitors {
+		results += len(look.Results())
+	}
+	rep.Results = make([]count.Result, 0, results)
 	for i, look := range l.monitors {
 		m, from, warnings := &e.monitors[i], len(rep.Results), e.Rules.Warnings(i)
 		rep.Results = append(rep.Results, look.Results()...)
