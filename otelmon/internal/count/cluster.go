@@ -130,10 +130,10 @@ func (p *pair) products(a, b cluster) sums {
 
 // refile takes a sequence's pairs from where they were, and files its new ones.
 func (r *row) refile(st Stratum, was symbol.Instant, gone sums, now symbol.Instant, come sums) {
-	s, tl := &r.records[st].sums, &r.monitor.timeline
+	s, tl := &r.record(st).sums, &r.monitor.timeline
 	s.add(was, tl, gone)
 	s.add(now, tl, come)
-	if r.monitor.uses(st) {
+	if r.uses(st) {
 		r.totalSums = r.totalSums.plus(gone).plus(come)
 	}
 }

@@ -114,7 +114,9 @@ func (j *judge) result(first bool) Result {
 	}
 	quiet := j.silence(instances)
 	r.Silent, r.Warnings = quiet > 0, j.countWarnings(instances, r.Terms, used)
-	switch {
+	switch unfair := j.basis.taint.unfair(used, m); {
+	case unfair != "":
+		m.Withhold(&r, unfair)
 	case !r.Compares || r.Verdict == Violated:
 	case r.Silent:
 		m.unsettle(&r, "no trial has come for "+roughly(quiet)+", far longer than ever before; silence is not health")
@@ -134,10 +136,10 @@ func (m *Monitor) verdict(r bounds.Result) Verdict {
 }
 
 // Withhold takes the verdict from one of the monitor's results, because a premise fails.
-// why gives the cause and the remedy. It is safe for concurrent use.
+// why gives the cause and the remedy, and is a warning too. It is safe for concurrent use.
 func (m *Monitor) Withhold(r *Result, why string) {
 	m.unsettle(r, why)
-	r.Withheld = why
+	r.Withheld, r.Warnings = why, append(slices.Clip(r.Warnings), why)
 }
 
 // unsettle gives a result the whole range as its interval.

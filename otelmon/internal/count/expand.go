@@ -77,6 +77,7 @@ func (x *expansion) problem(e syntax.Expr, bare *groupView) *bounds.Problem {
 			p.Retired += int(x.terms[i].retired.sum(x.stretch.from, x.stretch.end).lost)
 		}
 	}
+	p.Delta *= levelShare(x.instances)
 	x.addPairs(p)
 	if m.AssumeMarkov {
 		p.Chain = x.transitions()

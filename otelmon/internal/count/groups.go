@@ -151,12 +151,13 @@ func (g *group) absorb(other *group) {
 			continue
 		}
 		to := g.rows[i]
-		for st := range strata {
-			to.records[st].merge(&from.records[st])
+		for st := range from.strata() {
+			to.record(st).merge(from.record(st))
 		}
+		to.sampled.merge(&from.sampled)
 		to.total.open += from.total.open
 		to.opened.merge(from.opened)
-		from.pooled, from.records = to, [strata]record{}
+		from.pooled, from.records, from.levels = to, [strata]record{}, nil
 	}
 }
 
@@ -198,7 +199,7 @@ func (gs *grouping) tidy(now symbol.Instant) {
 		default:
 			g.seen, m.changed = activity{}, true
 			for _, t := range gs.terms {
-				g.row(t).records, g.row(t).opened = [strata]record{}, activity{}
+				g.row(t).records, g.row(t).levels, g.row(t).opened = [strata]record{}, nil, activity{}
 			}
 		}
 	}

@@ -40,14 +40,9 @@ type Monitor struct {
 	// watermark divides the trials of TermResult.Settled from the newer ones.
 	watermark  symbol.Instant
 	needsSpans bool
+	level      int  // of randomness, which all its rows must have
 	changed    bool // since the last look
 	view       *View
-}
-
-// NeedSpans says whether the monitor would be biased by sequences that lack their
-// spans. While it is, it counts those of sampled requests alone.
-func (m *Monitor) NeedSpans(needs bool) {
-	m.changed, m.needsSpans = m.changed || needs != m.needsSpans, needs
 }
 
 func (m *Monitor) uses(st Stratum) bool { return st == Recorded || (st == Holes) == m.needsSpans }
@@ -114,4 +109,21 @@ func (m *Monitor) AwaitedWithin() (keys []string) {
 		})
 	}
 	return keys
+}
+
+// Crosses reports whether one request of a sequence can change the trials of another, as far
+// as traffic has shown.
+func (m *Monitor) Crosses() bool {
+	return slices.ContainsFunc(m.terms, func(t *term) bool { return t.first || t.fromStart || t.lingers })
+}
+
+// Heeds reports whether a symbol can change the monitor's trials.
+func (m *Monitor) Heeds(id symbol.ID) bool {
+	if _, named := slices.BinarySearch(m.named, id); named || id == symbol.Gap {
+		return true
+	}
+	u := m.program.use(id)
+	return u == nil || slices.ContainsFunc(m.terms, func(t *term) bool {
+		return t.moved[Anywhere] || t.fromStart || t.ranges(id)
+	})
 }

@@ -70,7 +70,8 @@ func (m *Monitor) claim(s *Saved) bool {
 		if r == nil {
 			continue
 		}
-		r.records[saved.Stratum].merge(&counts)
+		r.record(saved.Stratum).merge(&counts)
+		r.sampled.merge(&saved.Sampled)
 		r.opened.merge(m.dated(saved.Opened))
 		if sum := counts.trials.sum(ancient, symbol.Never); r.term != nil {
 			t.met, t.succeeded = t.met || sum.settled() > 0, t.succeeded || sum.successes > 0

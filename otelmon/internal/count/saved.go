@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/sampling"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
@@ -32,11 +33,12 @@ type Saved struct {
 // savedRow is one stratum of a row. Nothing in it is open.
 type savedRow struct {
 	rowName
-	Seen   activity `json:"seen,omitzero"`
-	Opened activity `json:"opened,omitzero"`
-	Busy   int64    `json:"busy,omitempty"`
-	Trials []byte   `json:"trials,omitempty"`
-	Sums   []byte   `json:"sums,omitempty"`
+	Seen    activity `json:"seen,omitzero"`
+	Opened  activity `json:"opened,omitzero"`
+	Busy    int64    `json:"busy,omitempty"`
+	Sampled sampled  `json:"sampled,omitzero"`
+	Trials  []byte   `json:"trials,omitempty"`
+	Sums    []byte   `json:"sums,omitempty"`
 }
 
 type rowName struct {
@@ -125,16 +127,16 @@ func (t *term) save() (rows []savedRow) {
 }
 
 func (r *row) save(rows []savedRow, name rowName) []savedRow {
-	for name.Stratum = range strata {
-		from, saved := &r.records[name.Stratum], savedRow{rowName: name}
+	for name.Stratum = range r.strata() {
+		from, saved := r.record(name.Stratum), savedRow{rowName: name}
 		from.trials.compact(&r.monitor.timeline)
 		from.sums.compact(&r.monitor.timeline)
 		if name.Stratum == Recorded {
-			if saved.Opened = r.opened; r.group != nil {
+			if saved.Opened, saved.Sampled = r.opened, r.savedSample(); r.group != nil {
 				saved.Seen, saved.Busy = r.group.seen, r.group.busy
 			}
 		}
-		if saved.pack(from); len(saved.Trials)+len(saved.Sums) > 0 || saved.Seen.Known {
+		if saved.pack(from); len(saved.Trials)+len(saved.Sums) > 0 || saved.Seen.Known || saved.Sampled != (sampled{}) {
 			rows = append(rows, saved)
 		}
 	}
@@ -190,7 +192,7 @@ func (r *rowName) possible() bool {
 		_, err := strconv.Unquote(text)
 		return err == nil || slices.Contains(markers, text)
 	}
-	return r.Stratum < strata && (slices.Contains([]string{kindTrials, kindShared, kindRetired, kindPair}, r.Kind) ||
+	return r.Stratum <= Leveled(sampling.Levels) && (slices.Contains([]string{kindTrials, kindShared, kindRetired, kindPair}, r.Kind) ||
 		r.Kind == kindTransition && isSymbol(r.From, "START") && isSymbol(r.To, "END", ".", ""))
 }
 
@@ -233,6 +235,7 @@ func (s *Saved) join() {
 			sum.merge(&counts)
 			to.Seen.merge(rows[0].Seen)
 			to.Opened.merge(rows[0].Opened)
+			to.Sampled.merge(&rows[0].Sampled)
 			to.Busy += rows[0].Busy
 		}
 		to.pack(&sum)

@@ -15,12 +15,15 @@ import (
 type Sequence struct {
 	// Seen is when the next steps were seen.
 	Seen symbol.Instant
+	// Sample is how they were sampled.
+	Sample Sample
 	// Times is how many equal sequences this one stands for, and Stratum where they are
 	// counted. Set them before Start.
 	Times   int64
 	Stratum Stratum
 
-	gapped  bool // it opens no trial with first
+	gapped  bool      // it opens no trial with first
+	last    symbol.ID // the symbol whose transition is pending, or nothing
 	program *Program
 	began   symbol.Instant
 	open    []trial
@@ -29,7 +32,6 @@ type Sequence struct {
 	past    []cluster
 
 	context  []symbol.ID // the last symbols, the newest last
-	last     symbol.ID   // the symbol whose transition is pending, or nothing
 	lastSeen symbol.Instant
 	trail    trail
 }
@@ -222,6 +224,7 @@ func (s *Sequence) settle(tr *trial, success bool) {
 		change = trials{successes: s.Times}
 	}
 	r.end(s.Stratum, tr.seen, s.Times, change)
+	r.noteSample(s, success)
 	s.check(r.term, success)
 	if r.term.remembered {
 		s.remember(tr, success)

@@ -35,6 +35,8 @@ type basis struct {
 	terms [][][]rate
 	// steady is the longest stretch that shows no change.
 	steady int
+	// taint is that of the terms. Where it can, a stretch begins after it.
+	taint taint
 }
 
 type rate struct{ s, n int64 }
@@ -61,11 +63,14 @@ func (v *View) newBasis(instances []instance) *basis {
 		all.cut = v.cut(records, all)
 	}
 	if !m.recent {
-		return &basis{stretches: []stretch{all}}
+		return &basis{stretches: []stretch{all}, taint: v.taint(instances)}
 	}
 
-	b := &basis{terms: make([][][]rate, len(m.terms)+1)}
+	b := &basis{terms: make([][][]rate, len(m.terms)+1), taint: v.taint(instances)}
 	for _, from := range v.timeline.starts() {
+		if len(b.stretches) > 0 && b.taint.Why != "" && !b.taint.lasts && from <= b.taint.Until {
+			break
+		}
 		s := all
 		age := max(time.Duration(v.timeline.now-min(max(from, v.first), v.timeline.now)), youngest)
 		s.from, s.delta = from, all.delta*float64(age)/(startShares*float64(year))

@@ -139,6 +139,8 @@ type row struct {
 	text    string // of the term, with $g filled in
 	group   *group
 	records [strata]record
+	levels  []record // the further strata: see Leveled
+	sampled sampled
 	opened  activity
 	// pooled is the row that has the counts, once the group has given up its place.
 	pooled *row
@@ -152,13 +154,13 @@ type row struct {
 
 // add counts something that belongs to a time.
 func (r *row) add(st Stratum, at symbol.Instant, change trials) {
-	r.records[st].trials.add(at, &r.monitor.timeline, change)
+	r.record(st).trials.add(at, &r.monitor.timeline, change)
 	r.note(st, at, change)
 }
 
 // end turns n open trials into what they have become.
 func (r *row) end(st Stratum, opened symbol.Instant, n int64, change trials) {
-	s := &r.records[st].trials
+	s := &r.record(st).trials
 	i := s.at(opened, &r.monitor.timeline)
 	for j := i; j >= 0; j-- { // only a clock that went back can have moved them
 		if (*s)[j].counts.open >= n {
@@ -174,7 +176,7 @@ func (r *row) end(st Stratum, opened symbol.Instant, n int64, change trials) {
 func (r *row) note(st Stratum, at symbol.Instant, change trials) {
 	m := r.monitor
 	m.changed, m.first = true, min(m.first, at)
-	if m.uses(st) {
+	if r.uses(st) {
 		r.total = r.total.plus(change)
 	}
 }

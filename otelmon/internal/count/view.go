@@ -62,6 +62,9 @@ type rowView struct {
 	opened         activity
 	total, settled Counts
 	doubted        int64
+	// every has the counts of all levels, if the row uses only some.
+	every *record
+	taint taint
 }
 
 // Look returns the counts as of the program's clock. While nothing has changed it returns
@@ -140,20 +143,11 @@ func (gs *grouping) view() (groups []*groupView) {
 	return groups
 }
 
-// copy returns the counts of the strata that the monitor uses.
-func (r *row) copy() (sum record) {
-	for st := range strata {
-		if from := &r.records[st]; r.monitor.uses(st) && len(from.trials)+len(from.sums) > 0 {
-			from.trials.compact(&r.monitor.timeline)
-			from.sums.compact(&r.monitor.timeline)
-			sum.merge(from)
-		}
-	}
-	return sum
-}
-
 func (r *row) view() *rowView {
 	v := &rowView{record: r.copy(), text: r.text, opened: r.opened, total: newCounts(r.total, r.totalSums), doubted: r.total.doubted}
+	if v.taint = r.sampled.Taint; r.level() > 0 {
+		v.every = new(r.copyFrom(0))
+	}
 	// Counts that were restored, or came from another group, are in no total.
 	newer, s := v.trials.sum(r.monitor.watermark, symbol.Never), &r.settled
 	s.Successes = max(s.Successes, r.total.successes-newer.successes)
@@ -206,7 +200,7 @@ func (v *View) doubts(in instance, s stretch) int64 {
 func (v *View) termResult(in instance, used stretch) TermResult {
 	shared := v.terms[in.term.index].shared
 	t := TermResult{
-		Term: in.row.text, Group: in.group.value, Counts: v.counts(in, v.all), Used: v.counts(in, used),
+		Term: in.row.text, Group: in.group.value, Counts: v.counts(in.unthinned(), v.all), Used: v.counts(in, used),
 		Total: in.row.total, Settled: in.row.settled, Doubted: in.row.doubted + shared.doubted,
 	}
 	t.Total.Lost += shared.total.Lost

@@ -18,6 +18,7 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/sampling"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
@@ -32,7 +33,7 @@ type Engine struct {
 	sets     []*set
 	monitors []monitor // as in config.Monitors
 	now      symbol.Instant
-	sampling sampling
+	sampling samplingSigns
 	// unclaimed are the saved counts that no monitor has.
 	unclaimed []count.Saved
 }
@@ -42,6 +43,8 @@ type monitor struct {
 	set     *set
 	keys    []string
 	premise func(*count.Result) string
+	// routes are those whose requests have mattered to its sequences, if they join requests.
+	routes sampling.Routes
 }
 
 // Request is a finished request, a trace, or a row of a table.
@@ -150,7 +153,8 @@ func (e *Engine) compile() (err error) {
 		}
 		for j, m := range s.program.Monitors() {
 			i := places[j]
-			compiled[i], e.monitors[i] = m, monitor{m, s, m.Keys(), e.config.Monitors[i].Premise}
+			compiled[i], e.monitors[i] = m, monitor{Monitor: m, set: s, keys: m.Keys(), premise: e.config.Monitors[i].Premise}
+			s.monitors = append(s.monitors, &e.monitors[i])
 		}
 		if s.Key.IsSet() && !s.Key.Trace && !slices.Contains(keys, s.Key) {
 			keys = append(keys, s.Key)
@@ -189,7 +193,11 @@ func (e *Engine) Advance(now symbol.Instant) {
 
 // Add counts a request, or lets it wait for those that began before it.
 func (e *Engine) Add(r *Request) {
-	e.sampling.note(r.Unsampled)
+	if r.Late == nil {
+		if route := e.sampling.note(r.Forest.Sample, r.Unsampled, max(1, r.Times), e.now); !r.Forest.Sample.Served {
+			e.sampling.survey.Draw(route, r.Trace)
+		}
+	}
 	var dropped [report.Reasons]bool
 	for _, s := range e.sets {
 		if why, ok := s.add(r); !ok && !dropped[why] {
@@ -201,10 +209,10 @@ func (e *Engine) Add(r *Request) {
 
 // AddSteps is a quicker Add for n requests that are in order already, and end at the
 // timestamp end. It is for an engine whose sequences do not join, and calls no Follower.
-func (e *Engine) AddSteps(steps []symbol.Step, seen, end symbol.Instant, n int64, unsampled bool) {
-	e.sampling.note(unsampled)
+func (e *Engine) AddSteps(steps []symbol.Step, seen, end symbol.Instant, n int64, unsampled bool, mark sampling.Mark) {
+	e.sampling.note(mark, unsampled, n, e.now)
 	for _, s := range e.sets {
-		s.countWhole(steps, seen, end, n, unsampled)
+		s.countWhole(steps, seen, end, n, unsampled, mark)
 	}
 	if hasGap(steps) {
 		e.Dropped.Add(report.DropIncomplete, n)
@@ -223,7 +231,9 @@ func (e *Engine) Settle(watermark symbol.Instant) {
 			s.keyed.settle(watermark, horizon)
 		}
 	}
-	e.reviewSampling()
+	if e.sampling.due(e.now, e.config.Recording) {
+		e.reviewSampling()
+	}
 }
 
 // Drain ends all sequences, as at the end of a recording that ran until a time. Where a

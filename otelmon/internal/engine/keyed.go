@@ -76,6 +76,7 @@ func (k *keyed) place(r *Request, key tree.Key, part *tree.Forest) (why report.R
 		k.program.Doubt(count.Holes, r.Began, 1)
 		k.lastHole = r.Began
 	}
+	k.noteRoute(r, part)
 	k.byUse.PushBack(s, &s.use)
 	for range max(1, r.Times) {
 		k.hold(s, r, part)
@@ -88,7 +89,8 @@ func (k *keyed) keyless(r *Request, part *tree.Forest) (why report.Reason, ok bo
 	if len(steps) == 0 {
 		return 0, true
 	}
-	k.single.Seen, k.single.Times, k.single.Stratum = r.Began, max(1, r.Times), stratumOf(r.Unsampled)
+	k.single.Seen, k.single.Times, k.single.Stratum = r.Began, max(1, r.Times), stratumOf(r.Unsampled, r.Forest.Sample)
+	k.single.Sample = k.sampleOf(r.Forest.Sample, true)
 	k.single.Keyless(steps)
 	if hasGap(steps) { // the key may be what is missing
 		k.program.Doubt(count.Recorded, r.Began, max(1, r.Times))

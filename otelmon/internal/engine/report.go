@@ -50,13 +50,12 @@ func (l *Look) Report() *report.Report {
 		for j := range rep.Results[from:] {
 			r := &rep.Results[from+j]
 			r.Warnings = slices.Clip(r.Warnings)
-			if w := samplingWarning(&m.set.Sequences, look.lastHole, r); look.needsSpans && w != "" {
+			if w := samplingWarning(&m.set.Sequences, look.lastHole, r); look.needsSpans && w != "" && r.Withheld == "" {
 				r.Warnings = append(r.Warnings, w)
 			}
-			if r.Warnings = append(r.Warnings, warnings...); m.premise != nil {
+			if r.Warnings = append(r.Warnings, warnings...); m.premise != nil && r.Withheld == "" {
 				if why := m.premise(r); why != "" {
 					m.Withhold(r, why)
-					r.Warnings = append(r.Warnings, why)
 				}
 			}
 		}

@@ -1,34 +1,126 @@
 package engine
 
 import (
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/sampling"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
 
-// sampling is what is known of whether some requests lack their spans.
+// samplingSigns is what is known of whether some requests lack their spans.
 //
 // A middleware sees unsampled requests, but without the symbols that only spans give. A
-// monitor that names such symbols therefore counts the sampled requests alone, which are a
-// fair sample. In a keyed sequence the two kinds mix, and its trials are in doubt.
-type sampling struct {
+// monitor that names such symbols therefore counts the sampled requests alone. Those are a
+// fair sample while all their routes are sampled alike, and while no trial needs two of them.
+type samplingSigns struct {
 	// unsampled says that a request has come without spans, and partial that others have
-	// theirs.
-	unsampled, partial bool
+	// theirs. recordsAll says that spans come whether or not they are sampled.
+	unsampled, partial, recordsAll bool
+
+	survey sampling.Survey
+	// requests have come since the last review.
+	requests       int64
+	last, reviewed symbol.Instant
 }
 
-func (s *sampling) note(unsampled bool) { s.unsampled = s.unsampled || unsampled }
+func (s *samplingSigns) note(mark sampling.Mark, unsampled bool, n int64, now symbol.Instant) sampling.Route {
+	s.unsampled, s.requests, s.last = s.unsampled || unsampled, s.requests+n, now
+	return s.survey.Count(mark, unsampled, n, now)
+}
+
+// due reports whether it is time for a review. One also comes before each look.
+func (s *samplingSigns) due(now symbol.Instant, recording bool) bool {
+	const batch = 4096 // a review goes through all rows
+	return s.reviewed.Add(time.Second) <= now && (s.requests >= batch || s.requests > 0 && !recording)
+}
 
 // NoteSampling says that the spans of only some requests are recorded.
 func (e *Engine) NoteSampling() { e.sampling.partial = true }
+
+// NoteRecordsAll says that spans come whether or not they are sampled.
+func (e *Engine) NoteRecordsAll() { e.sampling.recordsAll = true }
+
+// Draw notes the trace id of one of the requests of AddSteps that no middleware saw.
+func (e *Engine) Draw(route uint32, trace [16]byte) {
+	e.sampling.survey.Draw(e.sampling.survey.Place(route), trace)
+}
+
+func stratumOf(unsampled bool, mark sampling.Mark) count.Stratum {
+	switch {
+	case unsampled:
+		return count.Unsampled
+	case mark.Leveled:
+		return count.Leveled(mark.Level)
+	}
+	return count.Recorded
+}
+
+// sampleOf describes a request for counting. Only a sequence that is one trace has a level.
+func (s *set) sampleOf(mark sampling.Mark, oneTrace bool) count.Sample {
+	return count.Sample{
+		Route: s.engine.sampling.survey.Place(mark.Route), Threshold: mark.Threshold,
+		Unusable: mark.Impossible || mark.Threshold > 0 && !oneTrace,
+	}
+}
+
+// noteRoute tells the monitors to which part of r matters where r entered.
+func (k *keyed) noteRoute(r *Request, part *tree.Forest) {
+	route := k.engine.sampling.survey.Place(r.Forest.Sample.Route)
+	for _, m := range k.monitors {
+		if route != 0 && !m.routes.Has(route) && slices.ContainsFunc(part.Symbols(), m.Heeds) {
+			m.routes.Add(route)
+		}
+	}
+}
 
 func (e *Engine) needsSpans(m *monitor) bool {
 	return e.sampling.unsampled && e.sampling.partial && !e.Rules.Unaided(m.keys)
 }
 
+// reviewSampling tells each monitor how its traffic is sampled.
 func (e *Engine) reviewSampling() {
-	for i := 0; i < len(e.monitors) && e.sampling.partial; i++ {
-		e.monitors[i].NeedSpans(e.needsSpans(&e.monitors[i]))
+	signs := &e.sampling
+	signs.requests, signs.reviewed = 0, e.now
+	ratesBy := map[bool]sampling.Rates{}
+	for i := range e.monitors {
+		m := &e.monitors[i]
+		s := count.Sampling{NeedsSpans: e.needsSpans(m), Last: signs.last}
+		if ratesBy[s.NeedsSpans] == nil {
+			ratesBy[s.NeedsSpans] = signs.survey.Rates(s.NeedsSpans, e.now)
+		}
+		rates := ratesBy[s.NeedsSpans]
+		joins := m.set.Joins() && !m.set.Key.Trace
+		// Where thresholds can only take a verdict away, they must first be seen to act.
+		s.SeesAll = signs.recordsAll || signs.unsampled && !s.NeedsSpans || joins && !rates.SomeSampled()
+		if _, _, some := rates.Unequal(nil); some {
+			s.Unequal = func(routes *sampling.Routes) string { return unequalRoutes(rates, routes) }
+		}
+		if rate, sampled := rates.Thinnest(&m.routes); sampled && joins && m.Crosses() {
+			s.Unfair = fmt.Sprintf("only about %s of some requests come with their spans, so its sequences have holes: %s",
+				percent(rate.Estimate), count.SamplingRemedy)
+		}
+		m.Resample(s)
 	}
+}
+
+func unequalRoutes(rates sampling.Rates, routes *sampling.Routes) string {
+	low, high, unequal := rates.Unequal(routes)
+	if !unequal {
+		return ""
+	}
+	return fmt.Sprintf("its trials come from routes that are sampled unequally, at about %s and %s: give the term one route as its condition, or %s",
+		percent(low.Estimate), percent(high.Estimate), count.SamplingRemedy)
+}
+
+// percent writes a share to one significant digit.
+func percent(share float64) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(100*share, 'e', 0, 64), 64)
+	return strconv.FormatFloat(rounded, 'f', -1, 64) + "%"
 }
 
 // samplingWarning returns what a result of a monitor that needs spans must say of that.

@@ -157,7 +157,7 @@ func (k *keyed) count(s *sequence, run []piece) {
 		k.start(s, &run[0])
 	}
 	steps := k.sorter.Steps(&k.merged)
-	s.state.Seen = began
+	s.state.Seen, s.state.Sample = began, k.sampleOf(k.merged.Sample, k.Key.Trace)
 	for _, step := range steps {
 		s.state.Step(step)
 	}
@@ -175,7 +175,10 @@ func (k *keyed) start(s *sequence, first *piece) {
 	if s.state, k.spare = k.spare, nil; s.state == nil {
 		s.state = k.program.NewSequence()
 	}
-	s.state.Seen, s.state.Stratum = first.began, stratumOf(s.unsampled)
+	s.state.Seen, s.state.Stratum = first.began, count.Recorded
+	if k.Key.Trace {
+		s.state.Stratum = stratumOf(s.unsampled, k.merged.Sample)
+	}
 	s.state.Start(first.began - s.lag)
 	if k.follow != nil {
 		s.follower = k.follow(first.origin)

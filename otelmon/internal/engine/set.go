@@ -5,6 +5,7 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
+	"github.com/otelmon/otelmon-go/otelmon/internal/sampling"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
@@ -12,10 +13,11 @@ import (
 // set is one kind of sequence, with the monitors that read it.
 type set struct {
 	Sequences
-	engine  *Engine
-	program *count.Program
-	follow  func(Origin) Follower
-	key     int // the place of its key among those of the rules
+	engine   *Engine
+	program  *count.Program
+	monitors []*monitor
+	follow   func(Origin) Follower
+	key      int // the place of its key among those of the rules
 
 	begun  int64 // sequences
 	sorter tree.Sorter
@@ -40,7 +42,7 @@ func (s *set) add(r *Request) (why report.Reason, ok bool) {
 		return 0, true
 	}
 	steps := s.sorter.Steps(r.Forest)
-	s.countWhole(steps, r.Began, r.Forest.End(), max(1, r.Times), r.Unsampled)
+	s.countWhole(steps, r.Began, r.Forest.End(), max(1, r.Times), r.Unsampled, r.Forest.Sample)
 	if s.follow != nil {
 		for range max(1, r.Times) {
 			if f := s.follow(r.Origin); f != nil {
@@ -57,10 +59,10 @@ func hasGap(steps []symbol.Step) bool {
 }
 
 // countWhole counts n equal sequences.
-func (s *set) countWhole(steps []symbol.Step, seen, end symbol.Instant, n int64, unsampled bool) {
+func (s *set) countWhole(steps []symbol.Step, seen, end symbol.Instant, n int64, unsampled bool, mark sampling.Mark) {
 	state, start := s.single, end
 	s.begun += n
-	state.Seen, state.Times, state.Stratum = seen, n, stratumOf(unsampled)
+	state.Seen, state.Times, state.Stratum, state.Sample = seen, n, stratumOf(unsampled, mark), s.sampleOf(mark, true)
 	if len(steps) > 0 {
 		start, end = steps[0].At, max(end, steps[len(steps)-1].At)
 	}
@@ -69,11 +71,4 @@ func (s *set) countWhole(steps []symbol.Step, seen, end symbol.Instant, n int64,
 		state.Step(step)
 	}
 	state.End(end)
-}
-
-func stratumOf(unsampled bool) count.Stratum {
-	if unsampled {
-		return count.Unsampled
-	}
-	return count.Recorded
 }

@@ -34,6 +34,7 @@ type Open struct {
 // on, and may die before the next save: the requests until then would be missing from the
 // sequences, so as many trials as it had requests since the last save will be in doubt.
 func (e *Engine) Save(periodic bool) State {
+	e.reviewSampling()
 	state := State{Salt: e.Rules.Salt, Sampling: e.sampling.unsampled && e.sampling.partial}
 	for _, s := range e.sets {
 		state.Counts = append(state.Counts, s.program.Save()...)
@@ -69,7 +70,7 @@ func (e *Engine) Restore(state *State) error {
 	if state.Salt != (tree.Salt{}) {
 		e.Rules.Salt = state.Salt
 	}
-	e.sampling, e.unclaimed = sampling{state.Sampling, state.Sampling}, state.Counts
+	e.sampling.unsampled, e.sampling.partial, e.unclaimed = state.Sampling, state.Sampling, state.Counts
 	for _, s := range e.sets {
 		e.unclaimed = s.program.Restore(e.unclaimed)
 	}

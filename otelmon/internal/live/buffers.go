@@ -7,6 +7,7 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
+	"github.com/otelmon/otelmon-go/otelmon/internal/sampling"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
@@ -26,6 +27,8 @@ type buffers struct {
 	steps     []symbol.Step
 	recent    [64]int32 // a place in sequences, plus one
 	lessons   learner.Batch
+	// draws has the trace ids of the first requests of each sequence, which show their sampling.
+	draws []draw
 
 	// inbox has the requests that the engine must put together, and pins the changes in the
 	// number of unfinished requests of traces.
@@ -44,6 +47,14 @@ type sequence struct {
 	seen, end symbol.Instant
 	n         int64
 	unsampled bool
+	mark      sampling.Mark
+}
+
+const drawsPerSequence = 64
+
+type draw struct {
+	route uint32
+	trace [16]byte
 }
 
 type pin struct {
@@ -78,11 +89,12 @@ func (c *changes) add(began symbol.Instant, n int64) {
 	*c = append(*c, change{began, n})
 }
 
-func (b *buffers) size() int { return len(b.steps) + len(b.sequences) }
+func (b *buffers) size() int { return len(b.steps) + len(b.sequences) + len(b.draws) }
 
 // add keeps a request that is a sequence. Unless timed, its timestamps do not matter.
 func (b *buffers) add(steps []symbol.Step, r *request, timed bool) {
-	var hash uint64
+	mark := r.forest.Sample
+	hash := uint64(mark.Route) + uint64(mark.Level)
 	for i := range steps {
 		hash = hash*31 + uint64(steps[i].Symbol)
 	}
@@ -91,14 +103,23 @@ func (b *buffers) add(steps []symbol.Step, r *request, timed bool) {
 	for _, i := range [...]uint64{first ^ 1, first} {
 		if b.recent[i] == 0 || timed {
 			place = &b.recent[i]
-		} else if s := &b.sequences[b.recent[i]-1]; s.unsampled == r.unsampled && count.Cell(s.seen) == count.Cell(r.began) &&
+		} else if s := &b.sequences[b.recent[i]-1]; s.unsampled == r.unsampled && s.mark == mark && count.Cell(s.seen) == count.Cell(r.began) &&
 			slices.EqualFunc(b.steps[s.from:s.to], steps, sameSymbol) {
-			s.n++
+			if s.n++; s.n <= drawsPerSequence {
+				b.draw(r)
+			}
 			return
 		}
 	}
-	b.sequences = append(b.sequences, sequence{int32(len(b.steps)), int32(len(b.steps) + len(steps)), r.began, r.forest.End(), 1, r.unsampled})
+	b.sequences = append(b.sequences, sequence{int32(len(b.steps)), int32(len(b.steps) + len(steps)), r.began, r.forest.End(), 1, r.unsampled, mark})
+	b.draw(r)
 	b.steps, *place = append(b.steps, steps...), int32(len(b.sequences))
+}
+
+func (b *buffers) draw(r *request) {
+	if mark := &r.forest.Sample; mark.Route != 0 && !mark.Served {
+		b.draws = append(b.draws, draw{mark.Route, r.trace})
+	}
 }
 
 func sameSymbol(a, b symbol.Step) bool { return a.Symbol == b.Symbol && a.Dropped == b.Dropped }
@@ -118,7 +139,10 @@ func (b *buffers) miss(f *tree.Forest, began symbol.Instant, part engine.Part) {
 // drain gives all but the lessons and the inbox to the engine, and appends the inbox to received.
 func (b *buffers) drain(e *engine.Engine, received []*request) []*request {
 	for _, s := range b.sequences {
-		e.AddSteps(b.steps[s.from:s.to], s.seen, s.end, s.n, s.unsampled)
+		e.AddSteps(b.steps[s.from:s.to], s.seen, s.end, s.n, s.unsampled, s.mark)
+	}
+	for _, d := range b.draws {
+		e.Draw(d.route, d.trace)
 	}
 	for _, c := range b.flights {
 		if c.n != 0 {
@@ -138,7 +162,7 @@ func (b *buffers) drain(e *engine.Engine, received []*request) []*request {
 	received = append(received, b.inbox...)
 	clear(b.inbox)
 	*b = buffers{
-		sequences: b.sequences[:0], steps: b.steps[:0], lessons: b.lessons, inbox: b.inbox[:0], pins: b.pins[:0],
+		sequences: b.sequences[:0], steps: b.steps[:0], lessons: b.lessons, draws: b.draws[:0], inbox: b.inbox[:0], pins: b.pins[:0],
 		flights: b.flights[:0], lost: b.lost[:0], misses: b.misses[:0], missed: b.missed[:0],
 	}
 	return received

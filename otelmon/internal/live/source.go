@@ -58,6 +58,8 @@ type tracing struct {
 	// The signs of sampling: a request in a trace that is not recorded, and a tracer
 	// inside an HTTP middleware, where that cannot be seen.
 	sawUnsampled, sawOutside sign.Sign
+	// sawRecordOnly says that a span has come which was not sampled, as under AlwaysRecord.
+	sawRecordOnly sign.Sign
 }
 
 func (t *tracing) sawSpan() bool { return t.provider.Load() != nil }

@@ -215,6 +215,12 @@ func (e *Source) EndSpan(ended sdktrace.ReadOnlySpan) {
 	var m member
 	e.lookup(id, &m)
 	e.describe(&span, ended, &m)
+	if state := own.TraceState(); state.Len() > 0 {
+		rules.ProvenanceOf(&span).State = state.Get("ot")
+	}
+	if !own.IsSampled() {
+		e.sawRecordOnly.Note()
+	}
 
 	r := m.lock()
 	if r == nil {
@@ -260,7 +266,7 @@ func (e *Source) describe(to *rules.Span, from sdktrace.ReadOnlySpan, m *member)
 	to.ParentID, to.Kind, to.Entry, to.Baggage = m.parent, trace.SpanKind(m.kind), m.entry, m.baggage
 	to.Start = from.StartTime()
 	needs := &e.needs
-	if needs.Name {
+	if needs.Name || m.entry { // samplers choose by the name and the route
 		to.Name = from.Name()
 	}
 	if needs.End {
@@ -269,7 +275,7 @@ func (e *Source) describe(to *rules.Span, from sdktrace.ReadOnlySpan, m *member)
 	if needs.Failed {
 		to.Failed = from.Status().Code == codes.Error
 	}
-	if needs.Attributes {
+	if needs.Attributes || m.entry && to.Kind == trace.SpanKindServer {
 		to.Attributes, to.DroppedAttributes = from.Attributes(), from.DroppedAttributes()
 	}
 	if needs.Events {

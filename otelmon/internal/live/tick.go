@@ -122,6 +122,9 @@ func (e *Source) tick(now, tooOld symbol.Instant, why report.Reason) {
 	if e.engine.Advance(now); e.sampling() {
 		e.engine.NoteSampling()
 	}
+	if e.sawRecordOnly.Seen() {
+		e.engine.NoteRecordsAll()
+	}
 	watermark := now + 1
 	for i := range e.shards {
 		s := &e.shards[i]

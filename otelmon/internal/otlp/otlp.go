@@ -23,6 +23,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/sampling"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
@@ -101,6 +102,7 @@ func (c *Converter) Spans(batch ptrace.Traces, lookup func(ptrace.Span) *Trace) 
 			c.attrs = c.attrs[:0]
 			res = resource.NewSchemaless(c.attributes(rs.Resource().Attributes())...)
 		}
+		rules.ProvenanceOf(&c.span).Service = sampling.Hash(text(rs.Resource(), "service.name"), "")
 		for _, scope := range rs.ScopeSpans().All() {
 			for _, span := range scope.Spans().All() {
 				if span.TraceID().IsEmpty() || span.SpanID().IsEmpty() {
@@ -128,7 +130,12 @@ func (c *Converter) addSpan(t *Trace, from ptrace.Span, res *resource.Resource) 
 	if c.readsAll || kind == trace.SpanKindServer && from.Events().Len() > 0 {
 		s.Attributes, s.Events = c.attributes(from.Attributes()), c.events(from.Events())
 	}
+	rules.ProvenanceOf(s).State = sampling.Member(from.TraceState().AsRaw())
 	if s.Entry {
+		if route, ok := from.Attributes().Get(string(rules.HTTPRoute)); ok && s.Attributes == nil {
+			c.attrs = append(c.attrs, rules.HTTPRoute.String(route.Str())) // samplers choose by it
+			s.Attributes = c.attrs
+		}
 		s.Resource = res
 		if c.holdsRecords {
 			t.entries = append(t.entries, tree.NewID(s.TraceID, s.SpanID).Span)
@@ -289,4 +296,12 @@ func value(v pcommon.Value) attribute.Value {
 	default:
 		return attribute.Value{}
 	}
+}
+
+// text returns an attribute of a resource, or "".
+func text(res pcommon.Resource, key string) string {
+	if v, ok := res.Attributes().Get(key); ok {
+		return v.Str()
+	}
+	return ""
 }

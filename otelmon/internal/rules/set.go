@@ -31,6 +31,8 @@ type Set struct {
 
 	awaited []awaited
 	panics  atomic.Int64
+	// stated says that a span has stated a sampling threshold.
+	stated sign.Sign
 }
 
 type compiled struct {
@@ -135,6 +137,7 @@ func (s *Set) AddServed(f *tree.Forest, span *Span, served *Served) {
 	if span.DroppedEvents > 0 && s.readsEventsOf(span) {
 		node.Dropped = uint32(span.DroppedEvents)
 	}
+	s.noteProvenance(f, span, served)
 	s.setKeys(f, span, false)
 	for _, c := range s.own {
 		// The commonest case is written out.

@@ -34,6 +34,8 @@ type Span struct {
 	Baggage baggage.Baggage
 
 	DroppedAttributes, DroppedEvents int
+
+	provenance Provenance
 }
 
 // Attribute returns the value of an attribute, which is empty if the span lacks it.

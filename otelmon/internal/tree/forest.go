@@ -19,6 +19,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/sampling"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
@@ -59,6 +60,9 @@ func (n *Node) isEvent() bool { return n.ID.Span == 0 }
 // Forest is a set of spans and events with their symbols. The zero value is
 // empty and ready to use. It is not safe for concurrent use.
 type Forest struct {
+	// Sample is what its spans show of how they were sampled.
+	Sample sampling.Mark
+
 	nodes   []Node
 	symbols []symbol.ID
 	keys    []nodeKey // by node
@@ -101,6 +105,7 @@ func (f *Forest) DropIfBare() {
 
 // Append adds all of other.
 func (f *Forest) Append(other *Forest) {
+	f.Sample.Merge(other.Sample)
 	for _, k := range other.keys {
 		k.node += int32(len(f.nodes))
 		f.keys = append(f.keys, k)
@@ -176,5 +181,6 @@ func (f *Forest) Shift(by symbol.Instant) {
 
 // Reset empties the forest and keeps its memory.
 func (f *Forest) Reset() {
+	f.Sample = sampling.Mark{}
 	f.nodes, f.symbols, f.keys = f.nodes[:0], f.symbols[:0], f.keys[:0]
 }

@@ -1,0 +1,46 @@
+package rules
+
+import (
+	"github.com/otelmon/otelmon-go/otelmon/internal/sampling"
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+)
+
+// Provenance is what no rule reads of a span, but the premises of a verdict rest on.
+type Provenance struct {
+	// State is OpenTelemetry's member of the trace state.
+	State string
+	// Service is a hash of the service's name, where spans of several come.
+	Service uint32
+}
+
+// ProvenanceOf returns a span's provenance, for its source to fill in. It is no field, as
+// users see the type Span.
+func ProvenanceOf(span *Span) *Provenance { return &span.provenance }
+
+// noteProvenance tells f how a span was sampled. Until some span states a threshold, levels
+// would only part requests that are otherwise equal.
+func (s *Set) noteProvenance(f *tree.Forest, span *Span, served *Served) {
+	var mark sampling.Mark
+	from := &span.provenance
+	if from.State != "" || s.stated.Seen() {
+		read, stated := sampling.Read(from.State, span.TraceID)
+		if stated {
+			s.stated.Note()
+		}
+		if s.stated.Seen() {
+			mark = read
+		}
+	}
+	if span.Entry {
+		name, attrs := span.Name, span.Attributes
+		if mark.Served, mark.Root = served != nil, !span.ParentID.IsValid(); mark.Served {
+			name, attrs = served.Name, served.Attributes // which are the same without the span
+		}
+		route := ""
+		if v := find(attrs, HTTPRoute); v != nil {
+			route = v.AsString()
+		}
+		mark.Route = sampling.Hash(name, route) ^ from.Service<<1
+	}
+	f.Sample.Merge(mark)
+}

@@ -1,0 +1,106 @@
+package sampling
+
+import (
+	"encoding/binary"
+	"math"
+	"math/rand/v2"
+	"testing"
+)
+
+func TestRead(t *testing.T) {
+	id := [16]byte{8: 0x00, 9: 0xfb, 10: 0x46} // five set bits, and then a clear one
+	for state, want := range map[string]struct {
+		kept          float64
+		level, needed int
+		stated        bool
+		impossible    bool
+	}{
+		"":                              {1, 5, 0, false, false},
+		"ot=th:0":                       {1, 5, 0, true, false},
+		"ot=th:8":                       {0.5, 5, 1, true, false},
+		"vendor=th:f, ot=x:1;th:f":      {1.0 / 16, 5, 4, true, false},
+		"ot=th:e6666666666666":          {0.1, 5, 4, true, false},
+		"ot=th:fd70a":                   {0.01, 5, 7, true, true},
+		"ot=rv:ff800000000000;th:fd70a": {0.01, 9, 7, true, false},
+		"ot=th:xyz":                     {1, 5, 0, false, false},
+		"ot=th:fffffffffffffff":         {1, 5, 0, false, false},
+		"not=th:f":                      {1, 5, 0, false, false},
+	} {
+		m, stated := Read(Member(state), id)
+		if math.Abs(m.Threshold.Kept()-want.kept) > 1e-5 || int(m.Level) != want.level || m.Threshold.Level() != want.needed ||
+			stated != want.stated || m.Impossible != want.impossible {
+			t.Errorf("%q: got %+v, %v, which keeps %v from level %d", state, m, stated, m.Threshold.Kept(), m.Threshold.Level())
+		}
+	}
+}
+
+// firstSign returns after how many of n ids a survey says that they are sampled, or 0.
+func firstSign(n int, next func(i int) (high, low uint64)) (int, Rate) {
+	var s Survey
+	for i := range n {
+		var id [16]byte
+		high, low := next(i)
+		binary.BigEndian.PutUint64(id[:8], high)
+		binary.BigEndian.PutUint64(id[8:], low)
+		s.Draw(s.Count(Mark{Route: 1}, false, 1, 0), id)
+		if rate, sampled := s.Rates(false, 0).Thinnest(nil); sampled {
+			return i + 1, rate
+		}
+	}
+	return 0, Rate{}
+}
+
+func TestRatioSamplersShowInTheirIDs(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for rate, within := range map[float64]int{0.001: 40, 0.1: 40, 0.5: 60, 0.9: 320} {
+		for range 50 {
+			for sampler, draw := range map[string]func() uint64{
+				"Go":   func() uint64 { return uint64(rng.Float64() * rate * (1 << 64)) },
+				"Java": func() uint64 { return uint64(int64((2*rng.Float64() - 1) * rate * (1 << 63))) },
+			} {
+				if n, got := firstSign(within, func(int) (uint64, uint64) { return rng.Uint64(), draw() }); n == 0 || got.Least > rate || got.Most < rate {
+					t.Fatalf("%s at %v: %+v after %d", sampler, rate, got, n)
+				}
+			}
+		}
+	}
+}
+
+func TestIDsOfUnsampledTrafficShowNothing(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	for name, next := range map[string]func(int) (uint64, uint64){
+		"random":     func(int) (uint64, uint64) { return rng.Uint64(), rng.Uint64() },
+		"64 bits":    func(int) (uint64, uint64) { return 0, rng.Uint64() },
+		"63 bits":    func(int) (uint64, uint64) { return rng.Uint64() >> 1, rng.Uint64() >> 1 },
+		"UUID":       func(int) (uint64, uint64) { return rng.Uint64(), rng.Uint64()>>2 | 1<<63 },
+		"counter":    func(i int) (uint64, uint64) { return rng.Uint64(), uint64(i) },
+		"timestamp":  func(i int) (uint64, uint64) { return 1, 1_750_000_000e9 + uint64(i)*1e6 },
+		"two traces": func(i int) (uint64, uint64) { return 1 << 63, 1 << (50 + i%2*4) },
+	} {
+		for range 40 {
+			if n, got := firstSign(1000, next); n > 0 {
+				t.Fatalf("%s: %+v after %d", name, got, n)
+			}
+		}
+	}
+}
+
+func TestEqualRatesAreNeverToldApart(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	var s Survey
+	for i := range 100_000 {
+		route := uint32(1 + rng.ExpFloat64()*5)
+		if i%2 == 0 {
+			s.Count(Mark{Route: route + 1000, Served: true}, rng.Float64() >= 0.1, 1, 0)
+		} else {
+			id := [16]byte{0xff}
+			binary.BigEndian.PutUint64(id[8:], rng.Uint64()/10)
+			s.Draw(s.Count(Mark{Route: route}, false, 1, 0), id)
+		}
+		if i%20 == 0 {
+			if low, high, unequal := s.Rates(true, 0).Unequal(nil); unequal {
+				t.Fatalf("after %d: %+v and %+v", i, low, high)
+			}
+		}
+	}
+}
