@@ -126,7 +126,9 @@ func (j *judge) result(first bool) Result {
 		r.Estimate = estimate
 	case r.Verdict == Undecided:
 		r.MoreTrials = bounds.MoreTrials(found.Result, r.Threshold)
-		r.Waiting = j.waiting(&r, used)
+		if r.Waiting = j.waiting(&r, used); levelShare(instances) < 1 {
+			r.Waiting += "; traces are sampled unequally, so only those count that the strictest threshold would have kept"
+		}
 	}
 	return r
 }

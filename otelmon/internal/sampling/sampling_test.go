@@ -58,7 +58,7 @@ func TestRatioSamplersShowInTheirIDs(t *testing.T) {
 				"Go":   func() uint64 { return uint64(rng.Float64() * rate * (1 << 64)) },
 				"Java": func() uint64 { return uint64(int64((2*rng.Float64() - 1) * rate * (1 << 63))) },
 			} {
-				if n, got := firstSign(within, func(int) (uint64, uint64) { return rng.Uint64(), draw() }); n == 0 || got.Least > rate || got.Most < rate {
+				if n, got := firstSign(within, func(int) (uint64, uint64) { return rng.Uint64() | 1<<63, draw() }); n == 0 || got.Least > rate || got.Most < rate {
 					t.Fatalf("%s at %v: %+v after %d", sampler, rate, got, n)
 				}
 			}
