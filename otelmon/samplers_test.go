@@ -71,9 +71,9 @@ func (r *rig) wantWithheld(monitor string, parts ...string) {
 
 const converts = "P(.* route=checkout | first route=search) > 0.2"
 
-// shop makes visits of which three in ten check out.
-func (r *rig) shop(visits int, middleware bool) {
-	for n := range visits {
+// shop makes 3,000 visits of which three in ten check out.
+func (r *rig) shop(middleware bool) {
+	for n := range 3000 {
 		if r.hit("search", middleware, false, n); n%10 < 3 {
 			r.Advance(time.Millisecond)
 			r.hit("checkout", middleware, false, n)
@@ -99,7 +99,7 @@ func TestKeyedFunnelUnderHeadSampling(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, list(otelmon.Route()), list(converts), byVisitor)
 			r.sampleWith(test.sampler)
-			if r.shop(3000, test.middleware); !test.decide {
+			if r.shop(test.middleware); !test.decide {
 				r.wantWithheld(converts, "AlwaysRecord", "middleware")
 				return
 			}
@@ -116,7 +116,7 @@ func TestSamplingOfOtherRoutesLeavesAFunnelAlone(t *testing.T) {
 	for n := range 3000 {
 		r.hit("logo", false, false, n)
 	}
-	r.shop(3000, false)
+	r.shop(false)
 	r.WantVerdict(converts, markov.Holds)
 	r.WantNoWarnings()
 }
@@ -125,7 +125,7 @@ func TestTrialsFromBeforeSamplingWasMendedAreNotUsed(t *testing.T) {
 	options := list(byVisitor, otelmon.WithMonitor("ever", converts, otelmon.AllTime()))
 	before := newRig(t, list(otelmon.Route()), list(converts), options...)
 	before.sampleWith(sdktrace.TraceIDRatioBased(0.5))
-	before.shop(3000, false)
+	before.shop(false)
 	var state bytes.Buffer
 	if err := before.SaveState(&state); err != nil {
 		t.Fatal(err)
@@ -133,7 +133,7 @@ func TestTrialsFromBeforeSamplingWasMendedAreNotUsed(t *testing.T) {
 
 	r := newRig(t, list(otelmon.Route()), list(converts), append(options, otelmon.WithState(&state))...)
 	r.Advance(2 * time.Hour)
-	r.shop(3000, false)
+	r.shop(false)
 	r.WantVerdict(converts, markov.Holds)
 	r.WantInside(converts, 0.3)
 	r.wantWithheld("ever", "rename the monitor")
