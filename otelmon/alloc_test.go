@@ -8,7 +8,11 @@ import (
 	"math"
 	"testing"
 
+	"go.opentelemetry.io/otel/attribute"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/otelmon/otelmon-go/otelmon"
 )
 
 func TestSpansAllocateNothing(t *testing.T) {
@@ -25,5 +29,24 @@ func TestSpansAllocateNothing(t *testing.T) {
 		if allocs["otelmon"] > allocs["noop"] {
 			t.Errorf("a trace of %d spans allocates %v", spans, allocs)
 		}
+	}
+}
+
+func TestAmountsAllocateNothing(t *testing.T) {
+	attrs := trace.WithAttributes(attribute.Int("tokens", 5))
+	measure := func(tracer trace.Tracer) float64 {
+		least := math.Inf(1)
+		for range 20 {
+			least = min(least, testing.AllocsPerRun(500, func() {
+				_, span := tracer.Start(background, "chat", attrs)
+				span.End()
+			}))
+		}
+		return least
+	}
+	r := newRig(t, list(otelmon.Entry(), otelmon.Number("tokens")), list("E(sum(tokens) cap 100)", "Q(0.99, sum(duration) | route=$g) < 1s"))
+	noop := measure(sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(processor(t, "noop"))).Tracer("test"))
+	if got := measure(r.tracer); got > noop {
+		t.Errorf("a span with numbers allocates %v times, and %v without otelmon", got, noop)
 	}
 }

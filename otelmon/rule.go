@@ -28,6 +28,11 @@ func newRule(r rules.Rule) Rule { return Rule{[]rules.Rule{r}} }
 // of an array. A missing or empty attribute gives no symbol.
 func Attr(key string) Rule { return newRule(rules.Rule{Source: rules.Attr, Attribute: key}) }
 
+// Number reads an attribute of a span or event as a number, for sum(key) in E and Q. It is
+// no symbol, so it changes no other term. A missing attribute adds nothing. One that is
+// negative, infinite or no number loses its trial, with a warning.
+func Number(key string) Rule { return newRule(rules.Rule{Source: rules.Number, Attribute: key}) }
+
 // ResourceAttr gives key=value for an attribute of the resource, once a request,
 // at its entry span.
 func ResourceAttr(key string) Rule {
@@ -37,7 +42,7 @@ func ResourceAttr(key string) Rule {
 // Entry gives three symbols for a request's entry span alone, the same from
 // spans and from the middleware, such as route="/cart/{id}" status=ok
 // duration=upto-100ms. It is [Route], then [Status] and [Duration] with
-// [Rule.OnEntry].
+// [Rule.OnEntry], and so gives the number duration too.
 func Entry(bounds ...time.Duration) Rule { return Rule{rules.Request(bounds...)} }
 
 // Route gives route=value for an entry span. In HTTP the value is the path of
@@ -59,7 +64,8 @@ func Status() Rule { return newRule(rules.Rule{Source: rules.Status}) }
 
 // Duration gives the bucket of every span's duration. The bounds rise, and a
 // bucket includes its upper one. The default bounds, 100 ms and 1 s, give
-// duration=upto-100ms, duration=100ms-1s and duration=over-1s.
+// duration=upto-100ms, duration=100ms-1s and duration=over-1s. It also gives
+// the number duration, in seconds.
 func Duration(bounds ...time.Duration) Rule {
 	return newRule(rules.Rule{Source: rules.Duration, Bounds: rules.Nanoseconds(bounds)})
 }
@@ -91,7 +97,7 @@ func (r Rule) with(change func(*rules.Rule)) Rule {
 	return r
 }
 
-// As gives the symbols another key.
+// As gives the symbols another key, and a number another name.
 func (r Rule) As(key string) Rule { return r.with(func(p *rules.Rule) { p.Key = key }) }
 
 // Buckets replaces a number by its bucket. The bounds 10 and 100 give the values

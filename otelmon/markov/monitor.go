@@ -29,6 +29,7 @@ type Config struct {
 type Monitor struct {
 	stream   bool
 	alphabet *symbol.Alphabet
+	numbers  map[string]symbol.NumberID // those that an expression sums
 
 	mu      sync.Mutex
 	program *count.Program
@@ -51,6 +52,12 @@ func NewMonitor(config Config, spec Spec, more ...Spec) (*Monitor, error) {
 	}
 	m := &Monitor{stream: config.Stream, alphabet: alphabet, program: p, now: -symbol.Never, timed: map[*Sequence]bool{}}
 	m.whole = Sequence{monitor: m, state: p.NewSequence()}
+	m.numbers = map[string]symbol.NumberID{}
+	for _, monitor := range p.Monitors() {
+		for _, name := range monitor.Numbers() {
+			m.numbers[name] = alphabet.NumberName(name).ID
+		}
+	}
 	return m, nil
 }
 
@@ -69,6 +76,7 @@ func (m *Monitor) ObserveMany(n int64, t time.Time, symbols ...string) {
 		for range n {
 			m.whole.read(symbol.At(t), symbols)
 		}
+		m.whole.state.Pause()
 		m.whole.watch()
 	} else if n > 0 {
 		m.whole.state.Times = n
@@ -132,6 +140,22 @@ func (s *Sequence) ObserveAt(t time.Time, symbols ...string) {
 	s.monitor.mu.Lock()
 	defer s.monitor.mu.Unlock()
 	s.read(symbol.At(t), symbols)
+	s.state.Pause()
+	s.watch()
+}
+
+// Add gives a number to the trials that are open, for sum(name) in E and Q. One that is
+// negative, infinite or NaN loses them.
+func (s *Sequence) Add(name string, x float64) {
+	s.monitor.mu.Lock()
+	defer s.monitor.mu.Unlock()
+	if !s.started {
+		s.read(symbol.At(time.Now()), nil)
+	}
+	if id, ok := s.monitor.numbers[name]; ok {
+		s.state.Read(nil, symbol.Measures{Numbers: []symbol.Number{{Name: id, Value: symbol.Amount(x)}}, End: s.at})
+		s.state.Pause()
+	}
 	s.watch()
 }
 
@@ -158,6 +182,7 @@ func (s *Sequence) read(at symbol.Instant, symbols []string) {
 	for _, text := range symbols {
 		s.state.Step(symbol.Step{Symbol: m.alphabet.Intern(text), At: s.at})
 	}
+	s.state.Read(nil, symbol.Measures{End: s.at})
 }
 
 func (s *Sequence) end() {

@@ -63,6 +63,16 @@ type Result = count.Result
 //	Total       Counts // those that this process has counted
 type TermResult = count.TermResult
 
+// Amounts describes an E or Q term in TermResult.Amounts. The term's successes are the trials
+// with an amount up to Limit.
+//
+//	Func  string  // "E" or "Q", and empty for a P
+//	Value float64 // the mean or quantile of the trials in Used
+//	Limit float64 // the cap of an E, or the goal of a Q
+//	Cut   float64 // the share of amounts that the cap has cut
+//	Uncut float64 // the mean without the cap
+type Amounts = count.Amounts
+
 // Counts has the Successes and Failures of a term, the trials that are still Pending, and
 // those that were Lost before their end was known.
 type Counts = count.Counts

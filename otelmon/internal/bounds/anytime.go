@@ -81,6 +81,10 @@ func newcomerShare(k int) float64 {
 // confine adds a block to the region. Half of delta goes to the evidence that
 // the expression is no higher than a candidate, and half to the opposite.
 func (m *model) confine(r *region, b block, delta float64) {
+	if l := &m.leaves[b[0].leaf]; l.Amounts != nil {
+		r.values[l.node] = m.boundAmounts(l, delta)
+		return
+	}
 	height, idle, alone := math.Log(2/delta), 0.0, math.Log(2/delta)
 	if len(b) > 1 {
 		idle = abstention
@@ -161,9 +165,10 @@ func (m *model) place(blocks []block, first, leaf int) []block {
 }
 
 // separate reports whether no symbol can count towards trials of both leaves:
-// they never open at one place, and what opens either settles the other.
+// they never open at one place, and what opens either settles the other. A mean or
+// a quantile always stands alone.
 func (m *model) separate(a, b *leaf) bool {
-	if suffix(a.condition, b.condition) {
+	if suffix(a.condition, b.condition) || a.Amounts != nil || b.Amounts != nil {
 		return false
 	}
 	if m.AssumeMarkov {

@@ -137,7 +137,9 @@ func (m *model) observed() []float64 {
 	for id, n := range m.nodes {
 		if n.op != Prob {
 			values[id] = m.evaluate(id, values)
-		} else if l := &m.leaves[n.leaf]; l.walk == nil {
+		} else if l := &m.leaves[n.leaf]; l.Amounts != nil {
+			values[id] = l.Amounts.Estimate(l.counts)
+		} else if l.walk == nil {
 			s := float64(l.counts.Successes)
 			values[id] = s / (s + float64(l.counts.Failures))
 		}

@@ -132,6 +132,12 @@ func (m *model) lowerTerm(index int, ranging bool) (int, error) {
 }
 
 func (m *model) termNode(l leaf) (int, error) {
+	if l.Amounts != nil && m.AssumeMarkov {
+		return 0, errors.New("E and Q are measured directly, and cannot assume Markov")
+	}
+	if l.Amounts != nil && m.Method != Anytime {
+		return 0, fmt.Errorf("the %s method is for probabilities; E and Q need the anytime method", m.Method)
+	}
 	if m.AssumeMarkov {
 		return m.derive(l)
 	}

@@ -30,6 +30,9 @@ func Ordinary(p *Problem, z float64) Result {
 		moved := point(estimate)
 		for _, side := range [2]float64{-1, 1} {
 			values[l.node] = (s + z*z/2 + side*z*math.Sqrt(s*(n-s)/n+z*z/4)) / (n + z*z)
+			if l.Amounts != nil {
+				values[l.node] = l.Amounts.ordinary(l.counts, side*z)
+			}
 			for _, id := range users {
 				values[id] = m.evaluate(id, values)
 			}

@@ -1,5 +1,6 @@
 // Package bounds turns counts into an estimate and an interval for an
-// arithmetic expression over probabilities. Its functions are pure and safe
+// arithmetic expression over probabilities, means and quantiles.
+// Its functions are pure and safe
 // for concurrent use. The arguments behind them are in docs/intervals.md.
 //
 // A caller describes a monitor as a [Problem]. At start-up it calls [Check]
@@ -88,7 +89,7 @@ type Expr struct {
 	Group string
 }
 
-// Term is one P(outcome | condition).
+// Term is one P(outcome | condition), or with Amounts a mean or a quantile.
 type Term struct {
 	// Text names the term in errors.
 	Text string
@@ -102,7 +103,8 @@ type Term struct {
 	Grouped bool
 	// Counts is the prefix of trials behind the interval. The ungrouped terms
 	// of one Problem must all be cut at the same opening time.
-	Counts Counts
+	Counts  Counts
+	Amounts *Amounts
 }
 
 // Counts describes the trials of a term.

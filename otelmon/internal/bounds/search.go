@@ -19,7 +19,7 @@ type searcher struct {
 	*model
 	region         *region
 	leavesOf       [][]int // by node: its leaves' nodes, cut off past maxVariables
-	grouped        []bool  // by node: it contains a Min or Max over $g
+	grouped        []bool  // by node: it contains a Min or Max over $g, or a leaf with no upper end
 	inner          []bool  // by node: it is searched as part of each of its users
 	values, slopes []span  // scratch, by node
 	effort         int     // node evaluations left
@@ -48,6 +48,7 @@ func newSearcher(m *model, r *region) *searcher {
 	for id, n := range m.nodes {
 		if n.op == Prob {
 			s.leavesOf[id] = []int{id}
+			s.grouped[id] = m.leaves[n.leaf].Amounts != nil && math.IsInf(r.values[id].hi, 1)
 		}
 		for i, arg := range n.args {
 			s.grouped[id] = s.grouped[id] || s.grouped[arg] || n.groups != nil && n.groups[i] != ""

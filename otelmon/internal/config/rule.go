@@ -10,12 +10,14 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
-// Rule is a [rules.Rule]. It has exactly one of Attribute, Resource and Read.
+// Rule is a [rules.Rule]. It has exactly one of Attribute, Resource, Number and Read.
 type Rule struct {
 	// Attribute is an attribute of spans, events and log records, or a column.
 	Attribute string `yaml:"attribute" mapstructure:"attribute"`
 	// Resource is an attribute of the entry span's resource.
 	Resource string `yaml:"resource" mapstructure:"resource"`
+	// Number is an attribute or a column that gives a number, and no symbol.
+	Number string `yaml:"number" mapstructure:"number"`
 	// Read is name, events, status, result, route, duration or request.
 	Read string `yaml:"read" mapstructure:"read"`
 
@@ -35,6 +37,8 @@ type Rule struct {
 // request stands for the route, status and duration of the entry span.
 const request = "request"
 
+var errOneSource = errors.New("give exactly one of attribute, resource, number and read")
+
 var sources = map[string]rules.Source{
 	"name": rules.SpanName, "events": rules.EventName, "status": rules.Status, "result": rules.Result,
 	"route": rules.Route, "duration": rules.Duration, request: rules.Duration,
@@ -43,6 +47,10 @@ var sources = map[string]rules.Source{
 func (r *Rule) rules() ([]rules.Rule, error) {
 	rule := rules.Rule{Key: r.As, Map: r.Map, Other: r.Other, EntryOnly: r.EntryOnly, Spans: r.Spans, After: r.After}
 	switch {
+	case r.Number != "" && r.Attribute+r.Resource+r.Read != "":
+		return nil, errOneSource
+	case r.Number != "":
+		rule.Source, rule.Attribute = rules.Number, r.Number
 	case r.Attribute != "" && r.Resource == "" && r.Read == "":
 		rule.Source, rule.Attribute = rules.Attr, r.Attribute
 	case r.Attribute == "" && r.Resource != "" && r.Read == "":
@@ -52,7 +60,7 @@ func (r *Rule) rules() ([]rules.Rule, error) {
 			return nil, fmt.Errorf("read is %q; use name, events, status, result, route, duration or request", r.Read)
 		}
 	default:
-		return nil, errors.New("give exactly one of attribute, resource and read")
+		return nil, errOneSource
 	}
 	for _, b := range r.Buckets {
 		bound, err := parseBound(fmt.Sprint(b), rule.Source == rules.Duration)

@@ -39,11 +39,7 @@ func (p *Program) checkProducible(m *syntax.Monitor, s syntax.Symbol) error {
 	if slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(s.Text(), key+"=") }) {
 		return nil
 	}
-	var quoted []string
-	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
-		quoted = append(quoted, syntax.Quote(key))
-	}
-	switch list := strings.Join(quoted, ", "); {
+	switch list := quoteAll(keys); {
 	case len(keys) == 0 && !words:
 		return m.Errorf(s.Pos, "no rule produces any symbol")
 	case len(keys) == 0:

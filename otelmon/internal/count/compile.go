@@ -130,7 +130,7 @@ func (m *Monitor) addTerm(written *syntax.Term) error {
 			m.named = append(m.named, p.alphabet.Name(s.Text()))
 		}
 	}
-	if err := p.checkStream(m.tree, written); err != nil {
+	if err := cmp.Or(p.checkAmount(m.tree, written), p.checkStream(m.tree, written)); err != nil {
 		return err
 	}
 	if m.termOf[written] = m.term(written.String()); m.termOf[written] != nil {
@@ -141,7 +141,7 @@ func (m *Monitor) addTerm(written *syntax.Term) error {
 	case err != nil:
 		return m.tree.Errorf(written.Pos, "%v", err)
 	// A chain can have states from which a stream never reaches the outcome.
-	case written.Within > 0 || a.CanFail(p.config.Stream && !m.AssumeMarkov):
+	case written.Within > 0 || written.Amount != nil || a.CanFail(p.config.Stream && !m.AssumeMarkov):
 	case a.CanFail(false):
 		return m.tree.Errorf(written.Pos, "the outcome can never fail, as a stream has no END: bound it with within, .{0,10} or [^...]*")
 	default:
@@ -149,6 +149,14 @@ func (m *Monitor) addTerm(written *syntax.Term) error {
 	}
 	m.termOf[written] = m.newTerm(written, a)
 	m.terms = append(m.terms, m.termOf[written])
+	return nil
+}
+
+// savedTerm returns the monitor's term with a name in saved state, or nil.
+func (m *Monitor) savedTerm(name string) *term {
+	if i := slices.IndexFunc(m.terms, func(t *term) bool { return t.savedAs == name }); i >= 0 {
+		return m.terms[i]
+	}
 	return nil
 }
 
@@ -186,6 +194,9 @@ func (m *Monitor) newTerm(tree *syntax.Term, a *outcome.Automaton) *term {
 	t.eventful = !t.fromStart && !t.first && (keys == nil || slices.Contains(keys, last.Key))
 	t.moved[Anywhere], t.moved[Last] = t.outcome.movedBy()
 	t.moved[Anywhere] = t.moved[Anywhere] || len(t.condition) > 1
+	if t.savedAs = t.text; tree.Amount != nil {
+		t.compileAmount()
+	}
 	t.findWitnesses(p.alphabet)
 	return t
 }

@@ -59,6 +59,8 @@ type Config struct {
 	// Keys is nil and Words is false, any symbol may occur.
 	Keys  []string
 	Words bool
+	// Numbers, unless nil, lists the names that numbers can have.
+	Numbers []string
 	// Closed lists keys whose values in the expressions are known to be spelt
 	// right. Once such a key has occurred, a value of it that has not, such as
 	// status=error, gets no warning.

@@ -100,7 +100,7 @@ func (j *judge) result(first bool) Result {
 	if len(m.extremes) == 0 {
 		j.basis = j.newBasis(instances)
 	}
-	used, found := j.choose()
+	used, found := j.chooseForGoal()
 	for _, in := range instances {
 		r.Terms = append(r.Terms, j.termResult(in, used))
 	}
@@ -114,6 +114,8 @@ func (j *judge) result(first bool) Result {
 	}
 	quiet := j.silence(instances)
 	r.Silent, r.Warnings = quiet > 0, j.countWarnings(instances, r.Terms, used)
+	j.guardCap(&r, used)
+	r.Warnings = append(r.Warnings, j.amountWarnings(&r, used)...)
 	switch unfair := j.basis.taint.unfair(used, m); {
 	case unfair != "":
 		m.Withhold(&r, unfair)
@@ -124,8 +126,8 @@ func (j *judge) result(first bool) Result {
 		estimate := r.Estimate
 		m.unsettle(&r, "this is a pool of many values, and its rate says nothing of the worst of them")
 		r.Estimate = estimate
-	case r.Verdict == Undecided:
-		r.MoreTrials = bounds.MoreTrials(found.Result, r.Threshold)
+	case r.Verdict == Undecided && r.Waiting == "":
+		r.MoreTrials = j.moreTrials(found.Result, used)
 		if r.Waiting = j.waiting(&r, used); levelShare(instances) < 1 {
 			r.Waiting += "; traces are sampled unequally, so only those count that the strictest threshold would have kept"
 		}
@@ -256,7 +258,9 @@ func (x *expansion) compute(p *bounds.Problem, compute func(*bounds.Problem) bou
 		c, n := &p.Terms[i].Counts, x.doubts(in, x.stretch)
 		reopen(&c.Successes, &c.Open, n)
 		reopen(&c.Failures, &c.Open, n)
-		most = max(most, n)
+		if most = max(most, n); in.term.amount != nil {
+			p.Terms[i].Amounts.Doubted = n
+		}
 	}
 	if most == 0 {
 		return r

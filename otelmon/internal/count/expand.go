@@ -70,6 +70,7 @@ func (x *expansion) problem(e syntax.Expr, bare *groupView) *bounds.Problem {
 		p.Terms = append(p.Terms, bounds.Term{
 			Text: t.text, Condition: condition, Outcome: t.outcome.forBounds,
 			First: t.first, Within: int64(t.within), Grouped: t.grouping != nil, Counts: x.evidence(in),
+			Amounts: x.amounts(in, x.stretch.from, x.stretch.cut),
 		})
 	}
 	for i, t := range m.terms {

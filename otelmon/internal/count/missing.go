@@ -23,6 +23,7 @@ const (
 type Missing struct {
 	Symbols []symbol.ID // in any order, and with gaps
 	Events  int64       // that the SDK dropped among them
+	Numbers []symbol.Number
 	Place   Place
 	// If Known is set, Counted has all values of $g in the rest of the sequence. The
 	// loss then concerns no other groups than those, and those among Symbols.
@@ -60,6 +61,9 @@ func (p *Program) Miss(at symbol.Instant, m Missing) {
 func (t *term) miss(at symbol.Instant, m *Missing) {
 	counted := m.Place != Shed
 	var unplaced trials // of any group that the sequence has
+	if counted && t.amount.takes(m.Numbers) {
+		unplaced.doubted++
+	}
 	for _, id := range m.Symbols {
 		if id == symbol.Gap {
 			continue
@@ -74,7 +78,7 @@ func (t *term) miss(at symbol.Instant, m *Missing) {
 		if opens(id) || combines && opens(anyGroup) {
 			unplaced.lost++
 		}
-		doubts := counted && (t.moved[m.Place] || combines || slices.Contains(t.condition, id) || slices.Contains(t.outcome.symbols, id))
+		doubts := counted && (t.moved[m.Place] || combines || t.amount.movedBy(id) || slices.Contains(t.condition, id) || slices.Contains(t.outcome.symbols, id))
 		if doubts {
 			unplaced.doubted++
 		}
@@ -145,23 +149,25 @@ func (p *Program) Doubt(st Stratum, at symbol.Instant, n int64) {
 // Keyless counts a request that should have had a key, and so may belong to any
 // sequence or to none. For a term with first it opens no trial, but doubts one if it could
 // have settled it. For the others it is a sequence whose end is not known.
-func (s *Sequence) Keyless(steps []symbol.Step) {
+func (s *Sequence) Keyless(steps []symbol.Step, m symbol.Measures) {
 	for _, t := range s.program.terms {
 		if !t.first {
 			continue
 		}
 		anySettles, _ := t.outcome.movedBy()
 		settles := func(step symbol.Step) bool {
-			return step.Symbol == symbol.Gap || anySettles && (t.lingers || !t.opened.Known) || slices.Contains(t.outcome.symbols, step.Symbol)
+			return step.Symbol == symbol.Gap || t.amount.movedBy(step.Symbol) || anySettles && (t.lingers || !t.opened.Known) || slices.Contains(t.outcome.symbols, step.Symbol)
 		}
-		if slices.ContainsFunc(steps, settles) {
+		if slices.ContainsFunc(steps, settles) || t.amount.takes(m.Numbers) {
 			t.shared.add(Recorded, s.Seen, trials{doubted: s.Times})
 		}
 	}
 	s.gapped = true
-	s.Start(steps[0].At)
-	for _, step := range steps {
-		s.Step(step)
+	if len(steps) == 0 {
+		s.openSums(m)
+	} else {
+		s.Start(m.Start)
 	}
+	s.Read(steps, m)
 	s.Abandon()
 }

@@ -63,9 +63,10 @@ func (m *Monitor) rows(yield func(*row) bool) {
 	}
 }
 
-// Keys returns the keys that the expression names, sorted, with "" for bare words.
+// Keys returns the keys that the expression names, sorted, with "" for bare words. The names of
+// numbers are among them.
 func (m *Monitor) Keys() []string {
-	var keys []string
+	keys := m.Numbers()
 	for _, t := range m.tree.Terms() {
 		for _, s := range t.Symbols() {
 			if s.Kind == syntax.Plain || s.Kind == syntax.Group {
@@ -96,13 +97,13 @@ func (m *Monitor) Eventual() []symbol.ID {
 	return slices.Compact(ids)
 }
 
-// AwaitedWithin returns the keys that terms with within name in their outcomes, with
+// AwaitedWithin returns the keys that terms with within, and times, name in their outcomes, with
 // "" for bare words.
 func (m *Monitor) AwaitedWithin() (keys []string) {
 	for _, t := range m.terms {
 		t.tree.Outcome.Walk(func(p *syntax.Pattern) {
 			for _, s := range p.Symbols {
-				if t.within > 0 && s.Kind == syntax.Plain {
+				if t.timed() && s.Kind == syntax.Plain {
 					keys = append(keys, s.Key)
 				}
 			}

@@ -20,6 +20,7 @@ func (s *sums) fields() []*int64 {
 func (r *savedRow) pack(from *record) {
 	r.Trials = pack(from.trials, (*trials).fields, func(t *trials) { t.lost += max(t.open, 0) })
 	r.Sums = pack(from.sums, (*sums).fields, func(*sums) {})
+	r.Amounts = packAmounts(from.amounts)
 }
 
 func pack[T summable[T]](s series[T], fieldsOf func(*T) []*int64, prepare func(*T)) []byte {
@@ -43,6 +44,9 @@ func pack[T summable[T]](s series[T], fieldsOf func(*T) []*int64, prepare func(*
 func (r *savedRow) unpack() (to record, err error) {
 	if to.trials, err = unpack(r.Trials, (*trials).fields); err == nil {
 		to.sums, err = unpack(r.Sums, (*sums).fields)
+	}
+	if err == nil {
+		to.amounts, err = unpackAmounts(r.Amounts)
 	}
 	return to, err
 }
@@ -73,6 +77,11 @@ func (r *record) validate(room *int64) (err error) {
 	}
 	for i := range r.trials {
 		take(r.trials[i].counts.fields())
+	}
+	for _, b := range r.amounts {
+		for i := range b.counts.bins {
+			take([]*int64{&b.counts.bins[i].n})
+		}
 	}
 	// A sequence's pairs can have left another bucket than they came to, if the clock went back.
 	total := r.sums.sum(ancient, symbol.Never)

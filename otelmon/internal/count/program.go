@@ -13,6 +13,7 @@ type Program struct {
 	alphabet *symbol.Alphabet
 	monitors []*Monitor
 	terms    []*term    // of all monitors
+	amounts  []*term    // those that are an E or a Q
 	chains   []*Monitor // those with AssumeMarkov
 	context  int        // how many symbols a sequence must remember
 
@@ -26,6 +27,8 @@ type Program struct {
 
 	now     symbol.Instant
 	flights flights
+	// numbers are those of the span or event that a sequence is reading.
+	numbers []symbol.Number
 	// spellings alone is safe for concurrent use.
 	spellings spellings
 }
@@ -47,9 +50,9 @@ var unused use
 // Monitors returns the monitors, in the order of their specs.
 func (p *Program) Monitors() []*Monitor { return p.monitors }
 
-// Timed reports whether a term has within, which alone needs the timestamps of steps.
+// Timed reports whether a term has within or is a time, and so needs the timestamps of steps.
 func (p *Program) Timed() bool {
-	return slices.ContainsFunc(p.terms, func(t *term) bool { return t.within > 0 })
+	return slices.ContainsFunc(p.terms, func(t *term) bool { return t.timed() })
 }
 
 // use returns what to do at a symbol, or nil if the alphabet has forgotten it.

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/bounds"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
@@ -29,7 +30,7 @@ func (p *Program) Suspend(open iter.Seq2[Notes, *Sequence]) SavedSequences {
 	saved := SavedSequences{Sequences: p.sequences()}
 	terms, symbols := map[*term]int64{}, map[symbol.ID]int64{}
 	for i, t := range p.terms {
-		terms[t], saved.Terms = int64(i), append(saved.Terms, [2]string{t.monitor.Name, t.text})
+		terms[t], saved.Terms = int64(i), append(saved.Terms, [2]string{t.monitor.Name, t.savedAs})
 	}
 	put := func(numbers ...int64) {
 		for _, n := range numbers {
@@ -64,13 +65,13 @@ func (p *Program) Suspend(open iter.Seq2[Notes, *Sequence]) SavedSequences {
 		if s.gapped {
 			gapped = 1
 		}
-		put(int64(s.began), gapped, int64(len(s.context)), int64(len(s.open)), int64(len(s.past)))
+		put(int64(s.began), int64(s.latest-s.began), gapped, int64(len(s.context)), int64(len(s.open)), int64(len(s.past)))
 		for _, id := range s.context {
 			putSymbol(id)
 		}
 		for _, tr := range s.open {
 			putRow(tr.row, tr.value)
-			put(int64(tr.seen-s.began), int64(tr.due-tr.seen), int64(tr.state))
+			put(int64(tr.seen-s.began), int64(tr.due-tr.seen), int64(tr.state), tr.gathered, int64(tr.filed))
 		}
 		for _, c := range s.past {
 			putRow(c.row, c.value)
@@ -87,7 +88,7 @@ func (p *Program) Reopen(saved *SavedSequences, yield func(Notes, *Sequence)) (c
 	for _, name := range saved.Terms {
 		var t *term
 		if i := slices.IndexFunc(p.monitors, func(m *Monitor) bool { return m.Name == name[0] }); i >= 0 {
-			t = p.monitors[i].term(name[1])
+			t = p.monitors[i].savedTerm(name[1])
 		}
 		r.terms, claimed = append(r.terms, t), claimed || t != nil
 	}
@@ -121,7 +122,8 @@ type reopener struct {
 
 func (r *reopener) sequence() *Sequence {
 	s := r.program.NewSequence()
-	s.began, s.gapped = symbol.Instant(r.next()), r.next() != 0
+	s.began = symbol.Instant(r.next())
+	s.latest, s.gapped = s.began+symbol.Instant(r.next()), r.next() != 0
 	context, open, past := r.below(len(r.rest)), r.below(len(r.rest)), r.below(len(r.rest))
 	for range context {
 		s.context = append(s.context, r.symbol())[1:]
@@ -132,7 +134,13 @@ func (r *reopener) sequence() *Sequence {
 		tr.seen = s.began + symbol.Instant(r.next())
 		tr.due = tr.seen + symbol.Instant(r.next())
 		state := r.next()
+		tr.gathered, tr.filed = r.next(), binKey(r.below(binKeys))
 		if tr.row == nil || state < 0 || state >= int64(len(tr.row.term.outcome.wakes)) {
+			continue
+		}
+		if tr.passed = tr.filed.extent() == bounds.Passed && tr.row.term.amount != nil; tr.passed {
+			tr.state = int32(state)
+			s.await(tr) // it has been counted
 			continue
 		}
 		buckets := &tr.row.records[Recorded].trials

@@ -42,7 +42,7 @@ func (p *Program) Restore(all []Saved) (unclaimed []Saved) {
 func (m *Monitor) claim(s *Saved) bool {
 	p := m.program
 	var rowOf func(*savedRow) *row
-	t := m.term(s.Of)
+	t := m.savedTerm(s.Of)
 	switch i := slices.IndexFunc(m.pairs, func(p *pair) bool { return pairText(p.a.text, p.b.text) == s.Of }); {
 	case t != nil:
 		rowOf, t.since = t.restoredRow, min(t.since, s.Since)
@@ -75,6 +75,7 @@ func (m *Monitor) claim(s *Saved) bool {
 		r.opened.merge(m.dated(saved.Opened))
 		if sum := counts.trials.sum(ancient, symbol.Never); r.term != nil {
 			t.met, t.succeeded = t.met || sum.settled() > 0, t.succeeded || sum.successes > 0
+			t.hasNumbers = t.hasNumbers || counts.hasAmounts()
 		}
 	}
 	return true

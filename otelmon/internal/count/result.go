@@ -74,6 +74,8 @@ type TermResult struct {
 	// Doubted is how many settled trials may have ended the other way, because their
 	// sequence lacked symbols. Like Total it is for this process, and never decreases.
 	Doubted int64
+
+	Amounts Amounts
 }
 
 // Result is the state of a monitor, or of one group of a monitor with a bare $g.
@@ -147,6 +149,9 @@ func (r Result) String() string {
 	text += fmt.Sprintf(" [%.3g, %.3g]", r.Lower, r.Upper)
 	if r.Compares {
 		text += " " + r.Verdict.String()
+	}
+	if cut := r.Cut(); cut > 0 {
+		text += fmt.Sprintf(" (the cap cut %.2g%%)", 100*cut)
 	}
 	return text
 }

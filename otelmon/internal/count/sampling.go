@@ -144,7 +144,7 @@ func (m *Monitor) Resample(s Sampling) {
 	all, unequal := m.thresholds()
 	unequal = unequal && !s.SeesAll
 	m.level = 0
-	if unequal && (m.several || m.AssumeMarkov || len(m.groupings) == 0) {
+	if unequal && (m.several || m.AssumeMarkov || len(m.groupings) == 0 || m.terms[0].amount != nil) {
 		m.level = min(all.Highest.Level(), sampling.Levels+1) // terms that are judged together share their traces
 	}
 	for _, t := range m.terms {
@@ -246,8 +246,7 @@ func (r *row) copyFrom(level int) (sum record) {
 		if st < strata && !r.monitor.uses(st) || st >= strata && st < Leveled(uint8(level)) || len(from.trials)+len(from.sums) == 0 {
 			continue
 		}
-		from.trials.compact(&r.monitor.timeline)
-		from.sums.compact(&r.monitor.timeline)
+		from.compact(&r.monitor.timeline)
 		if level == 0 || st >= strata {
 			sum.merge(from)
 			continue

@@ -39,6 +39,7 @@ type savedRow struct {
 	Sampled sampled  `json:"sampled,omitzero"`
 	Trials  []byte   `json:"trials,omitempty"`
 	Sums    []byte   `json:"sums,omitempty"`
+	Amounts []byte   `json:"amounts,omitempty"`
 }
 
 type rowName struct {
@@ -71,9 +72,9 @@ func (p *Program) Save() (all []Saved) {
 			return &all[len(all)-1]
 		}
 		for _, t := range m.terms {
-			s := save(t.text, t.save())
+			s := save(t.savedAs, t.save())
 			s.Since, s.Opened = t.since, t.opened
-			for _, id := range slices.Concat(t.condition, t.outcome.symbols) {
+			for _, id := range slices.Concat(t.condition, t.outcome.symbols, t.amount.symbols()) {
 				if id != anyGroup && id != symbol.Start && p.alphabet.Seen(id) {
 					s.Seen = append(s.Seen, p.alphabet.Text(id))
 				}
@@ -129,8 +130,7 @@ func (t *term) save() (rows []savedRow) {
 func (r *row) save(rows []savedRow, name rowName) []savedRow {
 	for name.Stratum = range r.strata() {
 		from, saved := r.record(name.Stratum), savedRow{rowName: name}
-		from.trials.compact(&r.monitor.timeline)
-		from.sums.compact(&r.monitor.timeline)
+		from.compact(&r.monitor.timeline)
 		if name.Stratum == Recorded {
 			if saved.Opened, saved.Sampled = r.opened, r.savedSample(); r.group != nil {
 				saved.Seen, saved.Busy = r.group.seen, r.group.busy

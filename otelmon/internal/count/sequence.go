@@ -34,6 +34,8 @@ type Sequence struct {
 	context  []symbol.ID // the last symbols, the newest last
 	lastSeen symbol.Instant
 	trail    trail
+
+	latest symbol.Instant // the timestamp that it has reached, for times
 }
 
 // trial is an open trial.
@@ -42,6 +44,7 @@ type trial struct {
 	seen, due symbol.Instant
 	state     int32
 	value     symbol.ID // the mark of its variables' values
+	gathering
 }
 
 // NewSequence returns a sequence that has not started.
@@ -61,7 +64,7 @@ func (s *Sequence) forget() {
 
 // Start reads START, which a stream does not have.
 func (s *Sequence) Start(at symbol.Instant) {
-	if s.began = s.Seen; !s.program.config.Stream {
+	if s.began, s.latest = s.Seen, at; !s.program.config.Stream {
 		s.read(symbol.Start, s.program.named[symbol.Start], at)
 	}
 }
@@ -79,6 +82,9 @@ func (s *Sequence) Step(step symbol.Step) {
 	}
 	s.Expire(step.At)
 	s.trail.add(step.Symbol)
+	if len(s.program.amounts) > 0 {
+		s.tally(&step)
+	}
 	s.read(step.Symbol, u, step.At)
 }
 
@@ -121,6 +127,7 @@ func (s *Sequence) gap(events int64) {
 func (s *Sequence) Pause() {
 	for i := range s.open {
 		s.open[i].row.term.lingers = true
+		s.progress(&s.open[i], s.latest)
 	}
 }
 
@@ -129,6 +136,7 @@ func (s *Sequence) Pause() {
 func (s *Sequence) End(at symbol.Instant) {
 	s.Expire(at)
 	if s.program.config.Stream {
+		s.leaveAmounts()
 		for _, tr := range s.open {
 			if tr.row.term.outcome.oneStep {
 				tr.row.current().end(s.Stratum, tr.seen, s.Times, trials{})
@@ -146,6 +154,7 @@ func (s *Sequence) End(at symbol.Instant) {
 // whose within has not run out stay open for good.
 func (s *Sequence) Stop(at symbol.Instant) {
 	s.Expire(at)
+	s.fileAmounts()
 	s.open = slices.DeleteFunc(s.open, func(tr trial) bool { return tr.due != symbol.Never })
 	s.End(at)
 }
@@ -154,6 +163,7 @@ func (s *Sequence) Stop(at symbol.Instant) {
 // stay open for good.
 func (s *Sequence) Suspend(at symbol.Instant) {
 	s.Expire(at)
+	s.leaveAmounts()
 	s.leave(trials{})
 	s.finish()
 }
@@ -165,6 +175,7 @@ func (s *Sequence) Abandon() {
 }
 
 func (s *Sequence) loseOpen() {
+	s.leaveAmounts()
 	for _, tr := range s.open {
 		tr.row.current().end(s.Stratum, tr.seen, s.Times, trials{lost: s.Times})
 	}
@@ -182,6 +193,7 @@ func (s *Sequence) Expire(at symbol.Instant) {
 	if at < s.due || s.due == symbol.Never {
 		return
 	}
+	s.expireAmounts(at)
 	s.open = slices.DeleteFunc(s.open, func(tr trial) bool {
 		expired := tr.due <= at && tr.due != symbol.Never
 		if expired {
@@ -218,14 +230,24 @@ func (s *Sequence) advance(id symbol.ID) {
 	s.open, s.wake = s.open[:kept], wake
 }
 
-func (s *Sequence) settle(tr *trial, success bool) {
+// settle ends a trial whose outcome has matched or no longer can.
+func (s *Sequence) settle(tr *trial, matched bool) {
+	if tr.row.term.amount != nil {
+		s.conclude(tr, matched)
+	} else {
+		s.count(tr, matched)
+	}
+	s.check(tr.row.term, matched)
+}
+
+// count turns an open trial into a success or a failure.
+func (s *Sequence) count(tr *trial, success bool) {
 	r, change := tr.row.current(), trials{failures: s.Times}
 	if success {
 		change = trials{successes: s.Times}
 	}
 	r.end(s.Stratum, tr.seen, s.Times, change)
 	r.noteSample(s, success)
-	s.check(r.term, success)
 	if r.term.remembered {
 		s.remember(tr, success)
 	}
@@ -263,6 +285,9 @@ func (s *Sequence) offer(t *term, g *group, value symbol.ID, at symbol.Instant) 
 	tr := trial{row: r, seen: s.Seen, due: symbol.Never, value: value}
 	if t.within > 0 {
 		tr.due = at.Add(t.within)
+	}
+	if t.amount != nil {
+		tr.gathering = s.begin(t.amount, at)
 	}
 	s.await(tr)
 	r.add(s.Stratum, s.Seen, trials{open: s.Times})

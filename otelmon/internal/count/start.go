@@ -37,6 +37,8 @@ type basis struct {
 	steady int
 	// taint is that of the terms. Where it can, a stretch begins after it.
 	taint taint
+	// bySize, where a Q has a goal, goes by the sizes of the amounts instead.
+	bySize *basis
 }
 
 type rate struct{ s, n int64 }
@@ -79,6 +81,7 @@ func (v *View) newBasis(instances []instance) *basis {
 		}
 	}
 	b.measure(v, instances)
+	b.measureSizes(m, instances)
 	b.steady = b.findSteady()
 	return b
 }

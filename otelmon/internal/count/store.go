@@ -123,13 +123,21 @@ const (
 
 // record is the counts of one row, by time.
 type record struct {
-	trials series[trials]
-	sums   series[sums]
+	trials  series[trials]
+	sums    series[sums]
+	amounts series[*histogram] // of an E or a Q
 }
 
 func (r *record) merge(other *record) {
 	r.trials.merge(other.trials)
 	r.sums.merge(other.sums)
+	r.mergeAmounts(other)
+}
+
+func (r *record) compact(tl *timeline) {
+	r.trials.compact(tl)
+	r.sums.compact(tl)
+	r.amounts.compact(tl)
 }
 
 // row is the unit of the store: the counts of a term, or of one group of it.

@@ -18,13 +18,15 @@ const (
 	unknown                          // this and the ids below it: values of $g of which nothing is known
 )
 
-// term is one P(outcome | condition) of a monitor.
+// term is one P, E or Q of a monitor.
 type term struct {
 	monitor   *Monitor
 	index     int // among the monitor's
 	tree      *syntax.Term
 	text      string
+	savedAs   string // its name in saved state
 	outcome   *matcher
+	amount    *amount // nil for a P
 	condition []symbol.ID
 	within    time.Duration
 	first     bool
@@ -134,3 +136,5 @@ func (m *matcher) movedBy() (anywhere, last bool) {
 	}
 	return anywhere, last
 }
+
+func (t *term) timed() bool { return t.within > 0 || t.amount.is(syntax.Time) }

@@ -30,6 +30,10 @@ func (t *trail) add(id symbol.ID) {
 type checks struct {
 	witnesses              []witness
 	met, succeeded, failed bool
+	// hasNumbers says that a sum has had a number. spoilt counts the trials that met a bad one.
+	hasNumbers bool
+	spoilt     int64
+	lastSpoilt symbol.Instant
 	// The samples show the symbols of the outcome, or of the condition, in another order.
 	outcomeSample, conditionSample []symbol.ID
 }

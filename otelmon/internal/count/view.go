@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/bounds"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
@@ -65,6 +66,9 @@ type rowView struct {
 	// every has the counts of all levels, if the row uses only some.
 	every *record
 	taint taint
+	// binned has the amounts of the span of time that was last asked for.
+	binned     []bounds.Bin
+	binnedSpan [2]symbol.Instant
 }
 
 // Look returns the counts as of the program's clock. While nothing has changed it returns
@@ -203,6 +207,7 @@ func (v *View) termResult(in instance, used stretch) TermResult {
 		Term: in.row.text, Group: in.group.value, Counts: v.counts(in.unthinned(), v.all), Used: v.counts(in, used),
 		Total: in.row.total, Settled: in.row.settled, Doubted: in.row.doubted + shared.doubted,
 	}
+	t.Amounts = v.amountsResult(in, used, t.Used)
 	t.Total.Lost += shared.total.Lost
 	t.Total.Pending += v.flights.sum(ancient, symbol.Never).open
 	t.Settled.Lost += shared.settled.Lost

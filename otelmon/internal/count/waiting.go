@@ -25,6 +25,9 @@ func (j *judge) waiting(r *Result, s stretch) string {
 	if groups := j.blocking(s); len(groups) > 0 {
 		return "too little is known of " + nameGroups(groups)
 	}
+	if why := j.awaitsAmounts(r); why != "" {
+		return why
+	}
 	var doubts int64
 	for _, in := range j.listed(false) {
 		doubts = max(doubts, j.doubts(in, s))

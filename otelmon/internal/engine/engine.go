@@ -173,7 +173,7 @@ func (e *Engine) JoinsTraces() bool {
 	return slices.ContainsFunc(e.sets, func(s *set) bool { return s.Key.Trace })
 }
 
-// Timed reports whether a term has within, which alone needs timestamps.
+// Timed reports whether a term has within or is a time, and so needs timestamps.
 func (e *Engine) Timed() bool {
 	return slices.ContainsFunc(e.sets, func(s *set) bool { return s.program.Timed() })
 }
@@ -207,12 +207,12 @@ func (e *Engine) Add(r *Request) {
 	}
 }
 
-// AddSteps is a quicker Add for n requests that are in order already, and end at the
-// timestamp end. It is for an engine whose sequences do not join, and calls no Follower.
-func (e *Engine) AddSteps(steps []symbol.Step, seen, end symbol.Instant, n int64, unsampled bool, mark sampling.Mark) {
+// AddSteps is a quicker Add for n requests that are in order already.
+// It is for an engine whose sequences do not join, and calls no Follower.
+func (e *Engine) AddSteps(steps []symbol.Step, m symbol.Measures, seen symbol.Instant, n int64, unsampled bool, mark sampling.Mark) {
 	e.sampling.note(mark, unsampled, n, e.now)
 	for _, s := range e.sets {
-		s.countWhole(steps, seen, end, n, unsampled, mark)
+		s.countWhole(steps, m, seen, n, unsampled, mark)
 	}
 	if hasGap(steps) {
 		e.Dropped.Add(report.DropIncomplete, n)

@@ -86,12 +86,12 @@ func (k *keyed) place(r *Request, key tree.Key, part *tree.Forest) (why report.R
 
 func (k *keyed) keyless(r *Request, part *tree.Forest) (why report.Reason, ok bool) {
 	steps := k.sorter.Steps(part)
-	if len(steps) == 0 {
+	if len(steps)+len(part.Numbers()) == 0 {
 		return 0, true
 	}
 	k.single.Seen, k.single.Times, k.single.Stratum = r.Began, max(1, r.Times), stratumOf(r.Unsampled, r.Forest.Sample)
 	k.single.Sample = k.sampleOf(r.Forest.Sample, true)
-	k.single.Keyless(steps)
+	k.single.Keyless(steps, k.sorter.Measures)
 	if hasGap(steps) { // the key may be what is missing
 		k.program.Doubt(count.Recorded, r.Began, max(1, r.Times))
 		return report.DropIncomplete, false

@@ -77,7 +77,7 @@ func (s *Summarizer) Summarize(f *tree.Forest, to *Summary) {
 
 // late accounts for a part of r whose sequence was counted without it.
 func (s *set) late(r *Request, part *tree.Forest) (why report.Reason, ok bool) {
-	m := count.Missing{Symbols: part.Symbols(), Events: part.Dropped()}
+	m := count.Missing{Symbols: part.Symbols(), Numbers: part.Numbers(), Events: part.Dropped()}
 	if !s.Joins() {
 		if r.Late.Last {
 			m.Place = count.Last
@@ -87,7 +87,7 @@ func (s *set) late(r *Request, part *tree.Forest) (why report.Reason, ok bool) {
 		}
 	}
 	s.program.Miss(r.Began, m)
-	return report.DropLate, len(m.Symbols) == 0
+	return report.DropLate, len(m.Symbols)+len(m.Numbers) == 0
 }
 
 // Lose accounts for n requests that were shed. Each is a lost trial of every term. Where it

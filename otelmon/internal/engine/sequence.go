@@ -145,7 +145,7 @@ func (k *keyed) count(s *sequence, run []piece) {
 		p := &run[i]
 		if k.merged.Append(&p.forest); p.began < s.passed || p.forest.Len() > 0 && p.forest.Start() < s.expired {
 			// It took so long that the sequence has gone on without it.
-			k.program.Miss(p.began, count.Missing{Symbols: p.forest.Symbols()})
+			k.program.Miss(p.began, count.Missing{Symbols: p.forest.Symbols(), Numbers: p.forest.Numbers()})
 			k.engine.Dropped.Add(report.DropLate, min(1, int64(len(p.forest.Symbols()))))
 		}
 		s.passed, s.counted = max(s.passed, p.began), max(s.counted, p.ended)
@@ -158,9 +158,7 @@ func (k *keyed) count(s *sequence, run []piece) {
 	}
 	steps := k.sorter.Steps(&k.merged)
 	s.state.Seen, s.state.Sample = began, k.sampleOf(k.merged.Sample, k.Key.Trace)
-	for _, step := range steps {
-		s.state.Step(step)
-	}
+	s.state.Read(steps, k.sorter.Measures)
 	s.state.Pause()
 	if hasGap(steps) {
 		k.engine.Dropped.Add(report.DropIncomplete, 1)

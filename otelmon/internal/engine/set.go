@@ -42,8 +42,8 @@ func (s *set) add(r *Request) (why report.Reason, ok bool) {
 		return 0, true
 	}
 	steps := s.sorter.Steps(r.Forest)
-	s.countWhole(steps, r.Began, r.Forest.End(), max(1, r.Times), r.Unsampled, r.Forest.Sample)
-	if s.follow != nil {
+	s.countWhole(steps, s.sorter.Measures, r.Began, max(1, r.Times), r.Unsampled, r.Forest.Sample)
+	if s.follow != nil && !s.sorter.Measures.Alone() {
 		for range max(1, r.Times) {
 			if f := s.follow(r.Origin); f != nil {
 				f.Steps(steps)
@@ -59,16 +59,17 @@ func hasGap(steps []symbol.Step) bool {
 }
 
 // countWhole counts n equal sequences.
-func (s *set) countWhole(steps []symbol.Step, seen, end symbol.Instant, n int64, unsampled bool, mark sampling.Mark) {
-	state, start := s.single, end
-	s.begun += n
+func (s *set) countWhole(steps []symbol.Step, m symbol.Measures, seen symbol.Instant, n int64, unsampled bool, mark sampling.Mark) {
+	state := s.single
 	state.Seen, state.Times, state.Stratum, state.Sample = seen, n, stratumOf(unsampled, mark), s.sampleOf(mark, true)
 	if len(steps) > 0 {
-		start, end = steps[0].At, max(end, steps[len(steps)-1].At)
+		m.Start, m.End = min(m.Start, steps[0].At), max(m.End, steps[len(steps)-1].At)
+	} else if m.Alone() {
+		state.Alone(m)
+		return
 	}
-	state.Start(start)
-	for _, step := range steps {
-		state.Step(step)
-	}
-	state.End(end)
+	s.begun += n
+	state.Start(m.Start)
+	state.Read(steps, m)
+	state.End(m.End)
 }

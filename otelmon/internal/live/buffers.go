@@ -22,9 +22,10 @@ const (
 type buffers struct {
 	// Where each request is a sequence, it is put in order at once. A busy service has few
 	// distinct sequences, so most requests only add one to the count of an earlier one,
-	// which recent finds by a hash of its symbols.
+	// which recent finds by a hash of its symbols. One with numbers shares only its steps.
 	sequences []sequence
 	steps     []symbol.Step
+	numbers   []symbol.Number
 	recent    [64]int32 // a place in sequences, plus one
 	lessons   learner.Batch
 	// draws has the trace ids of the first requests of each sequence, which show their sampling.
@@ -43,11 +44,15 @@ type buffers struct {
 
 // sequence is n requests with steps[from:to], at about one time.
 type sequence struct {
-	from, to  int32
-	seen, end symbol.Instant
-	n         int64
-	unsampled bool
-	mark      sampling.Mark
+	from, to int32
+	// Its numbers are numbers[firstNumber:lastNumber].
+	firstNumber, lastNumber int32
+	seen, start, end        symbol.Instant
+	n                       int64
+	unsampled               bool
+	// alike counts the requests with these steps so far, in this sequence and those before.
+	alike int64
+	mark  sampling.Mark
 }
 
 const drawsPerSequence = 64
@@ -89,35 +94,44 @@ func (c *changes) add(began symbol.Instant, n int64) {
 	*c = append(*c, change{began, n})
 }
 
-func (b *buffers) size() int { return len(b.steps) + len(b.sequences) + len(b.draws) }
+func (b *buffers) size() int { return len(b.steps) + len(b.numbers) + len(b.sequences) + len(b.draws) }
 
 // add keeps a request that is a sequence. Unless timed, its timestamps do not matter.
-func (b *buffers) add(steps []symbol.Step, r *request, timed bool) {
+func (b *buffers) add(steps []symbol.Step, m *symbol.Measures, r *request, timed bool) {
 	mark := r.forest.Sample
 	hash := uint64(mark.Route) + uint64(mark.Level)
 	for i := range steps {
 		hash = hash*31 + uint64(steps[i].Symbol)
 	}
 	first := hash * 0x9e3779b97f4a7c15 >> 58
-	place := &b.recent[first]
+	place, from, alike := &b.recent[first], int32(len(b.steps)), int64(1)
 	for _, i := range [...]uint64{first ^ 1, first} {
 		if b.recent[i] == 0 || timed {
 			place = &b.recent[i]
 		} else if s := &b.sequences[b.recent[i]-1]; s.unsampled == r.unsampled && s.mark == mark && count.Cell(s.seen) == count.Cell(r.began) &&
 			slices.EqualFunc(b.steps[s.from:s.to], steps, sameSymbol) {
-			if s.n++; s.n <= drawsPerSequence {
-				b.draw(r)
+			if s.alike++; len(m.Numbers) == 0 && s.firstNumber == s.lastNumber {
+				s.n++
+				b.draw(r, s.alike)
+				return
 			}
-			return
+			place, from, alike = &b.recent[i], s.from, s.alike
+			break
 		}
 	}
-	b.sequences = append(b.sequences, sequence{int32(len(b.steps)), int32(len(b.steps) + len(steps)), r.began, r.forest.End(), 1, r.unsampled, mark})
-	b.draw(r)
-	b.steps, *place = append(b.steps, steps...), int32(len(b.sequences))
+	if int(from) == len(b.steps) {
+		b.steps = append(b.steps, steps...)
+	}
+	b.sequences = append(b.sequences, sequence{
+		from: from, to: from + int32(len(steps)), firstNumber: int32(len(b.numbers)), lastNumber: int32(len(b.numbers) + len(m.Numbers)),
+		seen: r.began, start: m.Start, end: m.End, n: 1, unsampled: r.unsampled, alike: alike, mark: mark,
+	})
+	b.draw(r, alike)
+	b.numbers, *place = append(b.numbers, m.Numbers...), int32(len(b.sequences))
 }
 
-func (b *buffers) draw(r *request) {
-	if mark := &r.forest.Sample; mark.Route != 0 && !mark.Served {
+func (b *buffers) draw(r *request, alike int64) {
+	if mark := &r.forest.Sample; mark.Route != 0 && !mark.Served && alike <= drawsPerSequence {
 		b.draws = append(b.draws, draw{mark.Route, r.trace})
 	}
 }
@@ -128,6 +142,9 @@ func sameSymbol(a, b symbol.Step) bool { return a.Symbol == b.Symbol && a.Droppe
 // for a whole request, which is at least as much.
 func (b *buffers) miss(f *tree.Forest, began symbol.Instant, part engine.Part) {
 	symbols := f.Symbols()
+	if len(f.Numbers()) > 0 && part != engine.Complete {
+		symbols = append(slices.Clip(symbols), symbol.Gap) // which doubts the sequence, if there is a longer one
+	}
 	if len(b.missed)+len(b.misses) > full {
 		b.lost.add(began, int64(len(symbols))+f.Dropped())
 		return
@@ -139,7 +156,8 @@ func (b *buffers) miss(f *tree.Forest, began symbol.Instant, part engine.Part) {
 // drain gives all but the lessons and the inbox to the engine, and appends the inbox to received.
 func (b *buffers) drain(e *engine.Engine, received []*request) []*request {
 	for _, s := range b.sequences {
-		e.AddSteps(b.steps[s.from:s.to], s.seen, s.end, s.n, s.unsampled, s.mark)
+		m := symbol.Measures{Numbers: b.numbers[s.firstNumber:s.lastNumber], Start: s.start, End: s.end}
+		e.AddSteps(b.steps[s.from:s.to], m, s.seen, s.n, s.unsampled, s.mark)
 	}
 	for _, d := range b.draws {
 		e.Draw(d.route, d.trace)
@@ -162,7 +180,7 @@ func (b *buffers) drain(e *engine.Engine, received []*request) []*request {
 	received = append(received, b.inbox...)
 	clear(b.inbox)
 	*b = buffers{
-		sequences: b.sequences[:0], steps: b.steps[:0], lessons: b.lessons, draws: b.draws[:0], inbox: b.inbox[:0], pins: b.pins[:0],
+		sequences: b.sequences[:0], steps: b.steps[:0], numbers: b.numbers[:0], lessons: b.lessons, draws: b.draws[:0], inbox: b.inbox[:0], pins: b.pins[:0],
 		flights: b.flights[:0], lost: b.lost[:0], misses: b.misses[:0], missed: b.missed[:0],
 	}
 	return received

@@ -113,6 +113,7 @@ func (e *Source) Record(attrs []attribute.KeyValue) {
 		return
 	}
 	f := e.readAll(attrs)
+	f.Stands = true
 	defer e.putScratch(f)
 	if r := e.redeem(e.Hold(), f); r != nil {
 		r.part = engine.Complete

@@ -280,7 +280,7 @@ func (s *shard) lose(r *request, why report.Reason) {
 
 // missAll accounts for what came after its request had been shed.
 func (e *Source) missAll(f *tree.Forest) {
-	if len(f.Symbols()) > 0 {
+	if len(f.Symbols())+len(f.Numbers()) > 0 {
 		e.Dropped.Add(report.DropLate, 1)
 		e.miss(f, engine.Usual)
 	}

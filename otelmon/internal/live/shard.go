@@ -86,8 +86,8 @@ func (s *shard) admit(r *request, now symbol.Instant) bool {
 // keep puts a request that is a sequence in order, for the next tick. s.mu is held.
 func (s *shard) keep(r *request) {
 	steps := s.sorter.Steps(&r.forest)
-	s.add(steps, r, s.source.timed)
-	if s.source.learner != nil {
+	s.add(steps, &s.sorter.Measures, r, s.source.timed)
+	if s.source.learner != nil && !s.sorter.Measures.Alone() {
 		var complete bool
 		if s.symbols, complete = appendSymbols(s.symbols[:0], steps); complete {
 			s.lessons.Add(s.symbols, r.trace)

@@ -79,6 +79,9 @@ func (m *monitor) parse() (err error) {
 // newTerm takes the Prometheus labels out of a term's condition.
 func (f *fleet) newTerm(written *syntax.Term) (*term, error) {
 	t := &term{Term: new(*written), labels: map[string]string{}}
+	if written.Amount != nil {
+		return nil, fmt.Errorf("%v: rules cannot merge the amounts of %s", written, written.Amount.Func())
+	}
 	if len(syntax.Keys(written.GroupKey())) > 1 {
 		return nil, fmt.Errorf("%v has several variables, and rules range over one; name the values of the others", written)
 	}

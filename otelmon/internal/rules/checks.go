@@ -32,7 +32,7 @@ func (s *Set) checkWithin(keys []string) error {
 	for _, key := range keys {
 		for c := range s.giving(key) {
 			if (c.Source == Status || c.Source == Result) && !c.After && key != "" {
-				return fmt.Errorf("within would time %s by the start of its span, however long that takes: "+
+				return fmt.Errorf("within or a time would time %s by the start of its span, however long that takes: "+
 					"give its rule AfterChildren (in YAML, after: true), which times it by the end", syntax.Quote(key))
 			}
 		}

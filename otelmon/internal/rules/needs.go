@@ -19,7 +19,7 @@ func (s *Set) Needs() Needs {
 		switch c := &s.rules[i]; {
 		case c.Source == SpanFunc || c.Where != nil:
 			return s.everything()
-		case c.Source == Attr:
+		case c.Source == Attr || c.Source == Number:
 			n.Attributes = true
 		case c.Source == Resource:
 			n.Resource = true

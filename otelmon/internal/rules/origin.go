@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"slices"
+
 	"go.opentelemetry.io/otel/attribute"
 )
 
@@ -10,7 +12,7 @@ import (
 func (s *Set) Unaided(keys []string) bool {
 	for _, key := range keys {
 		seen := false
-		for c := range s.giving(key) {
+		for _, c := range slices.AppendSeq(s.numbering(key), s.giving(key)) {
 			if c.fromSpan.Seen() {
 				return false
 			}
@@ -45,7 +47,7 @@ func (c *compiled) needsOnly(span *Span, served *Served) bool {
 		return false
 	case c.Source == SpanName || c.keyedByName():
 		return sameName
-	case c.Source == Attr:
+	case c.Source == Attr || c.Source == Number:
 		return find(served.Attributes, attribute.Key(c.Attribute)) != nil
 	case c.Source == Route:
 		return route(span.Name, span.Attributes) == route(served.Name, served.Attributes)

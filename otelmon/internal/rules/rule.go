@@ -20,8 +20,8 @@ import (
 // Source is what a rule reads.
 type Source int
 
-// The sources. Attr, EventName and EventFunc read events; all but the last two
-// of those read spans.
+// The sources. Attr, EventName and EventFunc read events, and so does Number;
+// all but EventName and EventFunc read spans.
 const (
 	Attr      Source = iota + 1 // key=value of the attribute Rule.Attribute
 	Resource                    // the same from the resource, at the entry span
@@ -30,9 +30,10 @@ const (
 	Status                      // status=ok or status=error
 	Result                      // <span name>=ok or =error
 	Route                       // route=/cart, at the entry span
-	Duration                    // duration=<bucket>
+	Duration                    // duration=<bucket>, and the number duration
 	SpanFunc                    // key=<what Rule.SpanFunc returns>
 	EventFunc                   // key=<what Rule.EventFunc returns>
+	Number                      // no symbol, but the attribute Rule.Attribute as a number
 )
 
 // Rule says how to get symbols from telemetry.
@@ -93,6 +94,7 @@ func Describe(c *count.Config, list []Rule) {
 			c.EventKeys = append(c.EventKeys, list[i].key())
 		}
 	}
+	c.Numbers = NumberNames(list)
 	open := map[string]bool{}
 	for i := range list {
 		keys, fixed := list[i].keys()
@@ -115,6 +117,9 @@ func Describe(c *count.Config, list []Rule) {
 
 // keys returns the keys of r's symbols, "" for bare words, if they are known.
 func (r *Rule) keys() (keys []string, fixed bool) {
+	if r.Source == Number {
+		return nil, true
+	}
 	if r.keyedByName() {
 		return r.Spans, len(r.Spans) > 0
 	}
@@ -122,7 +127,9 @@ func (r *Rule) keys() (keys []string, fixed bool) {
 }
 
 // SameKey reports whether two rules give symbols of one key.
-func (r *Rule) SameKey(other *Rule) bool { return r.key() == other.key() }
+func (r *Rule) SameKey(other *Rule) bool {
+	return r.key() == other.key() && (r.Source == Number) == (other.Source == Number)
+}
 
 func (r *Rule) keyedByName() bool { return r.Source == Result && r.Key == "" }
 
@@ -131,7 +138,7 @@ func (r *Rule) key() string {
 		return r.Key
 	}
 	switch r.Source {
-	case Attr, Resource:
+	case Attr, Resource, Number:
 		return r.Attribute
 	case Status:
 		return "status"
@@ -152,14 +159,16 @@ func (r *Rule) entryOnly() bool { return r.EntryOnly || r.Source == Resource || 
 
 func (r *Rule) validate() error {
 	switch {
-	case r.Source < Attr || r.Source > EventFunc:
+	case r.Source < Attr || r.Source > Number:
 		return errors.New("it reads nothing")
-	case (r.Source == Attr || r.Source == Resource) && r.Attribute == "":
+	case (r.Source == Attr || r.Source == Resource || r.Source == Number) && r.Attribute == "":
 		return errors.New("the attribute's name is empty")
 	case r.Source == SpanFunc && r.SpanFunc == nil, r.Source == EventFunc && r.EventFunc == nil:
 		return errors.New("the function is nil")
 	case len(r.Bounds) > 0 && (r.Source == Status || r.Source == Result || r.Source == Route):
 		return errors.New("buckets need a number, and this rule gives none")
+	case r.Source == Number && (len(r.Bounds) > 0 || r.Map != nil || r.Other != nil || r.After):
+		return errors.New("a number is no symbol, so it has no buckets, map or place; read the attribute as a symbol for those")
 	case r.After && !r.readsSpans():
 		return errors.New("an event has no children to come after")
 	case slices.Contains(r.Spans, ""):

@@ -25,9 +25,12 @@ type Set struct {
 	rules    []compiled
 	// The rules that give a span's own symbols, those after its children, and an event's.
 	own, after, events []*compiled
+	numbers            []*compiled // those that give one
 	keys               []KeyRule
 	baggage            bool
 	wanted             map[string]bool
+
+	eventNumbers bool
 
 	awaited []awaited
 	panics  atomic.Int64
@@ -38,6 +41,7 @@ type Set struct {
 type compiled struct {
 	Rule
 	key     *symbol.Key
+	name    *symbol.NumberName // of its number, if it gives one
 	bounds  []float64
 	labels  []string
 	limited bool
@@ -87,6 +91,13 @@ func Compile(alphabet *symbol.Alphabet, monitors []*count.Monitor, list []Rule, 
 }
 
 func (s *Set) file(c *compiled) {
+	if c.givesNumbers() {
+		c.name, s.numbers = s.alphabet.NumberName(c.Rule.key()), append(s.numbers, c)
+	}
+	if c.Source == Number {
+		s.wanted[c.Attribute], s.eventNumbers = true, true
+		return
+	}
 	if c.readsEvents() {
 		s.events = append(s.events, c)
 	}
@@ -110,8 +121,8 @@ func (s *Set) file(c *compiled) {
 // that a caller can spare itself converting the others.
 func (s *Set) Wants(attribute string) bool { return s.wanted[attribute] }
 
-// ReadsEvents reports whether an event can give a symbol or a key.
-func (s *Set) ReadsEvents() bool { return len(s.events) > 0 || len(s.keys) > 0 }
+// ReadsEvents reports whether an event can give a symbol, a number or a key.
+func (s *Set) ReadsEvents() bool { return len(s.events) > 0 || len(s.keys) > 0 || s.eventNumbers }
 
 // Panics returns how often a user's function has panicked.
 func (s *Set) Panics() int64 { return s.panics.Load() }
@@ -152,6 +163,7 @@ func (s *Set) AddServed(f *tree.Forest, span *Span, served *Served) {
 	for _, c := range s.after {
 		s.readSpan(output{f, true}, c, span, served)
 	}
+	s.addSpanNumbers(f, span, served)
 	if len(span.Events) > 0 && s.ReadsEvents() {
 		s.addSpanEvents(f, id, span, served != nil)
 	}
@@ -178,6 +190,7 @@ func (s *Set) addSpanEvents(f *tree.Forest, id tree.ID, span *Span, served bool)
 				c.fromSpan.Note()
 			}
 		}
+		s.addEventNumbers(f, &e, span, span.Entry, served)
 		f.DropIfBare()
 	}
 }
@@ -192,6 +205,7 @@ func (s *Set) AddEvent(f *tree.Forest, parent tree.ID, e *Event, entry bool) {
 			c.unaided.Note()
 		}
 	}
+	s.addEventNumbers(f, e, nil, entry, false)
 	f.DropIfBare()
 }
 

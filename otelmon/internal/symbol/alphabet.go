@@ -47,6 +47,7 @@ type Alphabet struct {
 	named    []*entry
 	admitted int // symbols that count towards Limits.Symbols
 	places   places
+	numbers  map[string]*NumberName
 }
 
 // entry is a symbol.

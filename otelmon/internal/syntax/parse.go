@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -48,7 +48,7 @@ func (p *parser) monitor() *Monitor {
 	case p.rest() != "":
 		p.expected("+, -, *, / or the end")
 	case p.terms == 0:
-		p.failAt(0, "expected at least one term P(...)")
+		p.failAt(0, "expected at least one term: P(...), E(...) or Q(...)")
 	}
 	m.GroupKey = groupKey(p.variables)
 	return m
@@ -82,10 +82,7 @@ func (p *parser) chain(operators string, operand func() Expr) Expr {
 	return x
 }
 
-var (
-	numberPattern = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?`)
-	namePattern   = regexp.MustCompile(`^\w+`)
-)
+var namePattern = regexp.MustCompile(`^\w+`)
 
 func (p *parser) factor() Expr {
 	pos := p.here()
@@ -99,17 +96,12 @@ func (p *parser) factor() Expr {
 		p.need(")", "+, -, *, / or )")
 		return x
 	}
-	if number := numberPattern.FindString(p.rest()); number != "" {
-		value, err := strconv.ParseFloat(number, 64)
-		if err != nil {
-			p.failAt(pos, "the number is too large")
-		}
-		p.pos += len(number)
+	if value, ok := p.number(); ok {
 		return &Number{Value: value}
 	}
 	name := namePattern.FindString(p.rest())
-	if name != "P" && name != "abs" && name != "min" && name != "max" {
-		p.expected("a number, P(...), abs(...), min(...), max(...) or (")
+	if !slices.Contains([]string{"P", "E", "Q", "abs", "min", "max"}, name) {
+		p.expected("a number, P(...), E(...), Q(...), abs(...), min(...), max(...) or (")
 	}
 	p.pos += len(name)
 	p.need("(", "( after "+name)
@@ -117,6 +109,8 @@ func (p *parser) factor() Expr {
 	switch name {
 	case "P":
 		return p.term(pos)
+	case "E", "Q":
+		return p.amountTerm(name, pos)
 	case "abs":
 		x := p.sum()
 		p.need(")", ") after the one argument of abs")

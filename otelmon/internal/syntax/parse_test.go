@@ -9,6 +9,11 @@ import (
 )
 
 var canonical = map[string]string{
+	`E( sum("tokens")cap 2e5|agent=a)<=8e3`:   `E(sum(tokens) cap 200000 | agent=a) <= 8000`,
+	`E(count(k=v) until END cap 1.5)`:         `E(count(k=v) cap 1.5)`,
+	`Q(.99,time until ack|first time)<300ms`:  `Q(0.99, time until ack | first time) < 0.3`,
+	`E(time until[cap until]cap 1d1h30m)`:     `E(time until [cap until] cap 91800)`,
+	`Q(0.5, sum("a b") until . | k=$x j=$y)`:  `Q(0.5, sum("a b") until . | k=$g j=$h)`,
 	`P(b|a)`:                                  `P(b | a)`,
 	"\tP ( b\n| a )\u00a0>=.8":                `P(b | a) >= 0.8`,
 	`P(b | START)`:                            `P(b)`,
@@ -43,6 +48,15 @@ func TestCanonicalText(t *testing.T) {
 
 // faults has a ‸ at the place of each error.
 var faults = map[string]string{
+	`E(‸tokens)`:              "sum(name), count(symbol) or time",
+	`Q(‸99, time)`:            "between 0 and 1",
+	`Q(0.9, time ‸cap 5)`:     "needs no cap",
+	`E(time cap ‸0)`:          "a positive number",
+	`E(time cap 5 ‸until a)`:  "expected | or )",
+	`E(time until ‸(a b))`:    "one symbol",
+	`E(count(a ‸b))`:          "the one symbol",
+	`E(count(‸END))`:          "cannot be counted",
+	`E(time) < ‸1h2d`:         "a duration",
 	`‸`:                       "expected a number, P(...)",
 	`‸p(a)`:                   `found "p"`,
 	`‸1 + 2`:                  "at least one term",

@@ -86,7 +86,9 @@ func operand(e Expr, least int) string {
 
 func (t *Term) String() string {
 	text := "P(" + t.Outcome.String()
-	if t.Within > 0 {
+	if t.Amount != nil {
+		text = t.Amount.String()
+	} else if t.Within > 0 {
 		text += " within " + DurationText(t.Within)
 	}
 	switch {

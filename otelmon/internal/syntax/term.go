@@ -9,16 +9,26 @@ import (
 
 const quoteHint = ` (a symbol with other characters needs "quotes")`
 
-// term reads what follows "P(".
-func (p *parser) term(pos int) *Term {
+func (p *parser) newTerm(pos int) *Term {
 	if p.terms++; p.terms > MaxTerms {
 		p.failAt(pos, "the expression has more than %d terms", MaxTerms)
 	}
-	t := &Term{Pos: pos, Outcome: p.concat(), Condition: []Symbol{{Pos: pos, Kind: Start}}}
+	return &Term{Pos: pos, Condition: []Symbol{{Pos: pos, Kind: Start}}}
+}
+
+// term reads what follows "P(".
+func (p *parser) term(pos int) *Term {
+	t := p.newTerm(pos)
+	t.Outcome = p.concat()
 	next := "a symbol, within, | or )"
 	if p.takeKeyword("within") {
 		t.Within, next = p.duration(), "| or )"
 	}
+	return p.given(t, next)
+}
+
+// given reads a term's condition, if it has one, and its end. next is what else may come.
+func (p *parser) given(t *Term, next string) *Term {
 	if p.take("|") {
 		t.First = p.takeKeyword("first")
 		t.Condition, next = p.condition(), "a symbol or )"

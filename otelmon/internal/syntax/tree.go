@@ -3,7 +3,10 @@
 //
 //	monitor    = arithmetic [ (">=" | "<=" | ">" | "<") arithmetic ]
 //	arithmetic = numbers, terms, + - * /, ( ), abs(x), min(x, ...), max(x, ...)
-//	term       = "P(" outcome [ "within" duration ] [ "|" [ "first" ] condition ] ")"
+//	term       = "P(" outcome [ "within" duration ] [ given ] ")"
+//	           | "E(" amount [ "cap" number ] [ given ] ")" | "Q(" level "," amount [ given ] ")"
+//	amount     = ( "sum(" name ")" | "count(" symbol ")" | "time" ) [ "until" symbol ]
+//	given      = "|" [ "first" ] condition
 //	condition  = one or more symbols in a row; none means START
 //	outcome    = a regular expression over symbols
 //
@@ -62,10 +65,12 @@ type Call struct {
 	GroupKeys []string
 }
 
-// Term is P(Outcome within Within | first Condition).
+// Term is P(Outcome within Within | first Condition), or with an Amount an E or a Q.
+// Its Outcome then matches up to where a trial stops gathering.
 type Term struct {
 	Pos       int // byte offset in the source
 	Outcome   *Pattern
+	Amount    *Amount
 	Within    time.Duration // 0 if there is no limit
 	First     bool
 	Condition []Symbol // never empty: START if none was written
@@ -186,5 +191,8 @@ func (m *Monitor) Quantity() (e Expr, threshold float64) {
 func (t *Term) Symbols() []Symbol {
 	var symbols []Symbol
 	t.Outcome.Walk(func(p *Pattern) { symbols = append(symbols, p.Symbols...) })
+	if t.Amount != nil && t.Amount.Kind == Count {
+		symbols = append(symbols, t.Amount.Of)
+	}
 	return append(symbols, t.Condition...)
 }

@@ -53,6 +53,8 @@ type Node struct {
 
 	// The node's symbols are symbols[from:to]; those from mid on come after its children.
 	from, mid, to int32
+	// Its numbers are numbers[firstNumber:][:numbers].
+	firstNumber, numbers int32
 }
 
 func (n *Node) isEvent() bool { return n.ID.Span == 0 }
@@ -62,9 +64,12 @@ func (n *Node) isEvent() bool { return n.ID.Span == 0 }
 type Forest struct {
 	// Sample is what its spans show of how they were sampled.
 	Sample sampling.Mark
+	// Stands says that it is a sequence even without a span or a symbol, as a row of a table is.
+	Stands bool
 
 	nodes   []Node
 	symbols []symbol.ID
+	numbers []symbol.Number
 	keys    []nodeKey // by node
 }
 
@@ -96,9 +101,9 @@ func (f *Forest) PutAfter(s symbol.ID) {
 	f.nodes[len(f.nodes)-1].to++
 }
 
-// DropIfBare removes the last node if it has neither a symbol nor a key.
+// DropIfBare removes the last node if it has no symbol, number or key.
 func (f *Forest) DropIfBare() {
-	if n := &f.nodes[len(f.nodes)-1]; n.from == n.to && (len(f.keys) == 0 || int(f.keys[len(f.keys)-1].node) < len(f.nodes)-1) {
+	if n := &f.nodes[len(f.nodes)-1]; n.from == n.to && n.numbers == 0 && (len(f.keys) == 0 || int(f.keys[len(f.keys)-1].node) < len(f.nodes)-1) {
 		f.nodes = f.nodes[:len(f.nodes)-1]
 	}
 }
@@ -120,6 +125,10 @@ func (f *Forest) copyNode(other *Forest, i int) {
 	shift := int32(len(f.symbols)) - n.from
 	f.symbols = append(f.symbols, other.symbols[n.from:n.to]...)
 	n.from, n.mid, n.to = n.from+shift, n.mid+shift, n.to+shift
+	if n.numbers > 0 {
+		f.numbers = append(f.numbers, other.numbersOf(&n)...)
+		n.firstNumber = int32(len(f.numbers)) - n.numbers
+	}
 	f.nodes = append(f.nodes, n)
 }
 
@@ -138,8 +147,8 @@ func (f *Forest) Adopt(id ID) {
 // Len returns the number of nodes.
 func (f *Forest) Len() int { return len(f.nodes) }
 
-// Size returns the number of nodes and symbols, which measures memory.
-func (f *Forest) Size() int { return len(f.nodes) + len(f.symbols) }
+// Size returns the number of nodes, symbols and numbers, which measures memory.
+func (f *Forest) Size() int { return len(f.nodes) + len(f.symbols) + len(f.numbers) }
 
 // Symbols returns the symbols in no useful order. The slice is the forest's own.
 func (f *Forest) Symbols() []symbol.ID { return f.symbols }
@@ -181,6 +190,6 @@ func (f *Forest) Shift(by symbol.Instant) {
 
 // Reset empties the forest and keeps its memory.
 func (f *Forest) Reset() {
-	f.Sample = sampling.Mark{}
-	f.nodes, f.symbols, f.keys = f.nodes[:0], f.symbols[:0], f.keys[:0]
+	f.Sample, f.Stands = sampling.Mark{}, false
+	f.nodes, f.symbols, f.numbers, f.keys = f.nodes[:0], f.symbols[:0], f.numbers[:0], f.keys[:0]
 }

@@ -17,6 +17,8 @@ const (
 type Sorter struct {
 	// Repeats counts the spans that were left out as copies of another.
 	Repeats int
+	// Measures goes with the last steps, and is valid as long.
+	Measures symbol.Measures
 
 	index  []int32 // a hash table of spans by id: a node's place plus one
 	parent []int32
@@ -41,15 +43,19 @@ type frame struct {
 //
 // The slice is valid until the next call. It takes O(n log n) time for n nodes, at any depth.
 func (s *Sorter) Steps(f *Forest) []symbol.Step {
-	s.steps = s.steps[:0]
+	s.steps, s.Measures = s.steps[:0], symbol.Measures{Numbers: s.Measures.Numbers[:0]}
 	if len(f.nodes) == 1 && f.nodes[0].Dropped == 0 {
 		n := &f.nodes[0]
-		s.put(f.symbols[n.from:n.mid], n.Start)
-		s.put(f.symbols[n.mid:n.to], n.End)
+		s.Measures.Start, s.Measures.End = n.Start, max(n.Start, n.End)
+		s.putOwn(f, n)
+		s.putAfter(f, n)
 		return s.steps
 	}
 
 	s.link(f)
+	if f.Len() > 0 {
+		s.Measures.Start, s.Measures.End = f.Start(), f.End()
+	}
 	for _, i := range s.children(root) {
 		s.walk(f, i)
 	}
@@ -68,7 +74,7 @@ func (s *Sorter) walk(f *Forest, top int32) {
 			s.put([]symbol.ID{symbol.Gap}, n.Start)
 		}
 		if fr.next == s.first[fr.node+2] {
-			s.put(f.symbols[n.mid:n.to], n.End)
+			s.putAfter(f, n)
 			s.stack = s.stack[:len(s.stack)-1]
 			continue
 		}
@@ -81,7 +87,7 @@ func (s *Sorter) walk(f *Forest, top int32) {
 
 func (s *Sorter) enter(f *Forest, i int32) {
 	n := &f.nodes[i]
-	s.put(f.symbols[n.from:n.mid], n.Start)
+	s.putOwn(f, n)
 	if n.Dropped > 0 {
 		s.put([]symbol.ID{symbol.Gap}, n.Start)
 		gap := &s.steps[len(s.steps)-1]
@@ -90,6 +96,18 @@ func (s *Sorter) enter(f *Forest, i int32) {
 	if s.first[i+1] < s.first[i+2] || n.mid < n.to {
 		s.stack = append(s.stack, frame{node: i, next: s.first[i+1], lossy: n.Dropped > 0})
 	}
+}
+
+func (s *Sorter) putOwn(f *Forest, n *Node) {
+	from := len(s.steps)
+	s.put(f.symbols[n.from:n.mid], n.Start)
+	s.putNumbers(f, n, from, false)
+}
+
+func (s *Sorter) putAfter(f *Forest, n *Node) {
+	from := len(s.steps)
+	s.put(f.symbols[n.mid:n.to], n.End)
+	s.putNumbers(f, n, from, true)
 }
 
 func (s *Sorter) put(symbols []symbol.ID, at symbol.Instant) {

@@ -1,0 +1,108 @@
+package rules
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.opentelemetry.io/otel/attribute"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+)
+
+// givesNumbers reports whether the rule has a number, whose name is its key.
+func (r *Rule) givesNumbers() bool { return r.Source == Number || r.Source == Duration }
+
+// NumberNames returns the names of the numbers that rules give.
+func NumberNames(list []Rule) []string {
+	names := []string{}
+	for i := range list {
+		if list[i].givesNumbers() {
+			names = append(names, list[i].key())
+		}
+	}
+	return names
+}
+
+// addSpanNumbers gives the span's node the numbers that some monitor sums. What is not known
+// becomes NaN and never a gap, which would reach the terms that have no number.
+func (s *Set) addSpanNumbers(f *tree.Forest, span *Span, served *Served) {
+	for _, c := range s.numbers {
+		if !c.name.Wanted.Load() {
+			continue
+		}
+		applies, ok := s.applies(c, span)
+		x, found := math.NaN(), !ok
+		switch {
+		case !applies:
+		case c.Source == Duration:
+			x, found = symbol.Amount(syntax.Seconds(span.End.Sub(span.Start))), true
+		case span.DroppedEvents > 0:
+			found = true
+		default:
+			x, found = c.find(span.Attributes, span.DroppedAttributes)
+		}
+		if found {
+			if f.PutNumber(c.name.ID, x); served != nil {
+				c.noteOrigin(span, served)
+			}
+		}
+	}
+}
+
+// addEventNumbers gives the node of an event its numbers. span is nil if it came by itself.
+func (s *Set) addEventNumbers(f *tree.Forest, e *Event, span *Span, entry, served bool) {
+	for _, c := range s.numbers {
+		if c.Source != Number || !c.name.Wanted.Load() {
+			continue
+		}
+		applies := !c.limited && (entry || !c.EntryOnly)
+		if span != nil {
+			applies, _ = s.applies(c, span) // after a panic the span's own number is NaN
+		}
+		x, found := c.find(e.Attributes, e.DroppedAttributes)
+		if !applies || !found {
+			continue
+		}
+		if f.PutNumber(c.name.ID, x); span == nil {
+			c.unaided.Note()
+		} else if served {
+			c.fromSpan.Note()
+		}
+	}
+}
+
+// find returns the rule's attribute as an amount, if it is there or may have been dropped.
+func (c *compiled) find(attrs []attribute.KeyValue, dropped int) (x float64, found bool) {
+	v := find(attrs, attribute.Key(c.Attribute))
+	if v == nil {
+		return math.NaN(), dropped > 0
+	}
+	switch v.Type() {
+	case attribute.INT64:
+		return symbol.Amount(float64(v.AsInt64())), true
+	case attribute.FLOAT64:
+		return symbol.Amount(v.AsFloat64()), true
+	case attribute.STRING:
+		return ParseAmount(v.AsString()), v.AsString() != ""
+	default:
+		return math.NaN(), v.Type() != attribute.EMPTY
+	}
+}
+
+// ParseAmount returns the number in a text, or NaN if there is none that can be an amount.
+func ParseAmount(text string) float64 {
+	x, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil {
+		return math.NaN()
+	}
+	return symbol.Amount(x)
+}
+
+// numbering returns the rules that give numbers of a name.
+func (s *Set) numbering(name string) []*compiled {
+	return slices.DeleteFunc(slices.Clone(s.numbers), func(c *compiled) bool { return c.Rule.key() != name })
+}
