@@ -3,13 +3,17 @@ package otelmon
 import (
 	"context"
 	"errors"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/series"
+	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 // exporter is an observer's part in a MeterProvider.
@@ -20,6 +24,11 @@ type exporter struct {
 	finished    atomic.Pointer[time.Time]
 	serial      int64
 	instruments [len(series.Metrics)]metric.Observable
+
+	// Only a synchronous instrument can carry exemplars.
+	examples  metric.Int64Counter
+	mu        sync.Mutex
+	exemplars series.Exemplars
 }
 
 func export(o *Observer, provider metric.MeterProvider) (*exporter, error) {
@@ -40,13 +49,16 @@ func export(o *Observer, provider metric.MeterProvider) (*exporter, error) {
 			x.instruments[i], errs[i] = meter.Int64ObservableGauge(m.Name, unit, help)
 		case series.Counter:
 			x.instruments[i], errs[i] = meter.Int64ObservableCounter(m.Name, unit, help)
+		case series.Traced:
+			x.examples, errs[i] = meter.Int64Counter(m.Name, unit, help)
 		}
 	}
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
 	// The callback of an instrument's options would be ignored for a second observer.
-	_, err := meter.RegisterCallback(x.observe, x.instruments[:]...)
+	observed := slices.DeleteFunc(slices.Clone(x.instruments[:]), func(o metric.Observable) bool { return o == nil })
+	_, err := meter.RegisterCallback(x.observe, observed...)
 	return x, err
 }
 
@@ -77,6 +89,7 @@ func (x *exporter) observe(_ context.Context, to metric.Observer) error {
 	o.contain("collecting metrics", func() {
 		r := o.source.Report()
 		o.warnings.log(r)
+		x.addExemplars(r.Results, o.source.Config().Series)
 		for _, p := range series.Points(r, o.source.Config().Series, o.source.Dropped) {
 			attrs := metric.WithAttributes(p.Attributes...)
 			if series.Metrics[p.Metric].Kind == series.FloatGauge {
@@ -87,4 +100,17 @@ func (x *exporter) observe(_ context.Context, to metric.Observer) error {
 		}
 	})
 	return nil
+}
+
+// addExemplars counts the newest example of each result under its trace. The SDK collects
+// synchronous instruments after its callbacks, so these are in the same export.
+func (x *exporter) addExemplars(results []markov.Result, limit int) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for _, e := range x.exemplars.Next(results, limit) {
+		if e.Fresh {
+			span := trace.NewSpanContext(trace.SpanContextConfig{TraceID: e.Trace, TraceFlags: trace.FlagsSampled})
+			x.examples.Add(trace.ContextWithSpanContext(context.Background(), span), 1, metric.WithAttributes(e.Attributes...))
+		}
+	}
 }

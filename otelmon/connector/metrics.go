@@ -19,7 +19,8 @@ type writer struct {
 	resource pcommon.Resource
 	start    pcommon.Timestamp
 	// previous are the points of the last export.
-	previous map[seriesKey]series.Point
+	previous  map[seriesKey]series.Point
+	exemplars series.Exemplars
 }
 
 type seriesKey struct {
@@ -62,6 +63,15 @@ func (w *writer) metrics(e *live.Source, r *report.Report) pmetric.Metrics {
 		set := attribute.NewSet(p.Attributes...)
 		current[seriesKey{p.Metric, set.Equivalent()}] = p
 	}
+	for _, x := range w.exemplars.Next(r.Results, e.Config().Series) {
+		point := b.add(x.Point)
+		if point.SetIntValue(int64(x.Value)); x.Fresh {
+			exemplar := point.Exemplars().AppendEmpty()
+			exemplar.SetTraceID(pcommon.TraceID(x.Trace))
+			exemplar.SetTimestamp(b.now)
+			exemplar.SetIntValue(1)
+		}
+	}
 	for key, p := range w.previous {
 		if _, ok := current[key]; !ok {
 			b.add(p).SetFlags(pmetric.DefaultDataPointFlags.WithNoRecordedValue(true))
@@ -86,7 +96,7 @@ func (b *metricsBuilder) add(p series.Point) pmetric.NumberDataPoint {
 	}
 	point := b.points[p.Metric].AppendEmpty()
 	point.SetTimestamp(b.now)
-	if description.Kind == series.Counter {
+	if description.Kind >= series.Counter {
 		point.SetStartTimestamp(b.start)
 	}
 	for _, a := range p.Attributes {
@@ -99,7 +109,7 @@ func describe(m pmetric.Metric, d *series.Description) pmetric.NumberDataPointSl
 	m.SetName(d.Name)
 	m.SetUnit(d.Unit)
 	m.SetDescription(d.Help)
-	if d.Kind != series.Counter {
+	if d.Kind < series.Counter {
 		return m.SetEmptyGauge().DataPoints()
 	}
 	sum := m.SetEmptySum()

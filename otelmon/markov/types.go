@@ -1,7 +1,9 @@
 package markov
 
 import (
+	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/example"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 )
@@ -51,9 +53,42 @@ const (
 //	Since                  time.Time // where the trials behind the interval begin
 //	Waiting                string    // what an undecided comparison waits for
 //	Worst                  []string  // the groups at which min and max are attained
+//	Examples               []Example // recent trials that count against the goal
+//	Differences            []Difference // while violated, what tells failing sequences from the rest
+//	Exits                  []Exit    // while violated, where failing sequences left
 //	Terms                  []TermResult
 //	Warnings               []string  // why the expression may not mean what was meant
 type Result = count.Result
+
+// Example is a trial that counts against a goal. Only an observer's results have examples.
+//
+//	Time    time.Time // when it opened
+//	Term    string
+//	Symbols []string  // up to 32 around its end; Before and After count the rest
+//	Source            // the request in which it ended, or the last sampled one
+//	Earlier []Source  // other requests of a keyed sequence
+type Example = example.Example
+
+// Source says where to find a request. Any part may be empty.
+//
+//	TraceID    string // in hex
+//	NotSampled bool   // no backend has the trace
+//	URL        string // of the trace in the tracing UI
+//	Place      string // a file and a line
+type Source = example.Source
+
+// Difference tells the sequences that fail a goal from the others. Its String method gives
+// "provider=acme fails 31% [27, 35], the rest 0.4% [0.2, 0.7]".
+//
+//	Term, Feature string
+//	Kind                   // "present", "symptom" or "missing"
+//	Same          []string // features that come in nearly the same sequences
+//	These, Rest   Rate     // each with Failed, Of, Estimate, Lower and Upper
+//	Source                 // a recent one of these that failed
+type Difference = contrast.Difference
+
+// Exit says that Count of the latest Of failing sequences left After a symbol.
+type Exit = contrast.Exit
 
 // TermResult holds the trials of one term.
 //

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/example"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
@@ -20,6 +21,13 @@ type Config struct {
 	Sequences Sequences `yaml:"sequences" mapstructure:"sequences"`
 	Monitors  []Monitor `yaml:"monitors" mapstructure:"monitors"`
 	Limits    Limits    `yaml:"limits" mapstructure:"limits"`
+
+	// Contrast lists further attributes that may tell failing sequences from the rest.
+	Contrast []string `yaml:"contrast" mapstructure:"contrast"`
+	// RulesOnly turns off the reading of what no rule names.
+	RulesOnly bool `yaml:"rules_only" mapstructure:"rules_only"`
+	// TraceURL is the address of a trace in the tracing UI, with {trace_id} for its id.
+	TraceURL string `yaml:"trace_url" mapstructure:"trace_url"`
 
 	// The rest, described in docs/collector.md, is for the connector alone.
 
@@ -80,6 +88,7 @@ func (c *Config) Engine() (engine.Config, error) {
 	s, l := c.Sequences, c.Limits
 	return engine.Config{
 		Rules: list, AnySymbol: len(list) == 0, Monitors: monitors,
+		Contrast: c.Contrast, RulesOnly: c.RulesOnly, TraceURL: example.TraceURL(c.TraceURL),
 		Default: engine.Sequences{Key: rules.KeyRule{Attribute: s.Key}, Idle: s.Idle, Whole: s.Stream, Stream: s.Stream},
 		Limits: engine.Limits{
 			Limits: symbol.Limits{

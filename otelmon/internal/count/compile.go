@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/bounds"
+	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
 	"github.com/otelmon/otelmon-go/otelmon/internal/outcome"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
@@ -22,6 +23,7 @@ func Compile(alphabet *symbol.Alphabet, config Config, specs ...Spec) (*Program,
 	}
 	config.Groups, config.Patience = cmp.Or(config.Groups, DefaultGroups), cmp.Or(config.Patience, DefaultPatience)
 	p := &Program{config: config, alphabet: alphabet, flights: flights{byCell: map[symbol.Instant]int64{}}}
+	p.book = contrast.NewBook(alphabet)
 	names, named := map[string]bool{}, map[symbol.ID]bool{}
 	terms, rows := 0, 0
 	for _, spec := range specs {
@@ -99,6 +101,7 @@ func (p *Program) compile(spec Spec) (*Monitor, error) {
 	if tree.GroupKey != "" && m.Method == Anytime {
 		m.extremes = extremes
 	}
+	m.watch()
 	return m, nil
 }
 

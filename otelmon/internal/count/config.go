@@ -7,7 +7,11 @@
 // while counting goes on.
 package count
 
-import "time"
+import (
+	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/example"
+)
 
 // DefaultGroups is what a zero [Config.Groups] stands for.
 const DefaultGroups = 100
@@ -53,6 +57,9 @@ type Config struct {
 	Groups int
 	// Pools lists further symbols that stand for many values, such as route=unknown.
 	Pools []string
+
+	// TraceURL makes links of the trace ids in examples.
+	TraceURL example.TraceURL
 
 	// Keys lists the keys that symbols can have, and Words says whether there
 	// are bare words. An expression that names anything else is an error. If

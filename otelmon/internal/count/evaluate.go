@@ -112,6 +112,9 @@ func (j *judge) result(first bool) Result {
 	if r.Compares && (found.informed || m.Method == Anytime || m.Method == Hoeffding) {
 		r.Verdict = m.verdict(found.Result)
 	}
+	if r.Compares {
+		j.explain(&r, used)
+	}
 	quiet := j.silence(instances)
 	r.Silent, r.Warnings = quiet > 0, j.countWarnings(instances, r.Terms, used)
 	j.guardCap(&r, used)
@@ -144,6 +147,7 @@ func (m *Monitor) verdict(r bounds.Result) Verdict {
 func (m *Monitor) Withhold(r *Result, why string) {
 	m.unsettle(r, why)
 	r.Withheld, r.Warnings = why, append(slices.Clip(r.Warnings), why)
+	r.Differences, r.Exits = nil, nil
 }
 
 // unsettle gives a result the whole range as its interval.

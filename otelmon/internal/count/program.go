@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
@@ -29,6 +30,9 @@ type Program struct {
 	flights flights
 	// numbers are those of the span or event that a sequence is reading.
 	numbers []symbol.Number
+	// explains says that some trials can count against a goal.
+	explains bool
+	book     *contrast.Book
 	// spellings alone is safe for concurrent use.
 	spellings spellings
 }
@@ -49,6 +53,9 @@ var unused use
 
 // Monitors returns the monitors, in the order of their specs.
 func (p *Program) Monitors() []*Monitor { return p.monitors }
+
+// Explains reports whether a monitor has a goal, and so has examples and differences.
+func (p *Program) Explains() bool { return p.explains }
 
 // Timed reports whether a term has within or is a time, and so needs the timestamps of steps.
 func (p *Program) Timed() bool {

@@ -5,6 +5,9 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
+	"github.com/otelmon/otelmon-go/otelmon/internal/example"
 )
 
 // Verdict says on which side of a comparison the whole interval lies.
@@ -128,6 +131,14 @@ type Result struct {
 	// traffic was not seen fairly. The interval is then the whole range.
 	Withheld string
 
+	// Examples are a few recent trials that count against the goal, those whose traces were
+	// sampled first.
+	Examples []example.Example
+	// While the result is violated, Differences says what tells the sequences with such trials
+	// from the rest, the strongest first, and Exits where those that fell short left.
+	Differences []contrast.Difference
+	Exits       []contrast.Exit
+
 	Terms []TermResult
 	// Warnings says why the result may not mean what its author thinks.
 	Warnings []string
@@ -136,6 +147,7 @@ type Result struct {
 // Clone returns a copy that shares nothing with r.
 func (r Result) Clone() Result {
 	r.Worst, r.Terms, r.Warnings = slices.Clone(r.Worst), slices.Clone(r.Terms), slices.Clone(r.Warnings)
+	r.Examples, r.Differences, r.Exits = example.Clone(r.Examples), contrast.Clone(r.Differences), slices.Clone(r.Exits)
 	return r
 }
 

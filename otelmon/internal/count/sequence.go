@@ -34,6 +34,7 @@ type Sequence struct {
 	context  []symbol.ID // the last symbols, the newest last
 	lastSeen symbol.Instant
 	trail    trail
+	account
 
 	latest symbol.Instant // the timestamp that it has reached, for times
 }
@@ -77,10 +78,12 @@ func (s *Sequence) Step(step symbol.Step) {
 		u = s.program.use(step.Symbol)
 	}
 	if u == nil {
+		s.story.Next()
 		s.gap(int64(step.Dropped))
 		return
 	}
 	s.Expire(step.At)
+	s.story.Next()
 	s.trail.add(step.Symbol)
 	if len(s.program.amounts) > 0 {
 		s.tally(&step)
@@ -125,6 +128,8 @@ func (s *Sequence) gap(events int64) {
 
 // Pause says that a request has been read, and that the sequence goes on.
 func (s *Sequence) Pause() {
+	s.file()
+	s.story.Pause()
 	for i := range s.open {
 		s.open[i].row.term.lingers = true
 		s.progress(&s.open[i], s.latest)
@@ -183,6 +188,8 @@ func (s *Sequence) loseOpen() {
 }
 
 func (s *Sequence) finish() {
+	s.file()
+	s.reset()
 	s.review()
 	s.past, s.trail, s.gapped = s.past[:0], trail{symbols: s.trail.symbols[:0]}, false
 	s.forget()
@@ -201,6 +208,9 @@ func (s *Sequence) Expire(at symbol.Instant) {
 		}
 		return expired
 	})
+	if !s.story.Reading() {
+		s.file()
+	}
 	s.Due()
 }
 
@@ -248,6 +258,7 @@ func (s *Sequence) count(tr *trial, success bool) {
 	}
 	r.end(s.Stratum, tr.seen, s.Times, change)
 	r.noteSample(s, success)
+	s.note(r, tr, success)
 	if r.term.remembered {
 		s.remember(tr, success)
 	}

@@ -152,6 +152,8 @@ type row struct {
 	opened  activity
 	// pooled is the row that has the counts, once the group has given up its place.
 	pooled *row
+	// dossiers are by side, and nil until a trial has needed them.
+	dossiers *[2]dossier
 
 	// total has what this process has counted, at any time, and settled what was last
 	// reported of it.

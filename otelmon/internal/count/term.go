@@ -48,6 +48,8 @@ type term struct {
 	moved [Shed]bool
 	// lingers says that a trial has stayed open from one request to the next.
 	lingers bool
+	// watched says which ends of a trial can count against the goal, by side.
+	watched [2]bool
 
 	checks
 }

@@ -64,8 +64,9 @@ type rowView struct {
 	total, settled Counts
 	doubted        int64
 	// every has the counts of all levels, if the row uses only some.
-	every *record
-	taint taint
+	every    *record
+	taint    taint
+	dossiers *[2]dossier
 	// binned has the amounts of the span of time that was last asked for.
 	binned     []bounds.Bin
 	binnedSpan [2]symbol.Instant
@@ -148,7 +149,7 @@ func (gs *grouping) view() (groups []*groupView) {
 }
 
 func (r *row) view() *rowView {
-	v := &rowView{record: r.copy(), text: r.text, opened: r.opened, total: newCounts(r.total, r.totalSums), doubted: r.total.doubted}
+	v := &rowView{record: r.copy(), text: r.text, opened: r.opened, total: newCounts(r.total, r.totalSums), doubted: r.total.doubted, dossiers: r.dossiers}
 	if v.taint = r.sampled.Taint; r.level() > 0 {
 		v.every = new(r.copyFrom(0))
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/example"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
@@ -30,6 +31,12 @@ type Config struct {
 	AnySymbol bool
 	// Patience is as in [count.Config], for a request that waits for no other.
 	Patience time.Duration
+
+	// Contrast lists further attributes that may tell failing sequences from the rest.
+	Contrast []string
+	// RulesOnly turns off the reading of span names, times and conventions that no rule names.
+	RulesOnly bool
+	TraceURL  example.TraceURL
 
 	Limits Limits
 }
@@ -115,7 +122,7 @@ func (s *Sequences) Joins() bool { return s.Whole || s.Key.IsSet() }
 func (c *Config) counting(s Sequences) count.Config {
 	cc := count.Config{
 		Stream: s.Stream, Sequences: "request", Key: s.Key.String(), Recent: c.Recent,
-		Patience: cmp.Or(c.Patience, count.DefaultPatience), Groups: c.Limits.Groups,
+		Patience: cmp.Or(c.Patience, count.DefaultPatience), Groups: c.Limits.Groups, TraceURL: c.TraceURL,
 	}
 	const longest = 10 * 365 * 24 * time.Hour // so that sums of waits cannot overflow
 	if s.Idle != NoIdle {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/example"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/internal/sampling"
@@ -64,12 +65,8 @@ type Request struct {
 	Late *Late
 }
 
-// Origin says where a sequence's first request came from.
-type Origin struct {
-	Trace [16]byte
-	// Place is for the source's own use.
-	Place any
-}
+// Origin says where a request came from.
+type Origin = example.Origin
 
 // Part says how a request relates to sequences.
 type Part uint8
@@ -99,6 +96,9 @@ func New(c Config) (*Engine, error) {
 		return nil, err
 	}
 	if err := c.Limits.complete(); err != nil {
+		return nil, err
+	}
+	if err := c.checkContrast(); err != nil {
 		return nil, err
 	}
 	alphabet, err := symbol.NewAlphabet(c.Limits.Limits)
@@ -161,7 +161,9 @@ func (e *Engine) compile() (err error) {
 		}
 		s.init(slices.Index(keys, s.Key))
 	}
-	e.Rules, err = rules.Compile(e.Alphabet, compiled, e.config.Rules, keys)
+	if e.Rules, err = rules.Compile(e.Alphabet, compiled, e.config.Rules, keys); err == nil {
+		e.startContrast()
+	}
 	return err
 }
 
@@ -185,6 +187,7 @@ func (e *Engine) Advance(now symbol.Instant) {
 	}
 	if e.now = now; !e.config.Recording { // a file's symbols are read before they are counted
 		e.Alphabet.Advance(now)
+		e.Rules.Allowance.Refill(now)
 	}
 	for _, s := range e.sets {
 		s.program.Advance(now)
@@ -198,6 +201,7 @@ func (e *Engine) Add(r *Request) {
 			e.sampling.survey.Draw(route, r.Trace)
 		}
 	}
+	e.Rules.Allowance.Note(1)
 	var dropped [report.Reasons]bool
 	for _, s := range e.sets {
 		if why, ok := s.add(r); !ok && !dropped[why] {
@@ -209,10 +213,11 @@ func (e *Engine) Add(r *Request) {
 
 // AddSteps is a quicker Add for n requests that are in order already.
 // It is for an engine whose sequences do not join, and calls no Follower.
-func (e *Engine) AddSteps(steps []symbol.Step, m symbol.Measures, seen symbol.Instant, n int64, unsampled bool, mark sampling.Mark) {
-	e.sampling.note(mark, unsampled, n, e.now)
+func (e *Engine) AddSteps(r *count.Request, steps []symbol.Step, m symbol.Measures, seen symbol.Instant, n int64, mark sampling.Mark) {
+	e.sampling.note(mark, r.NoSpans, n, e.now)
+	e.Rules.Allowance.Note(n)
 	for _, s := range e.sets {
-		s.countWhole(steps, m, seen, n, unsampled, mark)
+		s.countWhole(r, steps, m, seen, n, mark)
 	}
 	if hasGap(steps) {
 		e.Dropped.Add(report.DropIncomplete, n)

@@ -60,5 +60,6 @@ func (l *Look) Report() *report.Report {
 			}
 		}
 	}
+	e.Rules.Allowance.SetViolated(slices.ContainsFunc(rep.Results, func(r count.Result) bool { return r.Verdict == count.Violated }))
 	return rep
 }

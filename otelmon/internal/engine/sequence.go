@@ -158,6 +158,9 @@ func (k *keyed) count(s *sequence, run []piece) {
 	}
 	steps := k.sorter.Steps(&k.merged)
 	s.state.Seen, s.state.Sample = began, k.sampleOf(k.merged.Sample, k.Key.Trace)
+	for i := range run {
+		s.state.Request(new(k.engine.describe(run[i].origin, &run[i].forest, s.unsampled)), steps)
+	}
 	s.state.Read(steps, k.sorter.Measures)
 	s.state.Pause()
 	if hasGap(steps) {

@@ -42,7 +42,7 @@ func (s *set) add(r *Request) (why report.Reason, ok bool) {
 		return 0, true
 	}
 	steps := s.sorter.Steps(r.Forest)
-	s.countWhole(steps, s.sorter.Measures, r.Began, max(1, r.Times), r.Unsampled, r.Forest.Sample)
+	s.countWhole(new(s.engine.describe(r.Origin, r.Forest, r.Unsampled)), steps, s.sorter.Measures, r.Began, max(1, r.Times), r.Forest.Sample)
 	if s.follow != nil && !s.sorter.Measures.Alone() {
 		for range max(1, r.Times) {
 			if f := s.follow(r.Origin); f != nil {
@@ -59,9 +59,9 @@ func hasGap(steps []symbol.Step) bool {
 }
 
 // countWhole counts n equal sequences.
-func (s *set) countWhole(steps []symbol.Step, m symbol.Measures, seen symbol.Instant, n int64, unsampled bool, mark sampling.Mark) {
+func (s *set) countWhole(r *count.Request, steps []symbol.Step, m symbol.Measures, seen symbol.Instant, n int64, mark sampling.Mark) {
 	state := s.single
-	state.Seen, state.Times, state.Stratum, state.Sample = seen, n, stratumOf(unsampled, mark), s.sampleOf(mark, true)
+	state.Seen, state.Times, state.Stratum, state.Sample = seen, n, stratumOf(r.NoSpans, mark), s.sampleOf(mark, true)
 	if len(steps) > 0 {
 		m.Start, m.End = min(m.Start, steps[0].At), max(m.End, steps[len(steps)-1].At)
 	} else if m.Alone() {
@@ -69,6 +69,7 @@ func (s *set) countWhole(steps []symbol.Step, m symbol.Measures, seen symbol.Ins
 		return
 	}
 	s.begun += n
+	state.Request(r, steps)
 	state.Start(m.Start)
 	state.Read(steps, m)
 	state.End(m.End)

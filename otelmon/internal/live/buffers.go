@@ -26,6 +26,7 @@ type buffers struct {
 	sequences []sequence
 	steps     []symbol.Step
 	numbers   []symbol.Number
+	traits    []symbol.Trait
 	recent    [64]int32 // a place in sequences, plus one
 	lessons   learner.Batch
 	// draws has the trace ids of the first requests of each sequence, which show their sampling.
@@ -53,6 +54,11 @@ type sequence struct {
 	// alike counts the requests with these steps so far, in this sequence and those before.
 	alike int64
 	mark  sampling.Mark
+	// origin is that of one of them, a sampled one if there is any.
+	origin engine.Origin
+	// A detailed request stands alone, and has the traits up to lastTrait.
+	detailed  bool
+	lastTrait int32
 }
 
 const drawsPerSequence = 64
@@ -94,7 +100,9 @@ func (c *changes) add(began symbol.Instant, n int64) {
 	*c = append(*c, change{began, n})
 }
 
-func (b *buffers) size() int { return len(b.steps) + len(b.numbers) + len(b.sequences) + len(b.draws) }
+func (b *buffers) size() int {
+	return len(b.steps) + len(b.numbers) + len(b.sequences) + len(b.draws) + len(b.traits)/8
+}
 
 // add keeps a request that is a sequence. Unless timed, its timestamps do not matter.
 func (b *buffers) add(steps []symbol.Step, m *symbol.Measures, r *request, timed bool) {
@@ -110,8 +118,10 @@ func (b *buffers) add(steps []symbol.Step, m *symbol.Measures, r *request, timed
 			place = &b.recent[i]
 		} else if s := &b.sequences[b.recent[i]-1]; s.unsampled == r.unsampled && s.mark == mark && count.Cell(s.seen) == count.Cell(r.began) &&
 			slices.EqualFunc(b.steps[s.from:s.to], steps, sameSymbol) {
-			if s.alike++; len(m.Numbers) == 0 && s.firstNumber == s.lastNumber {
-				s.n++
+			if s.alike++; len(m.Numbers) == 0 && s.firstNumber == s.lastNumber && !s.detailed && !r.forest.Detailed {
+				if s.n++; s.origin.NotSampled && r.sampled {
+					s.origin = r.origin()
+				}
 				b.draw(r, s.alike)
 				return
 			}
@@ -122,9 +132,13 @@ func (b *buffers) add(steps []symbol.Step, m *symbol.Measures, r *request, timed
 	if int(from) == len(b.steps) {
 		b.steps = append(b.steps, steps...)
 	}
+	if r.forest.Detailed {
+		b.traits = append(b.traits, r.forest.Traits()...)
+	}
 	b.sequences = append(b.sequences, sequence{
 		from: from, to: from + int32(len(steps)), firstNumber: int32(len(b.numbers)), lastNumber: int32(len(b.numbers) + len(m.Numbers)),
 		seen: r.began, start: m.Start, end: m.End, n: 1, unsampled: r.unsampled, alike: alike, mark: mark,
+		origin: r.origin(), detailed: r.forest.Detailed, lastTrait: int32(len(b.traits)),
 	})
 	b.draw(r, alike)
 	b.numbers, *place = append(b.numbers, m.Numbers...), int32(len(b.sequences))
@@ -155,13 +169,17 @@ func (b *buffers) miss(f *tree.Forest, began symbol.Instant, part engine.Part) {
 
 // drain gives all but the lessons and the inbox to the engine, and appends the inbox to received.
 func (b *buffers) drain(e *engine.Engine, received []*request) []*request {
+	var firstTrait int32
 	for _, s := range b.sequences {
 		m := symbol.Measures{Numbers: b.numbers[s.firstNumber:s.lastNumber], Start: s.start, End: s.end}
-		e.AddSteps(b.steps[s.from:s.to], m, s.seen, s.n, s.unsampled, s.mark)
+		r := count.Request{Origin: s.origin, Detailed: s.detailed, Traits: b.traits[firstTrait:s.lastTrait], NoSpans: s.unsampled}
+		e.AddSteps(&r, b.steps[s.from:s.to], m, s.seen, s.n, s.mark)
+		firstTrait = s.lastTrait
 	}
 	for _, d := range b.draws {
 		e.Draw(d.route, d.trace)
 	}
+	clear(b.traits)
 	for _, c := range b.flights {
 		if c.n != 0 {
 			e.InFlight(c.began, c.n)
@@ -180,7 +198,8 @@ func (b *buffers) drain(e *engine.Engine, received []*request) []*request {
 	received = append(received, b.inbox...)
 	clear(b.inbox)
 	*b = buffers{
-		sequences: b.sequences[:0], steps: b.steps[:0], numbers: b.numbers[:0], lessons: b.lessons, draws: b.draws[:0], inbox: b.inbox[:0], pins: b.pins[:0],
+		sequences: b.sequences[:0], steps: b.steps[:0], numbers: b.numbers[:0], traits: b.traits[:0],
+		lessons: b.lessons, draws: b.draws[:0], inbox: b.inbox[:0], pins: b.pins[:0],
 		flights: b.flights[:0], lost: b.lost[:0], misses: b.misses[:0], missed: b.missed[:0],
 	}
 	return received

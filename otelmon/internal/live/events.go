@@ -94,7 +94,7 @@ func (e *Source) addEvent(ctx context.Context, event *rules.Event, toEntry bool)
 		e.missAll(f) // its request was shed
 	case e.joins || late || !event.SpanID.IsValid():
 		if r := e.redeem(e.Hold(), f); r != nil {
-			if r.trace = event.TraceID; late {
+			if r.trace, r.sampled = event.TraceID, span.SpanContext().IsSampled(); late {
 				r.late = e.lateness(toEntry || !recorded || wasEntry(span, call))
 			} else if event.SpanID.IsValid() {
 				r.part, r.unsampled = engine.Fragment, true

@@ -56,6 +56,8 @@ type requestState struct {
 	entryRead bool
 	// unsampled says that the request has a trace which nobody records.
 	unsampled bool
+	// sampled says that a backend gets its trace.
+	sampled bool
 	// late is set if these spans belong to a request that has finished.
 	late *engine.Late
 	part engine.Part
@@ -103,7 +105,7 @@ func (r *request) claim() {
 
 func (e *Source) newRequest() *request {
 	r := e.pool.Get().(*request)
-	r.open = 1
+	r.open, r.forest.Detailed = 1, e.rules.Allowance.Take()
 	return r
 }
 
@@ -241,7 +243,7 @@ func (e *Source) post(r *request, ended symbol.Instant) (behind bool) {
 		restamp(&r.forest, r.began)
 	}
 	r.posted = engine.Request{
-		Forest: &r.forest, Origin: engine.Origin{Trace: r.trace}, Began: r.began, Ended: ended,
+		Forest: &r.forest, Origin: r.origin(), Began: r.began, Ended: ended,
 		Unsampled: r.unsampled, Part: r.part, Late: r.late,
 	}
 	cost := int64(requestCost + r.forest.Size())

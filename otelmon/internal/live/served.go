@@ -98,7 +98,7 @@ func (e *Source) serve(ctx context.Context, http bool, name string) *Call {
 
 	r := e.newRequest()
 	r.serve(http)
-	r.trace, r.unsampled = current.TraceID(), isUnsampled(span)
+	r.trace, r.unsampled, r.sampled = current.TraceID(), isUnsampled(span), current.IsSampled()
 	c.handle = e.launch(r, c.began)
 	return c
 }
@@ -257,6 +257,8 @@ func (h *entryViews) addEntry(set *rules.Set, r *request) {
 	if span.Baggage.Len() == 0 {
 		span.Baggage = h.baggage
 	}
-	set.AddServed(&r.forest, span, &h.served)
+	if set.AddServed(&r.forest, span, &h.served); r.forest.Detailed {
+		set.AddAttributeTraits(&r.forest, h.served.Attributes)
+	}
 	r.forest.Adopt(tree.NewID(span.TraceID, span.SpanID))
 }

@@ -227,6 +227,9 @@ func (e *Source) EndSpan(ended sdktrace.ReadOnlySpan) {
 		e.endStray(&span)
 		return
 	}
+	if r.sampled = r.sampled || own.IsSampled(); r.forest.Detailed {
+		e.readTraits(r, ended, m.entry)
+	}
 	var served *rules.Served
 	if r.served {
 		served = &notEntry

@@ -19,7 +19,7 @@ func (e *Source) Hold() Ticket { return Ticket{e.launch(e.newRequest(), e.clock(
 // has fallen behind, it waits for that.
 func (e *Source) Deliver(t Ticket, f *tree.Forest, id trace.TraceID) {
 	if r := e.redeem(t, f); r != nil {
-		if r.trace = id; e.finish(r) {
+		if r.trace, r.sampled, r.forest.Detailed = id, true, f.Detailed; e.finish(r) {
 			e.Tick()
 		}
 	}
@@ -53,6 +53,8 @@ func (e *Source) redeem(t Ticket, f *tree.Forest) *request {
 	}
 	r.claim()
 	r.mu.Unlock()
+	detailed := r.forest.Detailed
 	r.lent, r.forest = true, *f
+	r.forest.Detailed = detailed
 	return r
 }

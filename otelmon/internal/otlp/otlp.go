@@ -74,8 +74,9 @@ type Converter struct {
 	// events, and events only to the status of a server span.
 	readsAll, readsResource bool
 
-	span  rules.Span
-	attrs []attribute.KeyValue
+	span   rules.Span
+	attrs  []attribute.KeyValue
+	traits []attribute.KeyValue
 }
 
 // NewConverter returns a Converter for set, which was compiled from list.
@@ -108,7 +109,12 @@ func (c *Converter) Spans(batch ptrace.Traces, lookup func(ptrace.Span) *Trace) 
 				if span.TraceID().IsEmpty() || span.SpanID().IsEmpty() {
 					invalid++
 				} else if t := lookup(span); t != nil {
-					c.addSpan(t, span, res)
+					if !t.Begun() {
+						t.forest.Detailed = c.set.Allowance.Take()
+					}
+					if c.addSpan(t, span, res); t.forest.Detailed {
+						c.addTraits(t, span, rs.Resource())
+					}
 				}
 			}
 		}

@@ -5,7 +5,9 @@ import (
 	"math"
 	"time"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/example"
 )
 
 // Number is null in JSON if it is NaN or infinite.
@@ -35,6 +37,10 @@ type ResultJSON struct {
 	Withheld string     `json:"withheld,omitempty"`
 	Worst    []string   `json:"worst,omitempty"`
 	Terms    []TermJSON `json:"terms"`
+
+	Differences []contrast.Difference `json:"differences,omitempty"`
+	Exits       []contrast.Exit       `json:"exits,omitempty"`
+	Examples    []example.Example     `json:"examples,omitempty"`
 }
 
 // IntervalJSON is an estimate with its interval and any verdict.
@@ -71,7 +77,7 @@ func JSON(r *count.Result) ResultJSON {
 		Monitor: r.Monitor, Group: r.Group, Expr: r.Expr, Method: r.Method.String(), Confidence: r.Confidence,
 		Recent: r.Recent, Window: r.Window.Seconds(), Since: r.Since.UTC(), Silent: r.Silent, Withheld: r.Withheld,
 		IntervalJSON: IntervalJSON{Estimate: Number(r.Estimate), Lower: Number(r.Lower), Upper: Number(r.Upper)},
-		Worst:        r.Worst, Terms: []TermJSON{},
+		Worst:        r.Worst, Terms: []TermJSON{}, Differences: r.Differences, Exits: r.Exits, Examples: r.Examples,
 	}
 	if r.Compares {
 		j.Verdict, j.ComparisonJSON = r.Verdict.String(), &ComparisonJSON{r.Op, Number(r.Threshold), Number(r.MoreTrials), r.Waiting}

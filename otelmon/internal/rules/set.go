@@ -10,6 +10,7 @@ import (
 
 	"go.opentelemetry.io/otel/attribute"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/sign"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
@@ -20,6 +21,8 @@ import (
 type Set struct {
 	// Salt hashes keys. It is random, and may be replaced before any telemetry is read.
 	Salt tree.Salt
+	// Allowance chooses the requests whose traits are read.
+	Allowance contrast.Allowance
 
 	alphabet *symbol.Alphabet
 	rules    []compiled
@@ -32,6 +35,7 @@ type Set struct {
 
 	eventNumbers bool
 
+	traits  traits
 	awaited []awaited
 	panics  atomic.Int64
 	// stated says that a span has stated a sampling threshold.
@@ -199,7 +203,9 @@ func (s *Set) addSpanEvents(f *tree.Forest, id tree.ID, span *Span, served bool)
 // may be [tree.Entry] or the zero ID. entry says whether rules for entry spans
 // read it. It keeps nothing of e.
 func (s *Set) AddEvent(f *tree.Forest, parent tree.ID, e *Event, entry bool) {
-	s.addEvent(f, parent, e, false)
+	if s.addEvent(f, parent, e, false); s.traits.listed {
+		s.AddAttributeTraits(f, e.Attributes)
+	}
 	for _, c := range s.events {
 		if !c.limited && (entry || !c.EntryOnly) && s.readEvent(output{f, false}, c, e) {
 			c.unaided.Note()

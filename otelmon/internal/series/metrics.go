@@ -17,6 +17,7 @@ const (
 	TrialSums
 	Started
 	Groups
+	Examples
 	Dropped
 	ModelStates
 	ModelEntropyRate
@@ -37,6 +38,8 @@ const (
 	FloatGauge Kind = iota
 	IntGauge
 	Counter
+	// Traced is a Counter whose points have exemplars.
+	Traced
 )
 
 // Description describes a metric.
@@ -65,6 +68,7 @@ var Metrics = [metrics]Description{
 	TrialSums: {"otelmon.trial_sums", Counter, "", "Sums over sequences of s*s, s*n and n*n, for s successes in n trials of a term."},
 	Started:   {"otelmon.started", FloatGauge, "", "A Unix time at which a monitor's counters were zero. It changes when they restart."},
 	Groups:    {"otelmon.groups", IntGauge, "{group}", "Values of $g that a term has seen."},
+	Examples:  {"otelmon.examples", Traced, "{trace}", "Traces of trials against the goal that have been given as exemplars."},
 	Dropped:   {"otelmon.dropped", Counter, "{item}", "What was left out, by reason."},
 
 	ModelStates:      {"otelmon.model.states", IntGauge, "{state}", "States of the learned automaton."},

@@ -67,6 +67,10 @@ type Forest struct {
 	// Stands says that it is a sequence even without a span or a symbol, as a row of a table is.
 	Stands bool
 
+	// Detailed says that its traits are read.
+	Detailed bool
+
+	traits  []symbol.Trait
 	nodes   []Node
 	symbols []symbol.ID
 	numbers []symbol.Number
@@ -111,6 +115,10 @@ func (f *Forest) DropIfBare() {
 // Append adds all of other.
 func (f *Forest) Append(other *Forest) {
 	f.Sample.Merge(other.Sample)
+	f.Detailed = f.Detailed || other.Detailed
+	for _, t := range other.traits {
+		f.PutTrait(t)
+	}
 	for _, k := range other.keys {
 		k.node += int32(len(f.nodes))
 		f.keys = append(f.keys, k)
@@ -190,6 +198,10 @@ func (f *Forest) Shift(by symbol.Instant) {
 
 // Reset empties the forest and keeps its memory.
 func (f *Forest) Reset() {
+	if f.Detailed = false; len(f.traits) > 0 {
+		clear(f.traits)
+		f.traits = f.traits[:0]
+	}
 	f.Sample, f.Stands = sampling.Mark{}, false
 	f.nodes, f.symbols, f.numbers, f.keys = f.nodes[:0], f.symbols[:0], f.numbers[:0], f.keys[:0]
 }

@@ -1,0 +1,156 @@
+package count
+
+import (
+	"slices"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
+	"github.com/otelmon/otelmon-go/otelmon/internal/example"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+)
+
+// Request is what a source knows of a request besides its steps.
+type Request struct {
+	example.Origin
+	// Detailed says that the request was chosen to be contrasted, with no regard to how it
+	// went. Traits are then what was read of it without a rule.
+	Detailed bool
+	Traits   []symbol.Trait
+	// NoSpans says that it lacks its spans.
+	NoSpans bool
+}
+
+// dossier is what a row knows of its trials that ended one way. Unlike the rest of a row, it
+// may be read while counting goes on.
+type dossier struct {
+	recent example.Recent
+	table  contrast.Table
+}
+
+// account is what a sequence keeps for examples and the contrast.
+type account struct {
+	story    example.Story
+	features contrast.Set
+	marks    []mark
+	// filed is how many marks the contrast has.
+	filed int
+}
+
+// mark says that a sequence has had trials for a dossier, and whether one went against the goal.
+type mark struct {
+	dossier *dossier
+	failed  bool
+	exit    symbol.ID
+}
+
+// Request says where the next steps come from. Without it a sequence gives no examples. The
+// steps must stay valid until the sequence pauses or finishes.
+func (s *Sequence) Request(r *Request, steps []symbol.Step) {
+	p := s.program
+	if !p.explains {
+		return
+	}
+	// A stream is one sequence, with nothing to contrast it with.
+	if s.features.Begun() || r.Detailed && !s.story.Begun() && !p.config.Stream {
+		p.book.Read(&s.features, steps, r.Traits, r.NoSpans)
+	}
+	s.story.Begin(&r.Origin, steps)
+}
+
+// note keeps a trial that has just ended.
+func (s *Sequence) note(r *row, tr *trial, success bool) {
+	t := r.term
+	if !s.story.Begun() || !t.watched[side(success)] && !s.features.Begun() {
+		return
+	}
+	if r.dossiers == nil {
+		r.dossiers = new([2]dossier)
+	}
+	for i, watched := range t.watched {
+		d, failed := &r.dossiers[i], i == side(success)
+		if watched && failed {
+			d.recent.Add(tr.seen, &s.story)
+		}
+		if !watched || !s.features.Begun() {
+			continue
+		}
+		at := slices.IndexFunc(s.marks, func(m mark) bool { return m.dossier == d })
+		if at < 0 {
+			at, s.marks = len(s.marks), append(s.marks, mark{dossier: d})
+		}
+		if m := &s.marks[at]; failed && !m.failed {
+			if m.failed = true; !success && !t.outcome.oneStep {
+				m.exit = s.lastStep(t)
+			}
+		}
+	}
+}
+
+// lastStep returns the last symbol of a key that the term's outcome names, or zero.
+func (s *Sequence) lastStep(t *term) symbol.ID {
+	for id := range s.story.Backward {
+		text, known := s.program.alphabet.Lookup(id)
+		if known && slices.ContainsFunc(t.outcome.automaton.Symbols, func(named string) bool { return sameKey(named, text) }) {
+			return id
+		}
+	}
+	return 0
+}
+
+// sameKey reports whether two symbols are values of one key, or both bare words.
+func sameKey(a, b string) bool { return keyOf(a) == keyOf(b) || keyOf(a) == a && keyOf(b) == b }
+
+// file gives the contrast the sequence, once for each row: as it stands after the first
+// request or timeout in which a trial of that row ended.
+func (s *Sequence) file() {
+	at := s.program.now
+	if s.story.Reading() {
+		at = s.Seen
+	}
+	for ; s.filed < len(s.marks); s.filed++ {
+		m := &s.marks[s.filed]
+		s.program.book.Count(&m.dossier.table, at, contrast.Sequence{
+			Set: &s.features, Failed: m.failed, Times: s.Times, Origin: s.story.Origin(), Exit: m.exit,
+		})
+	}
+}
+
+func (a *account) reset() {
+	a.story.Reset()
+	a.features.Reset()
+	a.marks, a.filed = a.marks[:0], 0
+}
+
+// explain gives a result its examples, and a violated one what is different about its failures.
+func (j *judge) explain(r *Result, used stretch) {
+	m, p := j.monitor, j.monitor.program
+	rowOf := func(t *term, g *groupView) *rowView {
+		switch {
+		case t.grouping == nil:
+			return j.terms[t.index].plain
+		case t.index < len(g.rows):
+			return g.rows[t.index]
+		}
+		return nil
+	}
+	s := slope{monitor: m, groups: func(key string) []*groupView { return j.groups[m.grouping(key)] }}
+	s.value = func(t *term, g *groupView) float64 {
+		var c trials
+		if row := rowOf(t, g); row != nil {
+			c = row.trials.sum(used.from, used.end)
+		}
+		return float64(c.successes) / float64(c.settled())
+	}
+	for _, subject := range s.subjects(j.bare) {
+		row := rowOf(subject.term, subject.group)
+		if row == nil || row.dossiers == nil {
+			continue
+		}
+		d := &row.dossiers[side(m.against(subject))]
+		r.Examples = example.Best(append(r.Examples, d.recent.Since(used.from, row.text, p.alphabet, p.config.TraceURL)...))
+		if r.Verdict == Violated {
+			q := contrast.Question{Since: used.from, Term: row.text, Outcome: subject.term.outcome.automaton.Symbols, UI: p.config.TraceURL}
+			differences, exits := p.book.Explain(&d.table, q)
+			r.Differences, r.Exits = append(r.Differences, differences...), append(r.Exits, exits...)
+		}
+	}
+}

@@ -1,0 +1,204 @@
+// Package example keeps a few recent trials, with the traces or lines that they came from.
+package example
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+)
+
+const (
+	// Most is how many examples a result has.
+	Most = 5
+	// maxSymbols is how many symbols an example has, and maxOrigins how many requests it names.
+	maxSymbols, maxOrigins = 32, 4
+)
+
+// Example is a trial that counts against a goal.
+type Example struct {
+	// Time is when the trial opened.
+	Time time.Time `json:"time"`
+	Term string    `json:"term"`
+	// Symbols are those of the sequence around the end of the trial. Before and After count
+	// the ones that are left out.
+	Symbols []string `json:"symbols"`
+	Before  int      `json:"symbols_before,omitempty"`
+	After   int      `json:"symbols_after,omitempty"`
+	// Source is the request in which the trial ended, or else the last before that.
+	Source
+	// Earlier has the first and the latest other requests of a keyed sequence.
+	Earlier []Source `json:"earlier,omitempty"`
+}
+
+// Story is what an example would tell of a sequence. The zero value has read nothing.
+type Story struct {
+	steps   []symbol.Step // of the request that is being read
+	read    int           // how many of them have been
+	earlier []symbol.ID   // the last symbols of earlier requests
+	before  int           // the number of symbols before those
+	origins []Origin      // the newest last
+}
+
+// Begin says that the steps of a request follow. They must stay valid until Pause or Reset.
+func (s *Story) Begin(from *Origin, steps []symbol.Step) {
+	s.steps, s.read = steps, 0
+	if n := len(s.origins); n > 0 && from.Place == nil && (from.Trace == [16]byte{} || from.Trace == s.origins[n-1].Trace) {
+		return
+	}
+	if len(s.origins) == maxOrigins {
+		gone := slices.IndexFunc(s.origins, func(o Origin) bool { return !o.Opens() })
+		if gone < 0 {
+			gone = 1 // the first is where it all began
+		}
+		s.origins = slices.Delete(s.origins, gone, gone+1)
+	}
+	s.origins = append(s.origins, *from)
+}
+
+// Next says that a step has been read.
+func (s *Story) Next() { s.read = min(s.read+1, len(s.steps)) }
+
+// Reading reports whether a request is being read.
+func (s *Story) Reading() bool { return s.steps != nil }
+
+// Pause says that the request has been read, and that the sequence goes on.
+func (s *Story) Pause() {
+	if extra := len(s.earlier) + len(s.steps) - maxSymbols; extra > 0 {
+		old := min(extra, len(s.earlier))
+		s.before, s.earlier, s.steps = s.before+extra, slices.Delete(s.earlier, 0, old), s.steps[extra-old:]
+	}
+	for _, step := range s.steps {
+		s.earlier = append(s.earlier, step.Symbol)
+	}
+	s.steps, s.read = nil, 0
+}
+
+// Reset makes the story ready for another sequence.
+func (s *Story) Reset() { *s = Story{earlier: s.earlier[:0], origins: s.origins[:0]} }
+
+// Begun reports whether the story has a request.
+func (s *Story) Begun() bool { return len(s.origins) > 0 }
+
+// Origin returns the newest request that can be looked up, or else the newest.
+func (s *Story) Origin() *Origin {
+	for i := len(s.origins) - 1; i >= 0; i-- {
+		if s.origins[i].Opens() {
+			return &s.origins[i]
+		}
+	}
+	return &s.origins[len(s.origins)-1]
+}
+
+// Backward yields the last symbols that have been read, the newest first.
+func (s *Story) Backward(yield func(symbol.ID) bool) {
+	for i := len(s.earlier) + s.read - 1; i >= 0 && yield(s.at(i)); {
+		i--
+	}
+}
+
+func (s *Story) at(i int) symbol.ID {
+	if i < len(s.earlier) {
+		return s.earlier[i]
+	}
+	return s.steps[i-len(s.earlier)].Symbol
+}
+
+// Recent keeps the newest trials that can be looked up, and apart from those the newest
+// that cannot. The zero value is empty. It is safe for concurrent use.
+type Recent struct {
+	mu          sync.Mutex
+	open, other ring
+}
+
+type ring struct {
+	trials []trial
+	next   int
+}
+
+type trial struct {
+	opened        symbol.Instant
+	symbols       []symbol.ID
+	before, after int
+	origins       []Origin
+}
+
+// Add keeps a trial that has just ended in a story. It soon stops allocating.
+func (r *Recent) Add(opened symbol.Instant, s *Story) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	to := &r.other
+	if s.Origin().Opens() {
+		to = &r.open
+	}
+	if to.next == len(to.trials) {
+		to.trials = append(to.trials, trial{})
+	}
+	t := &to.trials[to.next]
+	to.next = (to.next + 1) % Most
+
+	length := len(s.earlier) + len(s.steps)
+	end := min(length, max(len(s.earlier)+s.read+maxSymbols/4, maxSymbols))
+	start := max(0, end-maxSymbols)
+	*t = trial{opened, t.symbols[:0], s.before + start, length - end, append(t.origins[:0], s.origins...)}
+	for i := start; i < end; i++ {
+		t.symbols = append(t.symbols, s.at(i))
+	}
+}
+
+// Since returns the trials that opened from a time on, in the order of [Best].
+func (r *Recent) Since(from symbol.Instant, term string, alphabet *symbol.Alphabet, ui TraceURL) (examples []Example) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, kept := range []*ring{&r.open, &r.other} {
+		for i := range kept.trials {
+			if t := &kept.trials[(kept.next-1-i+2*len(kept.trials))%len(kept.trials)]; t.opened >= from && len(examples) < Most {
+				examples = append(examples, t.example(term, alphabet, ui))
+			}
+		}
+	}
+	return Best(examples)
+}
+
+func (t *trial) example(term string, alphabet *symbol.Alphabet, ui TraceURL) Example {
+	e := Example{Time: t.opened.Time().UTC(), Term: term, Symbols: make([]string, len(t.symbols)), Before: t.before, After: t.after}
+	for i, id := range t.symbols {
+		var known bool
+		if e.Symbols[i], known = alphabet.Lookup(id); !known {
+			e.Symbols[i] = "(unknown)" // a gap, or a symbol that has given up its place
+		}
+	}
+	main := (&Story{origins: t.origins}).Origin()
+	for i := range t.origins {
+		if s := t.origins[i].Source(ui); &t.origins[i] == main {
+			e.Source = s
+		} else if s != (Source{}) {
+			e.Earlier = append(e.Earlier, s)
+		}
+	}
+	return e
+}
+
+// Best returns at most [Most] examples: those that can be looked up first, and then the newest.
+func Best(examples []Example) []Example {
+	closed := func(e *Example) int {
+		if e.Place != "" || e.TraceID != "" && !e.NotSampled {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(examples, func(a, b Example) int { return cmp.Or(closed(&a)-closed(&b), b.Time.Compare(a.Time)) })
+	return examples[:min(Most, len(examples))]
+}
+
+// Clone returns a copy that shares nothing with examples.
+func Clone(examples []Example) []Example {
+	examples = slices.Clone(examples)
+	for i := range examples {
+		e := &examples[i]
+		e.Symbols, e.Earlier = slices.Clone(e.Symbols), slices.Clone(e.Earlier)
+	}
+	return examples
+}
