@@ -110,6 +110,8 @@ monitor ends violated.
 	cmd.Flags().BoolVar(&e.json, "json", false, "print one JSON object a line")
 	cmd.Flags().StringVar(&e.html, "html", "", "also write a report with charts and a learned model to `FILE`")
 	cmd.Flags().BoolVar(&e.in.recent, "recent", false, "judge the newest steady stretch, as a service would have, and not all time")
+	cmd.Flags().StringArrayVar(&e.in.contrast, "contrast", nil, "a further column or attribute `NAME` that may tell failing sequences from the rest; repeat for each")
+	cmd.Flags().StringVar(&e.in.traceURL, "trace-url", "", "the `URL` of a trace in your tracing UI, with {trace_id} for its id")
 	e.in.register(cmd)
 	return cmd
 }

@@ -47,8 +47,10 @@ type inputFlags struct {
 	symbols, keys, time      []string
 	idle                     time.Duration
 	stream                   bool
-	// These two are for eval to set: it follows sequences only for a report.
+	// These are for eval to set: it follows sequences only for a report.
 	recent, countOnly bool
+	contrast          []string
+	traceURL          string
 }
 
 func (f *inputFlags) register(cmd *cobra.Command) {
@@ -159,6 +161,7 @@ func (f *inputFlags) engine(format input.Format, cfg config.Config, specs []mark
 	case f.recent && s.Idle == engine.NoIdle:
 		return engine.Config{}, errors.New("--recent with --key needs --idle, as a service ends a key's sequence only at a pause")
 	}
+	cfg.Contrast, cfg.TraceURL = slices.Concat(cfg.Contrast, f.contrast), cmp.Or(f.traceURL, cfg.TraceURL)
 	c, err := cfg.Engine()
 	if err != nil {
 		return c, err
@@ -204,10 +207,12 @@ func (f *inputFlags) check(format input.Format) error {
 	switch {
 	case format == input.Lines && (len(f.symbols) > 0 || f.keys != nil || f.time != nil || f.timeFormat != "" || f.idle != 0 || f.decimal != "" || f.count != ""):
 		return errors.New("the lines format takes no --symbol, --key, --time, --idle, --count or --decimal; for a table, add --format csv")
+	case format == input.Lines && f.contrast != nil:
+		return errors.New("the lines format has nothing for --contrast to name, and all its words are contrasted")
 	case format == input.OTLP && (f.time != nil || f.timeFormat != "" || f.decimal != "" || f.count != ""):
 		return errors.New("--time, --time-format, --count and --decimal are for tables and logs, and these are traces")
 	}
-	return cmp.Or(checkNames("symbol", f.symbols), checkNames("key", f.keys), checkNames("time", f.time))
+	return cmp.Or(checkNames("symbol", f.symbols), checkNames("key", f.keys), checkNames("time", f.time), checkNames("contrast", f.contrast))
 }
 
 func checkNames(flag string, names []string) error {

@@ -75,6 +75,7 @@ func (t *resultTable) write(l look) (err error) {
 	}
 	if l.final {
 		t.writeTerms(l.results)
+		writeWhy(t.out, l.results)
 		t.writeFooter(l)
 	}
 	return err

@@ -170,7 +170,7 @@ func (b *Book) find(t *symbol.Trait, sequence uint32) *feature {
 	place := b.free[len(b.free)-1]
 	f := &b.features[place]
 	// The texts may be parts of something large.
-	own := symbol.Trait{Key: strings.Clone(t.Key), Value: strings.Clone(t.Value), Hash: t.Hash}
+	own := symbol.Trait{Key: strings.Clone(t.Key), Value: strings.Clone(strings.ToValidUTF8(t.Value, "")), Hash: t.Hash}
 	*f = feature{Trait: own, id: id{place, max(1, f.id.turn)}}
 	b.free, b.byHash[t.Hash] = b.free[:len(b.free)-1], place
 	b.perKey[own.Key]++

@@ -19,14 +19,16 @@ const (
 
 // Example is a trial that counts against a goal.
 type Example struct {
-	// Time is when the trial opened.
-	Time time.Time `json:"time"`
+	// Time is when the trial opened. It is zero in a file whose times are not used.
+	Time time.Time `json:"time,omitzero"`
 	Term string    `json:"term"`
 	// Symbols are those of the sequence around the end of the trial. Before and After count
 	// the ones that are left out.
 	Symbols []string `json:"symbols"`
 	Before  int      `json:"symbols_before,omitempty"`
 	After   int      `json:"symbols_after,omitempty"`
+	// Ended is how many of Symbols had come when the trial ended.
+	Ended int `json:"ended"`
 	// Source is the request in which the trial ended, or else the last before that.
 	Source
 	// Earlier has the first and the latest other requests of a keyed sequence.
@@ -45,7 +47,7 @@ type Story struct {
 // Begin says that the steps of a request follow. They must stay valid until Pause or Reset.
 func (s *Story) Begin(from *Origin, steps []symbol.Step) {
 	s.steps, s.read = steps, 0
-	if n := len(s.origins); n > 0 && from.Place == nil && (from.Trace == [16]byte{} || from.Trace == s.origins[n-1].Trace) {
+	if n := len(s.origins); n > 0 && from.File == nil && (from.Trace == [16]byte{} || from.Trace == s.origins[n-1].Trace) {
 		return
 	}
 	if len(s.origins) == maxOrigins {
@@ -119,10 +121,10 @@ type ring struct {
 }
 
 type trial struct {
-	opened        symbol.Instant
-	symbols       []symbol.ID
-	before, after int
-	origins       []Origin
+	opened               symbol.Instant
+	symbols              []symbol.ID
+	before, ended, after int
+	origins              []Origin
 }
 
 // Add keeps a trial that has just ended in a story. It soon stops allocating.
@@ -142,7 +144,7 @@ func (r *Recent) Add(opened symbol.Instant, s *Story) {
 	length := len(s.earlier) + len(s.steps)
 	end := min(length, max(len(s.earlier)+s.read+maxSymbols/4, maxSymbols))
 	start := max(0, end-maxSymbols)
-	*t = trial{opened, t.symbols[:0], s.before + start, length - end, append(t.origins[:0], s.origins...)}
+	*t = trial{opened, t.symbols[:0], s.before + start, len(s.earlier) + s.read - start, length - end, append(t.origins[:0], s.origins...)}
 	for i := start; i < end; i++ {
 		t.symbols = append(t.symbols, s.at(i))
 	}
@@ -163,7 +165,10 @@ func (r *Recent) Since(from symbol.Instant, term string, alphabet *symbol.Alphab
 }
 
 func (t *trial) example(term string, alphabet *symbol.Alphabet, ui TraceURL) Example {
-	e := Example{Time: t.opened.Time().UTC(), Term: term, Symbols: make([]string, len(t.symbols)), Before: t.before, After: t.after}
+	e := Example{Term: term, Symbols: make([]string, len(t.symbols)), Before: t.before, Ended: t.ended, After: t.after}
+	if t.opened != 0 {
+		e.Time = t.opened.Time().UTC()
+	}
 	for i, id := range t.symbols {
 		var known bool
 		if e.Symbols[i], known = alphabet.Lookup(id); !known {

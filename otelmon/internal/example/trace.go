@@ -10,15 +10,17 @@ import (
 // Origin says where a request came from.
 type Origin struct {
 	Trace [16]byte
-	// Place is for the source's own use. If it is a [fmt.Stringer], an example shows it, so it
-	// must not change once it has been given.
+	// Place is for the source's own use.
 	Place any
+	// File is the name of a file, if it came from one, and Line its place there.
+	File *string
+	Line int32
 	// NotSampled says that no backend has the trace.
 	NotSampled bool
 }
 
 // Opens reports whether the origin can be looked up.
-func (o *Origin) Opens() bool { return o.Place != nil || o.Trace != [16]byte{} && !o.NotSampled }
+func (o *Origin) Opens() bool { return o.File != nil || o.Trace != [16]byte{} && !o.NotSampled }
 
 // Source is an [Origin] as results give it. Any part may be empty.
 type Source struct {
@@ -38,8 +40,8 @@ func (o *Origin) Source(ui TraceURL) (s Source) {
 			s.URL = ui.Link(s.TraceID)
 		}
 	}
-	if place, ok := o.Place.(fmt.Stringer); ok {
-		s.Place = place.String()
+	if o.File != nil {
+		s.Place = fmt.Sprintf("%s:%d", *o.File, o.Line)
 	}
 	return s
 }

@@ -22,6 +22,7 @@ type column struct {
 	set      *rules.Set
 	alphabet *symbol.Alphabet
 	numbers  numberReader
+	isTrait  bool // it is only contrasted
 	filled   bool // some cell of the current file has text
 
 	cache  map[string]symbol.ID
@@ -43,6 +44,25 @@ func newColumn(alphabet *symbol.Alphabet, rule rules.Rule) (*column, error) {
 		rule: rule, set: set, alphabet: alphabet,
 		cache: map[string]symbol.ID{}, spellings: map[string]string{},
 	}, err
+}
+
+// newTraitColumn returns a column that is only contrasted. It has an alphabet of its own, so that
+// its values crowd out no symbol.
+func newTraitColumn(name string) (*column, error) {
+	const values = 100_000
+	alphabet, err := symbol.NewAlphabet(symbol.Limits{Symbols: values, ValuesPerKey: values})
+	if err != nil {
+		return nil, err
+	}
+	c, err := newColumn(alphabet, rules.Rule{Source: rules.Attr, Attribute: Normalize(name)})
+	if err == nil {
+		c.isTrait = true
+	}
+	return c, err
+}
+
+func (c *column) trait(id symbol.ID) symbol.Trait {
+	return symbol.NewTrait(c.rule.Attribute, strings.TrimPrefix(c.alphabet.Text(id), c.rule.Attribute+"="))
 }
 
 // beginFile forgets how the last file wrote its numbers.

@@ -21,6 +21,7 @@ type feed struct {
 
 	until     symbol.Instant // the latest time since the last drain
 	pending   bool           // something has been added since then
+	name      *string        // of the file, for examples
 	sequences sequences
 	keyless   occurrences
 
@@ -42,7 +43,10 @@ func (f *feed) Watch(symbols int64, look func() (next int64, err error)) {
 
 // add counts a request, whose Began and Ended are the times of the file.
 func (f *feed) add(r *engine.Request, origin *Origin) error {
-	if r.Place = origin; f.Clocked {
+	if f.name == nil || *f.name != origin.File {
+		f.name = new(origin.File)
+	}
+	if r.Place, r.File, r.Line = origin, f.name, int32(origin.Line); f.Clocked {
 		f.Engine.Advance(r.Began)
 		f.Engine.Settle(r.Began)
 	} else {

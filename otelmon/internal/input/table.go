@@ -47,6 +47,13 @@ func (r *Reader) prepareTable() (func(*File) error, error) {
 		}
 		columns = append(columns, c)
 	}
+	for _, name := range r.opts.Engine.Contrast {
+		c, err := newTraitColumn(name)
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, c)
+	}
 	if _, ok := DecimalMarks[r.opts.Decimal]; !ok && r.opts.Decimal != "" {
 		return nil, fmt.Errorf("unknown --decimal %q; use point or comma", r.opts.Decimal)
 	}
@@ -213,8 +220,10 @@ func (t *table) addRow() error {
 	for i, key := range r.keys {
 		t.forest.SetKey(i, tree.Key{uint64(key)})
 	}
-	for _, id := range r.symbols {
-		if id != noSymbol {
+	for i, id := range r.symbols {
+		if c := t.columns[i]; id != noSymbol && c.isTrait {
+			t.forest.PutTrait(c.trait(id))
+		} else if id != noSymbol {
 			t.forest.Put(id)
 		}
 	}

@@ -58,7 +58,7 @@ func (t *zipkinTags) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	}
 	return eachMember(d, func(name []byte) error {
 		key := string(name)
-		if !slices.Contains(describingTags, key) && !t.set.Wants(key) {
+		if !slices.Contains(describingTags, key) && !t.set.Wants(key) && !t.set.WantsTrait(key) {
 			return d.SkipValue()
 		}
 		var v anyValue

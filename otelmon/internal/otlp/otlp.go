@@ -74,9 +74,11 @@ type Converter struct {
 	// events, and events only to the status of a server span.
 	readsAll, readsResource bool
 
-	span   rules.Span
-	attrs  []attribute.KeyValue
-	traits []attribute.KeyValue
+	span  rules.Span
+	attrs []attribute.KeyValue
+	// traits begins with those of the current resource: ofResource of them, or -1 until they are read.
+	traits     []attribute.KeyValue
+	ofResource int
 }
 
 // NewConverter returns a Converter for set, which was compiled from list.
@@ -99,7 +101,7 @@ func (c *Converter) Traces(batch ptrace.Traces, lookup Lookup) (invalid int) {
 func (c *Converter) Spans(batch ptrace.Traces, lookup func(ptrace.Span) *Trace) (invalid int) {
 	for _, rs := range batch.ResourceSpans().All() {
 		var res *resource.Resource
-		if c.readsResource {
+		if c.ofResource = -1; c.readsResource {
 			c.attrs = c.attrs[:0]
 			res = resource.NewSchemaless(c.attributes(rs.Resource().Attributes())...)
 		}

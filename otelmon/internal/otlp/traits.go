@@ -10,8 +10,10 @@ import (
 
 // addTraits reads a span of a trace that is chosen for the contrast.
 func (c *Converter) addTraits(t *Trace, from ptrace.Span, res pcommon.Resource) {
-	c.traits = c.traits[:0]
-	c.gatherTraits(res.Attributes())
+	if c.traits = c.traits[:max(0, c.ofResource)]; c.ofResource < 0 {
+		c.gatherTraits(res.Attributes())
+		c.ofResource = len(c.traits)
+	}
 	c.gatherTraits(from.Attributes())
 	for _, e := range from.Events().All() {
 		c.gatherTraits(e.Attributes())

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"strconv"
-	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
 
@@ -26,6 +25,8 @@ const (
 // traits says what is read of a request that is chosen for the contrast.
 type traits struct {
 	keys map[attribute.Key]bool
+	// outlines rules out most other keys faster than a map can.
+	outlines [64]uint64
 	// names says that span names are, and listed that the user has named attributes.
 	names, listed bool
 }
@@ -38,15 +39,20 @@ func (s *Set) Contrast(listed []string, rulesOnly bool) {
 		s.traits.keys[key] = !rulesOnly
 	}
 	for _, key := range listed {
-		s.traits.keys[attribute.Key(key)], s.wanted[key] = true, true
+		s.traits.keys[attribute.Key(key)] = true
 	}
 	for _, k := range s.keys {
 		delete(s.traits.keys, attribute.Key(k.Attribute))
 	}
+	for key := range s.traits.keys {
+		s.traits.outlines[len(key)%64] |= 1 << (key[len(key)-1] % 64)
+	}
 }
 
 // WantsTrait reports whether [Set.AddTraits] reads an attribute.
-func (s *Set) WantsTrait(key string) bool { return s.traits.keys[attribute.Key(key)] }
+func (s *Set) WantsTrait(key string) bool {
+	return key != "" && s.traits.outlines[len(key)%64]>>(key[len(key)-1]%64)&1 != 0 && s.traits.keys[attribute.Key(key)]
+}
 
 // AddTraits reads the traits of a span into f. It needs the span's Name, Failed, Attributes and
 // Events, and any Resource, whose attributes may also be among its own. inner says that it is below the top of f, so that its failure is
@@ -77,9 +83,11 @@ func (s *Set) AddAttributeTraits(f *tree.Forest, attrs []attribute.KeyValue) {
 
 func (s *Set) addTrait(f *tree.Forest, kv *attribute.KeyValue) {
 	switch v := &kv.Value; {
-	case !s.traits.keys[kv.Key] || v.Type() == attribute.EMPTY:
+	case !s.WantsTrait(string(kv.Key)) || v.Type() == attribute.EMPTY:
 	case v.Type() == attribute.INT64 && v.AsInt64() >= 0 && v.AsInt64() < int64(len(smallNumbers)):
 		putTrait(f, string(kv.Key), smallNumbers[v.AsInt64()])
+	case v.Type() == attribute.STRING:
+		putTrait(f, string(kv.Key), v.AsString())
 	default:
 		putTrait(f, string(kv.Key), v.String())
 	}
@@ -87,7 +95,7 @@ func (s *Set) addTrait(f *tree.Forest, kv *attribute.KeyValue) {
 
 func putTrait(f *tree.Forest, key, value string) {
 	if value != "" {
-		f.PutTrait(symbol.NewTrait(key, strings.ToValidUTF8(value[:min(len(value), maxTraitBytes)], "")))
+		f.PutTrait(symbol.NewTrait(key, value[:min(len(value), maxTraitBytes)]))
 	}
 }
 
