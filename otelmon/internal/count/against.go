@@ -41,9 +41,9 @@ func (s *slope) subjects(g *groupView) []pull {
 }
 
 // against reports whether it is the successes of a pull that count against the goal, or
-// else its failures.
+// else its failures. An amount succeeds if it is small.
 func (m *Monitor) against(p pull) (successes bool) {
-	return p.rises == strings.HasPrefix(m.tree.Op, "<")
+	return p.rises == strings.HasPrefix(m.tree.Op, "<") == (p.term.amount == nil)
 }
 
 func (s *slope) at(e syntax.Expr, g *groupView) (float64, []pull) {

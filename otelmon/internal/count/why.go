@@ -78,7 +78,7 @@ func (s *Sequence) note(r *row, tr *trial, success bool) {
 			at, s.marks = len(s.marks), append(s.marks, mark{dossier: d})
 		}
 		if m := &s.marks[at]; failed && !m.failed {
-			if m.failed = true; !success && !t.outcome.oneStep {
+			if m.failed = true; !success && !t.outcome.oneStep && t.amount == nil {
 				m.exit = s.lastStep(t)
 			}
 		}
@@ -137,6 +137,9 @@ func (j *judge) explain(r *Result, used stretch) {
 		var c trials
 		if row := rowOf(t, g); row != nil {
 			c = row.trials.sum(used.from, used.end)
+		}
+		if t.amount != nil { // the share that is too large stands in for the amount
+			return float64(c.failures) / float64(c.settled())
 		}
 		return float64(c.successes) / float64(c.settled())
 	}
