@@ -71,6 +71,9 @@ func (d Difference) String() string {
 // String gives percentages such as "31% [27, 35]", with the interval rounded outwards.
 func (r Rate) String() string {
 	decimals := 0
+	if r.Estimate < 0.1 {
+		decimals = 1
+	}
 	if width := 100 * (r.Upper - r.Lower); width > 0 && width < 5 {
 		decimals = min(6, int(math.Ceil(math.Log10(3/width))))
 	}
