@@ -13,6 +13,7 @@ package baseline
 import (
 	"time"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
 	"github.com/otelmon/otelmon-go/pfsa"
 )
 
@@ -44,7 +45,16 @@ type stored struct {
 	// Alphabet numbers the symbols of the reference, and those of a Judge.
 	Alphabet    []string    `json:"alphabet"`
 	Calibration calibration `json:"calibration"`
-	Reference   reference   `json:"reference"`
+	// Reference is that of all sequences. If there are Entries, it has no signs.
+	Reference reference   `json:"reference"`
+	Entries   list[entry] `json:"entries,omitempty"`
+	// Openers are all the symbols that sequences began with, but for outcomes.
+	// Headless asks whether one begins with an outcome, or another known symbol.
+	Openers  []pfsa.Symbol `json:"openers,omitempty"`
+	Headless sign          `json:"headless,omitzero"`
+	Ignored  []string      `json:"ignored,omitempty"`
+	// Operations is the reference for traces, if they were read.
+	Operations *operations.Model `json:"operations,omitempty"`
 	// Probe is the automaton whose surprise the reference describes, if that is
 	// not the main one. It has not seen the sequences that were measured.
 	Probe *pfsa.Automaton `json:"probe,omitempty"`
@@ -59,9 +69,10 @@ type Info struct {
 	// on data that neither has seen. It is near 0 if traffic is such a chain,
 	// and can be a little below.
 	Gain float64 `json:"gain"`
-	// Trained and Stage are copied from [Options].
-	Trained time.Time `json:"trained,omitzero"`
-	Stage   Stage     `json:"stage"`
+	// Covers, Trained and Stage are copied from [Options].
+	Covers  time.Duration `json:"covers,omitempty"`
+	Trained time.Time     `json:"trained,omitzero"`
+	Stage   Stage         `json:"stage"`
 }
 
 // Stage tells how far a background learner has come with a baseline.
@@ -82,6 +93,13 @@ const (
 func (b *Baseline) AtStage(stage Stage) *Baseline {
 	other := *b
 	other.Stage = stage
+	return &other
+}
+
+// WithOperations returns a copy of b that also holds a reference for traces.
+func (b *Baseline) WithOperations(m *operations.Model) *Baseline {
+	other := *b
+	other.Operations = m
 	return &other
 }
 

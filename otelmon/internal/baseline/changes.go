@@ -2,6 +2,7 @@ package baseline
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -51,22 +52,31 @@ type Change struct {
 // String returns the symbols, as in "cart → pay". They are not escaped.
 func (c Change) String() string { return strings.Join(c.From, " ") + " → " + c.To }
 
+// A step is a transition in a unit that the watch with the given index took.
+type step struct {
+	path  path
+	watch int32
+}
+
+// noWatch takes the first step of a headless sequence.
+const noWatch = -1
+
 // A witness tallies the steps since a change, to tell what changed. It has no
 // part in the decision.
 type witness struct {
 	recent [recentSteps]struct {
-		path path
+		step step
 		unit int64
 	}
 	steps int64
-	tally map[path]int64 // nil while drift is off
+	tally map[step]int64 // nil while drift is off
 	// latest is the last piece, and since all pieces since drift came on.
 	latest, since surprise
 }
 
-func (w *witness) add(p path, unit int64) {
+func (w *witness) add(p step, unit int64) {
 	r := &w.recent[w.steps%recentSteps]
-	r.path, r.unit = p, unit
+	r.step, r.unit = p, unit
 	w.steps++
 	if w.tally == nil {
 		return
@@ -82,7 +92,7 @@ func (w *witness) add(p path, unit int64) {
 	}
 }
 
-func (w *witness) count(p path) {
+func (w *witness) count(p step) {
 	if len(w.tally) < talliedKept || w.tally[p] > 0 {
 		w.tally[p]++
 	}
@@ -96,10 +106,10 @@ func (w *witness) addBits(bits []float64) {
 
 // open starts a tally with the recent steps of the units after began.
 func (w *witness) open(began int64) {
-	w.tally, w.since = map[path]int64{}, w.latest
+	w.tally, w.since = map[step]int64{}, w.latest
 	for _, r := range &w.recent {
 		if r.unit > began {
-			w.count(r.path)
+			w.count(r.step)
 		}
 	}
 }
@@ -131,12 +141,12 @@ func (c comparison) beyond(tolerance float64) bool {
 }
 
 // compare lists each transition whose context occurs both before and now.
-func (d *detector) compare() map[path]comparison {
+func (w *watch) compare(tally map[path]int64) map[path]comparison {
 	before, now := map[path]float64{}, map[path]float64{}
-	for _, t := range d.ref.Transitions {
+	for _, t := range w.ref.Transitions {
 		before[t.Path] = float64(t.Count)
 	}
-	for p, n := range d.witness.tally {
+	for p, n := range tally {
 		if now[p.pair()] += float64(n); p.order() == 1 {
 			now[p] += float64(n)
 		}
@@ -161,21 +171,63 @@ func visitsOf(counts map[path]float64) map[path]float64 {
 	return visits
 }
 
-// changes ranks transitions by their deviance. A triple is named only if it
-// says more than its pair does.
-func (d *detector) changes(text func(pfsa.Symbol) string) (changes []Change) {
-	type ranked struct {
-		comparison
-		deviance float64
+// A ranked comparison adds up those of the entries in which a transition moved the same way.
+type ranked struct {
+	comparison
+	deviance float64
+}
+
+// notables returns the transitions that changed, given their entry. A triple is
+// among them only if it says more than its pair does.
+func (d *detector) notables() []ranked {
+	tallies := map[int32]map[path]int64{}
+	for s, n := range d.witness.tally {
+		if tallies[s.watch] == nil {
+			tallies[s.watch] = map[path]int64{}
+		}
+		tallies[s.watch][s.path] = n
 	}
-	var list []ranked
-	all := d.compare()
-	for p, c := range all {
-		deviance := c.deviance()
-		if deviance >= notable && c.beyond(d.transitions.tolerance) && (p.order() == 0 || deviance > all[p.pair()].deviance()+notable) {
-			list = append(list, ranked{c, coarse(deviance)})
+	type move struct {
+		path  path
+		rises bool
+	}
+	sums := map[move]ranked{}
+	for _, index := range slices.Sorted(maps.Keys(tallies)) {
+		all := map[path]comparison{}
+		if index != noWatch {
+			all = d.watches[index].compare(tallies[index])
+		} else {
+			for p, n := range tallies[index] {
+				all[p] = comparison{p, 0, float64(n), float64(d.baseline.Reference.Units), float64(d.now - d.began)}
+			}
+		}
+		for p, c := range all {
+			deviance := c.deviance()
+			if deviance >= notable && c.beyond(d.watches[0].transitions.constant) && (p.order() == 0 || deviance > all[p.pair()].deviance()+notable) {
+				// Where entries share a symbol, the entry before it says which is meant.
+				if index != noWatch && len(d.watches) > 1 && p.order() == 0 {
+					triple := path{d.baseline.Entries[index].Symbol, p[1], p[2]}
+					if t := all[triple]; t.ofNow == c.ofNow && d.shares(p[1], index) {
+						p = triple
+					}
+				}
+				m := move{p, c.now*c.ofBefore > c.before*c.ofNow}
+				s := sums[m]
+				sums[m] = ranked{comparison{p, s.before + c.before, s.now + c.now, s.ofBefore + c.ofBefore, s.ofNow + c.ofNow}, s.deviance + coarse(deviance)}
+			}
 		}
 	}
+	return slices.Collect(maps.Values(sums))
+}
+
+// shares reports whether an entry other than the given one has a symbol.
+func (d *detector) shares(s pfsa.Symbol, index int32) bool {
+	return slices.ContainsFunc(d.watches, func(w *watch) bool { return w.index != index && w.counter.symbolContext(s) >= 0 })
+}
+
+// changes ranks transitions by their deviance.
+func (d *detector) changes(text func(pfsa.Symbol) string) (changes []Change) {
+	list := d.notables()
 	slices.SortFunc(list, func(a, b ranked) int {
 		return cmp.Or(cmp.Compare(b.deviance, a.deviance),
 			cmp.Compare(a.before/a.ofBefore, b.before/b.ofBefore), slices.Compare(a.path[:], b.path[:]))

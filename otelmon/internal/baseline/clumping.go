@@ -96,8 +96,8 @@ func burstiness(hits []int32, units int) float64 {
 
 // shareClumping gives each sign at least the median burstiness of the signs that
 // have enough hits and misses to show theirs. Bursts are mostly a trait of the
-// traffic as a whole, and a rare sign cannot reveal them.
-func (r *reference) shareClumping() {
+// traffic as a whole, and a rare sign cannot reveal them. Nor do they get less than least.
+func (r *reference) shareClumping(least float64) {
 	const enough = 8
 	var shown []float64
 	for _, t := range r.Transitions {
@@ -107,13 +107,12 @@ func (r *reference) shareClumping() {
 			}
 		}
 	}
-	if len(shown) == 0 {
-		return
+	if slices.Sort(shown); len(shown) > 0 {
+		least = max(least, shown[len(shown)/2])
 	}
-	slices.Sort(shown)
 	for _, signs := range r.allSigns() {
 		for i := range signs {
-			signs[i].Clumping = max(signs[i].Clumping, shown[len(shown)/2])
+			signs[i].Clumping = max(signs[i].Clumping, least)
 		}
 	}
 }

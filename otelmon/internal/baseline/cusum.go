@@ -23,9 +23,11 @@ func normalRange(s sign, units int, miss, tolerance float64) (low, high float64)
 		return scaleOdds(p, 1/tolerance)
 	}
 	low, high = atLeast(s.Hits), 1-atLeast(units-s.Hits)
-	if s.Shift != 0 {
-		seen := min(1, max(0, float64(s.Hits)/float64(max(1, units))+s.Shift))
-		low, high = min(low, scaleOdds(seen, 1/tolerance)), max(high, scaleOdds(seen, tolerance))
+	for _, offset := range [...]float64{s.Shift, s.Above, -s.Below} {
+		if offset != 0 {
+			seen := min(1, max(0, float64(s.Hits)/float64(max(1, units))+offset))
+			low, high = min(low, scaleOdds(seen, 1/tolerance)), max(high, scaleOdds(seen, tolerance))
+		}
 	}
 	return low, high
 }
@@ -99,11 +101,12 @@ type limits struct{ more, fewer stakes }
 // makes these add up to at most the budget over all t, as Σ 1/(u ln²u) ≤ 1/ln 100.
 // It rises by about 2.5 for ten times the traffic, and the delay with it.
 type bank struct {
-	tests             []test
-	due               []int64 // by test: the first unit at which misses could raise an alarm
-	next              int64   // the least of them
-	budget, tolerance float64
-	shared            map[limitsKey]*limits
+	tests  []test
+	due    []int64 // by test: the first unit at which misses could raise an alarm
+	next   int64   // the least of them
+	budget float64
+	tolerances
+	shared map[limitsKey]*limits
 
 	now       int64 // the current unit, from 1
 	restarted int64 // all sums were zero after this unit
@@ -111,22 +114,32 @@ type bank struct {
 	took      int64 // the units that an alarm at this unit took to build up, or 0
 }
 
+// tolerances are the factors by which odds may change: those of a sign that the
+// reference has seen both ways, and those of any other.
+type tolerances struct{ varying, constant float64 }
+
 type limitsKey struct {
-	hits, units                  int
-	clumping, swing, shift, miss float64
-	onlyMore                     bool
+	sign
+	units    int
+	miss     float64
+	onlyMore bool
 }
 
-func newBank(budget, tolerance float64) *bank {
-	return &bank{budget: budget, tolerance: tolerance, shared: map[limitsKey]*limits{}}
+func newBank(budget float64, t tolerances) *bank {
+	return &bank{budget: budget, tolerances: t, shared: map[limitsKey]*limits{}}
 }
 
 // add appends a test of a sign that was counted on so many units.
 func (b *bank) add(s sign, units int, miss float64, onlyMore bool) {
-	key := limitsKey{s.Hits, units, s.Clumping, s.Swing, s.Shift, miss, onlyMore}
+	s.Level, s.burstiness = 0, 0
+	key := limitsKey{s, units, miss, onlyMore}
 	l := b.shared[key]
 	if l == nil {
-		low, high := normalRange(s, units, miss, b.tolerance)
+		tolerance := b.constant
+		if min(s.Hits, units-s.Hits) >= 2 {
+			tolerance = b.varying
+		}
+		low, high := normalRange(s, units, miss, tolerance)
 		if onlyMore {
 			low = 0
 		}

@@ -36,7 +36,7 @@ func TestNormalRangeIsExact(t *testing.T) {
 func TestBankEqualsPlainCUSUM(t *testing.T) {
 	r, alarms := random(1), 0
 	rates := []float64{0.002, 0.05, 0.5, 0.99}
-	b := newBank(0.01, DefaultTolerance)
+	b := newBank(0.01, tolerances{DefaultTolerance, DefaultTolerance})
 	for _, p := range rates {
 		b.add(sign{Hits: int(p * 5000)}, 5000, 1e-4, false)
 	}
@@ -81,7 +81,7 @@ func TestBankHoldsItsBudgetAtTheEdge(t *testing.T) {
 	count := func(allowed, actual float64) (alarms int) {
 		correlation := actual / (actual + 2)
 		for seed := range runs {
-			r, b, hit := random(seed), newBank(budget, 1), false
+			r, b, hit := random(seed), newBank(budget, tolerances{1, 1}), false
 			b.tests, b.due = []test{{limits: &limits{more: newStakes(p, allowed, 0)}}}, []int64{0}
 			for range 20_000 {
 				b.begin()
@@ -111,7 +111,7 @@ func TestBankHoldsItsBudgetAtTheEdge(t *testing.T) {
 
 func TestThresholdsSumToTheBudget(t *testing.T) {
 	const budget, units = 0.01, 1_000_000
-	b, sum := newBank(budget, 1), 0.0
+	b, sum := newBank(budget, tolerances{1, 1}), 0.0
 	b.add(sign{Hits: 5}, 10, 0.01, false)
 	for range units {
 		b.begin()

@@ -3,6 +3,7 @@ package baseline
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/otelmon/otelmon-go/internal/testenv"
@@ -11,9 +12,17 @@ import (
 
 // takenAsExact returns b as if its reference had no sampling error.
 func takenAsExact(b *Baseline) *Baseline {
-	const times = 1 << 14
 	other := *b
-	r := &other.Reference
+	other.Entries = slices.Clone(b.Entries)
+	for i := range other.Entries {
+		takeAsExact(&other.Entries[i].reference)
+	}
+	takeAsExact(&other.Reference)
+	return &other
+}
+
+func takeAsExact(r *reference) {
+	const times = 1 << 14
 	r.Transitions, r.Mean, r.Peak = slices.Clone(r.Transitions), slices.Clone(r.Mean), slices.Clone(r.Peak)
 	for i := range r.Transitions {
 		r.Transitions[i].Signs = slices.Clone(r.Transitions[i].Signs)
@@ -24,7 +33,6 @@ func takenAsExact(b *Baseline) *Baseline {
 			signs[i].Hits, signs[i].Shift = signs[i].Hits*times, 0
 		}
 	}
-	return &other
 }
 
 // Each run has a reference of its own, so the rate covers its sampling error.
@@ -233,5 +241,81 @@ func TestChangesNameNewSymbols(t *testing.T) {
 	}
 	if want := []string{`a → "END": 0.00 to 1.00`, "a → b: 1.00 to 0.00"}; !slices.Equal(got, want) {
 		t.Errorf("changes %q, want %q", got, want)
+	}
+}
+
+// Which request comes is the mix. What follows its first symbol is how it is served.
+func TestMixOfEntriesIsNotJudged(t *testing.T) {
+	requests := func(n int, errors float64, routes ...string) (sequences [][]string) {
+		r := random(n)
+		for range n {
+			route, cache, status := routes[r.IntN(len(routes))], "miss", "status=200"
+			if r.Float64() < map[string]float64{"route=/item": 0.9, "route=/report": 0.1}[route] {
+				cache = "hit"
+			}
+			if r.Float64() < errors {
+				status = "status=500"
+			}
+			sequences = append(sequences, []string{route, "lookup", cache, status})
+		}
+		return sequences
+	}
+	day := append(slices.Repeat([]string{"route=/item"}, 19), "route=/report")
+	night := append(slices.Repeat([]string{"route=/report", "route=/backup"}, 10), "route=/item")
+	b := trainOn(t, false, requests(5000, 0.01, day...))
+	j := judgeOf(t, b, Rates{})
+	if at := firstDrift(j, requests(20_000, 0.01, night...)); at > 0 || j.Unjudged() < 9000 || j.Unjudged() > 10_000 {
+		t.Errorf("drift at %d of the night, with %d unjudged", at, j.Unjudged())
+	}
+	if firstDrift(j, requests(500, 0.5, night...)) == 0 {
+		t.Error("errors at night are no drift")
+	}
+	for _, words := range [][]string{{"lookup", "hit", "status=200"}, {"status=503"}, nil} {
+		j := judgeOf(t, b, Rates{})
+		if firstDrift(j, slices.Repeat([][]string{words}, 20)) == 0 || j.Drift().Changes[0].From[0] != "START" {
+			t.Errorf("%q, which lacks its entry: %+v", words, j.Drift())
+		}
+	}
+}
+
+func TestFirstSymbolThatIsNoEntry(t *testing.T) {
+	for _, pair := range [][2]string{{"heads", "tails"}, {"status=200 route=/a", "status=500 route=/a"}, {"INFO saved", "ERROR saved"}} {
+		usual, other := strings.Fields(pair[0]), strings.Fields(pair[1])
+		normal := slices.Repeat(append(slices.Repeat([][]string{usual}, 19), other), 100)
+		if firstDrift(judgeOf(t, trainOn(t, false, normal), Rates{}), slices.Repeat([][]string{usual, other}, 200)) == 0 {
+			t.Errorf("no drift when %q goes from 5%% to 50%%", other)
+		}
+	}
+}
+
+func TestIgnoredSymbolsAreScoredButNoDrift(t *testing.T) {
+	requests := func(status, duration string) [][]string {
+		return slices.Repeat([][]string{{"route=/a", status, duration}}, 1000)
+	}
+	b, err := Train(t.Context(), corpusOf(false, requests("status=ok", "duration=upto-100ms")), Options{Ignored: Durations})
+	check(t, err)
+	j, slower := judgeOf(t, b, Rates{}), requests("status=ok", "duration=upto-1s")
+	if firstDrift(j, slower) > 0 || !j.Words(slower[0]).Anomalous || firstDrift(j, requests("status=error", "duration=upto-1s")) == 0 {
+		t.Errorf("drift is %+v", j.Drift())
+	}
+}
+
+// A short night is little of the reference, but each of them is long enough to prove a change.
+func TestPhaseOfTheReferenceIsNormal(t *testing.T) {
+	night := usualShop
+	night.retry = 0.8
+	phase := func(n int) source {
+		usual, other, at := usualShop.start(random(n)), night.start(random(n)), 0
+		return func(to []pfsa.Symbol) []pfsa.Symbol {
+			if at++; at%n < n/50 {
+				return other(to)
+			}
+			return usual(to)
+		}
+	}
+	b, err := Train(t.Context(), shopTraffic.corpus(phase(40_000), 40_000), Options{})
+	check(t, err)
+	if at := shopTraffic.until(judgeOf(t, b, Rates{}), night.start(random(1)), 10_000, drifts); at > 0 {
+		t.Errorf("drift at %d", at)
 	}
 }

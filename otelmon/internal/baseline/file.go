@@ -11,7 +11,9 @@ import (
 )
 
 const (
-	version = 1
+	// Version 2 added members, all of which may be missing. So a file of version 1
+	// is one of version 2 with a single reference, and is judged as it always was.
+	version = 2
 	// maxUnits bounds the counts of units in a file, far above what Train writes.
 	maxUnits = 1 << 30
 	// maxSigns bounds the signs of one transition, or of one kind of surprise.
@@ -20,12 +22,15 @@ const (
 
 // list refuses to grow past what Train writes, so that a file of empty elements
 // cannot take many times its size in memory.
-type list[T transition | sign | rank] []T
+type list[T entry | transition | sign | rank] []T
 
 func (l *list[T]) UnmarshalJSON(data []byte) error {
 	limit := 2 * maxTransitions
-	if _, ok := any(l).(*list[sign]); ok {
+	switch any(l).(type) {
+	case *list[sign]:
 		limit = maxSigns
+	case *list[entry]:
+		limit = maxEntries
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	if first, err := decoder.Token(); err != nil || first != nil && first != json.Delim('[') {
@@ -111,6 +116,7 @@ func (b *Baseline) UnmarshalJSON(data []byte) error {
 		return damaged(err)
 	}
 	*b = read
+	b.Version = version
 	return nil
 }
 
@@ -122,7 +128,7 @@ func (b *Baseline) check() error {
 		return errors.New("its baseline has no version")
 	case b.Stage != Warming && b.Stage != Growing && b.Stage != Frozen:
 		return fmt.Errorf("its stage %.100q is unknown", b.Stage)
-	case b.Sequences < 1 || b.Symbols < 0:
+	case b.Sequences < 1 || b.Symbols < 0 || b.Covers < 0:
 		return errors.New("the size of its training data is impossible")
 	case b.Probe != nil && b.Probe.Stream() != b.Stream():
 		return errors.New("only one of its automata is of a stream")
@@ -139,7 +145,27 @@ func (b *Baseline) check() error {
 			return fmt.Errorf("the symbol %.100q is missing from its baseline", text)
 		}
 	}
-	return errors.Join(b.Calibration.check(), b.Reference.check(b.Stream(), len(b.Alphabet)))
+	return errors.Join(b.Calibration.check(), b.Reference.check(b.Stream(), len(b.Alphabet)), b.checkEntries())
+}
+
+func (b *Baseline) checkEntries() error {
+	const mostIgnored = 64
+	if len(b.Ignored) > mostIgnored || b.Stream() && len(b.Entries)+len(b.Ignored) > 0 || !possible([]sign{b.Headless}, b.Reference.Units) {
+		return errors.New("its entries are impossible")
+	}
+	listed, units, transitions := map[pfsa.Symbol]bool{}, 0, 0
+	for i := range b.Entries {
+		e := &b.Entries[i]
+		units, transitions = units+e.Units, transitions+len(e.Transitions)
+		if e.Symbol < 0 || int(e.Symbol) >= len(b.Alphabet) || listed[e.Symbol] || e.Units < 1 || units > b.Reference.Units || transitions > 8*maxTransitions {
+			return fmt.Errorf("its entry %d is impossible", i)
+		}
+		if err := e.check(false, len(b.Alphabet)); err != nil {
+			return err
+		}
+		listed[e.Symbol] = true
+	}
+	return nil
 }
 
 func (c *calibration) check() error {
@@ -166,12 +192,11 @@ func (r *reference) check(stream bool, symbols int) error {
 	}
 	c := newCounter(stream, symbols)
 	for i, t := range r.Transitions {
-		context := c.contextOf(t.Path)
-		if context < 0 || c.symbolContext(t.Path[2]) < 0 || c.entryOf(t.Path) >= 0 ||
+		if !c.fits(t.Path) || c.entryOf(t.Path) >= 0 ||
 			c.sizes[t.Path.order()] == maxTransitions || t.Count < 0 || !possible(t.Signs, r.Units) {
 			return fmt.Errorf("transition %d of its reference is impossible", i)
 		}
-		c.insert(context, t.Path)
+		c.insert(t.Path)
 	}
 	if !possible(r.Novel[:], r.Units-r.Units/2) || !possible(r.Mean, r.Held) || !possible(r.Peak, r.Held) {
 		return errors.New("the counts of its reference are impossible")
@@ -181,7 +206,7 @@ func (r *reference) check(stream bool, symbols int) error {
 
 func possible(signs []sign, units int) bool {
 	for _, s := range signs {
-		if s.Hits < 0 || s.Hits > units || s.Level < 0 || s.Shift < -1 || s.Shift > 1 ||
+		if s.Hits < 0 || s.Hits > units || s.Level < 0 || s.Shift < -1 || s.Shift > 1 || min(s.Above, s.Below) < 0 ||
 			min(s.Clumping, s.Swing) < 0 || max(s.Clumping, s.Swing) > maxUnits {
 			return false
 		}

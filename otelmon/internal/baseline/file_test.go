@@ -94,7 +94,7 @@ func TestDamagedFiles(t *testing.T) {
 		{"baseline", nil, "bare automaton"},
 		{"baseline", 3, "damaged"},
 		{"version", 2, "newer release"},
-		{"baseline", object{"version": 2, "reference": "of another type"}, "newer release"},
+		{"baseline", object{"version": 3, "reference": "of another type"}, "newer release"},
 		{"baseline.version", 0, "no version"},
 		{"baseline.stage", "ripe", "stage"},
 		{"baseline.symbols", -1, "impossible"},

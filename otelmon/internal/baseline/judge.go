@@ -21,7 +21,7 @@ type Rates struct {
 	// Drift is the chance of ever reporting it; 0 means [DefaultFalseDrift].
 	Drift float64
 	// Tolerance is the factor by which odds may change and still be normal; 0
-	// means [DefaultTolerance].
+	// means [DefaultTolerance], or more while the reference covers less than a week.
 	Tolerance float64
 }
 
@@ -69,9 +69,11 @@ type Judge struct {
 	detector     *detector
 	texts        []string
 	symbols      map[string]pfsa.Symbol
+	roles        map[pfsa.Symbol]role // but for the unjudged
 
-	bits  []float64
-	words []pfsa.Symbol
+	bits   []float64
+	words  []pfsa.Symbol
+	heeded []pfsa.Symbol
 }
 
 // NewJudge returns a judge that has seen no traffic. It fails only on rates
@@ -80,17 +82,23 @@ func (b *Baseline) NewJudge(rates Rates) (*Judge, error) {
 	if err := rates.Check(); err != nil {
 		return nil, err
 	}
+	t := tolerances{cmp.Or(rates.Tolerance, b.cycleTolerance()), cmp.Or(rates.Tolerance, DefaultTolerance)}
 	j := &Judge{
 		baseline: b, meter: newMeter(b.automaton, b.Alphabet),
-		detector: newDetector(b, cmp.Or(rates.Drift, DefaultFalseDrift), cmp.Or(rates.Tolerance, DefaultTolerance)),
-		texts:    slices.Clip(b.Alphabet), symbols: make(map[string]pfsa.Symbol, len(b.Alphabet)),
+		detector: newDetector(b, cmp.Or(rates.Drift, DefaultFalseDrift), t), roles: map[pfsa.Symbol]role{boundary: headless},
+		texts: slices.Clip(b.Alphabet), symbols: make(map[string]pfsa.Symbol, len(b.Alphabet)),
 	}
 	j.limit, j.rate = b.Calibration.thresholds(cmp.Or(rates.Anomaly, DefaultAnomalyRate), b.Reference.burstiness())
 	if b.Probe != nil {
 		j.probe = newMeter(b.Probe, b.Alphabet)
 	}
 	for i, text := range b.Alphabet {
-		j.symbols[text] = pfsa.Symbol(i)
+		if j.symbols[text], j.roles[pfsa.Symbol(i)] = pfsa.Symbol(i), headless; ignores(b.Ignored, text) {
+			j.roles[pfsa.Symbol(i)] = ignored
+		}
+	}
+	for _, s := range b.Openers {
+		delete(j.roles, s)
 	}
 	return j, nil
 }
@@ -112,6 +120,11 @@ func (j *Judge) Symbol(text string) pfsa.Symbol {
 	}
 	s, kept := pfsa.Symbol(len(j.texts)), strings.Clone(text)
 	j.texts, j.symbols[kept] = append(j.texts, kept), s
+	if ignores(j.baseline.Ignored, text) {
+		j.roles[s] = ignored
+	} else if outcome.MatchString(text) {
+		j.roles[s] = headless
+	}
 	return s
 }
 
@@ -173,10 +186,15 @@ func (j *Judge) Continue(symbols []pfsa.Symbol) Score {
 func (j *Judge) read(symbols []pfsa.Symbol) surprise {
 	j.bits = j.meter.measure(j.bits[:0], symbols)
 	s := summarize(j.bits)
-	if j.probe != nil {
-		j.bits = j.probe.measure(j.bits[:0], symbols)
+	heeded := symbols
+	if len(j.baseline.Ignored) > 0 {
+		j.heeded = slices.DeleteFunc(append(j.heeded[:0], symbols...), func(s pfsa.Symbol) bool { return j.roles[s] == ignored })
+		heeded = j.heeded
 	}
-	j.detector.read(symbols, j.bits)
+	if j.probe != nil || len(heeded) < len(symbols) {
+		j.bits = cmp.Or(j.probe, j.meter).measure(j.bits[:0], heeded)
+	}
+	j.detector.read(scored{heeded, j.bits}, j.roles[firstOf(heeded)])
 	return s
 }
 
@@ -184,7 +202,7 @@ func (j *Judge) read(symbols []pfsa.Symbol) surprise {
 // can take some milliseconds, so call it now and then, not for each sequence.
 func (j *Judge) Drift() Drift {
 	d := j.detector
-	drift := Drift{On: d.on, Alarms: d.alarms, BitsBefore: d.ref.Bits}
+	drift := Drift{On: d.on, Alarms: d.alarms, BitsBefore: j.baseline.Reference.Bits}
 	if d.on {
 		drift.Sequences, drift.Changes = j.Drifted(), d.changes(j.text)
 		drift.BitsNow = d.witness.since.total / float64(max(1, d.witness.since.steps))
@@ -197,14 +215,16 @@ func (j *Judge) Drifted() int64 {
 	if !j.detector.on {
 		return 0
 	}
-	return j.detector.transitions.now - j.detector.began
+	return j.detector.now - j.detector.began
 }
 
 // Pending returns how many of the latest sequences hold evidence of a change that
 // has neither raised an alarm nor died away. It looks at every test of drift.
-func (j *Judge) Pending() int64 {
-	return max(j.detector.transitions.pending(), j.detector.surprises.pending())
-}
+func (j *Judge) Pending() int64 { return j.detector.pending() }
+
+// Unjudged returns how many sequences began with a symbol that has no reference.
+// They are of a new or rare kind, which is a change in the mix and no drift.
+func (j *Judge) Unjudged() int64 { return j.detector.unjudged }
 
 func (j *Judge) text(s pfsa.Symbol) string {
 	if uint(s) >= uint(len(j.texts)) {

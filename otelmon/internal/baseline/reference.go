@@ -3,6 +3,8 @@ package baseline
 import (
 	"math"
 	"slices"
+
+	"github.com/otelmon/otelmon-go/pfsa"
 )
 
 // settleSteps is how many steps of a cut from a stream are left out of surprise
@@ -55,6 +57,11 @@ type sign struct {
 	// data itself could be drift.
 	Shift float64 `json:"shift,omitempty"`
 
+	// Above and Below are by how much its rate differs from the mean in the
+	// highest and the lowest phase of the reference.
+	Above float64 `json:"above,omitempty"`
+	Below float64 `json:"below,omitempty"`
+
 	burstiness float64 // only needed in training
 }
 
@@ -64,10 +71,20 @@ type observation struct {
 	value float32
 }
 
-// describeTransitions fills in all of the reference but its surprise.
-func (r *reference) describeTransitions(t *trainer) {
+// reference makes one with room for so many pairs, whose signs have at least the
+// given burstiness.
+func (t *trainer) reference(m material, room int, burstiness float64) (r reference) {
+	r.describeSurprise(t.corpus.Stream(), m.held, m.seen)
+	r.describeTransitions(t, m.pieces, room)
+	r.shareSwing()
+	r.sharePhases()
+	r.shareClumping(burstiness)
+	return r
+}
+
+func (r *reference) describeTransitions(t *trainer, pieces []scored, room int) {
 	c := newCounter(t.corpus.Stream(), len(t.alphabet))
-	c.grow = true
+	c.room = room
 	var seen [][]observation
 	var novel [2][]int32
 	var totals []int64
@@ -88,18 +105,18 @@ func (r *reference) describeTransitions(t *trainer) {
 		longest = max(longest, c.steps)
 		r.Units++
 	}
-	for _, piece := range t.excerpt() {
-		if !t.worked(len(piece)) {
+	for _, piece := range pieces {
+		if !t.worked(len(piece.symbols)) {
 			return
 		}
 		c.restart()
-		c.read(piece, nil, done)
+		c.read(piece.symbols, nil, done)
 	}
 
 	// A unit puts forward two signs for each of its distinct pairs and triples:
 	// that it is taken at all, and on at least the share that this unit has.
 	distinct := 2 * longest
-	if max(c.sizes[0], c.sizes[1]) < maxTransitions {
+	if max(c.sizes[0], c.sizes[1]) < room {
 		distinct = min(distinct, len(c.entries))
 	}
 	r.Candidates = 2 * float64(distinct) * float64(r.Units)
@@ -114,8 +131,6 @@ func (r *reference) describeTransitions(t *trainer) {
 		first, _ := slices.BinarySearch(units, int32(r.Units/2))
 		r.Novel[order].Hits = len(units) - first
 	}
-	r.shareSwing()
-	r.shareClumping()
 }
 
 // worthWatching leaves out the transitions that repeat others: a triple whose
@@ -123,19 +138,19 @@ func (r *reference) describeTransitions(t *trainer) {
 // successor if an earlier transition occurs in just the same units. Both can
 // only part from their twins through a new transition, which is a sign itself.
 func worthWatching(c *counter, seen [][]observation) []bool {
-	predecessors := make([]int, 1+c.symbols)
+	predecessors := map[pfsa.Symbol]int{}
 	for _, e := range c.entries {
 		if e.path.order() == 0 {
-			predecessors[c.symbolContext(e.path[2])]++
+			predecessors[e.path[2]]++
 		}
 	}
 	watched, patterns := make([]bool, len(seen)), map[uint64]bool{}
 	for entry, observations := range seen {
 		p := c.entries[entry].path
 		middle := c.symbolContext(p[1])
-		branches := len(c.contexts[middle].out) > 1
+		branches := middle >= 0 && len(c.contexts[middle].out) > 1
 		if p.order() == 1 {
-			watched[entry] = branches && predecessors[middle] > 1
+			watched[entry] = branches && predecessors[p[1]] > 1
 			continue
 		}
 		pattern := uint64(0)
@@ -190,6 +205,7 @@ func signsOf(observations []observation, levels []float32, units int) []sign {
 		}
 		signs[i] = sign{Level: level, Hits: len(hits), burstiness: burstiness(hits, units)}
 		signs[i].Clumping, signs[i].Swing = clumping(hits, units)
+		signs[i].Above, signs[i].Below = phases(hits, units, signs[i].burstiness)
 	}
 	return signs
 }
@@ -222,7 +238,7 @@ func (u *surpriseUnits) read(bits []float64, done func(mean, peak float32)) {
 
 // describeSurprise takes the probe's bits for the steps of held-out pieces, and
 // for some that it was learned from.
-func (r *reference) describeSurprise(stream bool, held, seen [][]float64) {
+func (r *reference) describeSurprise(stream bool, held, seen []scored) {
 	means, peaks := observeSurprise(stream, held)
 	if r.Held = len(means); r.Held == 0 {
 		return
@@ -231,17 +247,17 @@ func (r *reference) describeSurprise(stream bool, held, seen [][]float64) {
 	r.Mean, r.Peak = surpriseSigns(means, seenMeans), surpriseSigns(peaks, seenPeaks)
 	var all surprise
 	for _, piece := range held {
-		s := summarize(piece)
+		s := summarize(piece.bits)
 		all.total, all.steps = all.total+s.total, all.steps+s.steps
 	}
 	r.Bits = all.total / float64(all.steps)
 }
 
-func observeSurprise(stream bool, bits [][]float64) (means, peaks []observation) {
+func observeSurprise(stream bool, pieces []scored) (means, peaks []observation) {
 	units := surpriseUnits{stream: stream}
-	for _, piece := range bits {
+	for _, piece := range pieces {
 		units.restart()
-		units.read(piece, func(mean, peak float32) {
+		units.read(piece.bits, func(mean, peak float32) {
 			means = append(means, observation{int32(len(means)), mean})
 			peaks = append(peaks, observation{int32(len(peaks)), peak})
 		})

@@ -98,11 +98,11 @@ func (s split) holdOut(part int) (rest *pfsa.Corpus, held [][]pfsa.Symbol) {
 // excerpt returns the corpus if it has at most about the given numbers of
 // symbols and sequences, and else evenly spaced runs of it that have.
 func excerpt(c *pfsa.Corpus, symbols, sequences int) (pieces [][]pfsa.Symbol) {
-	const runs = 16
+	const runs, sequenceRuns = 16, 128 // enough of the second to see each hour of some days
 	share := min(1, float64(symbols)/float64(c.Len()+1))
 	if !c.Stream() {
 		share = min(share, float64(sequences)/float64(c.Sequences()))
-		period := c.Sequences()/runs + 1
+		period := c.Sequences()/sequenceRuns + 1
 		for i := range c.Sequences() {
 			if float64(i%period) < share*float64(period) {
 				pieces = append(pieces, c.Sequence(i))

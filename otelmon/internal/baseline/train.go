@@ -28,6 +28,11 @@ type Options struct {
 	Thrifty bool
 	// Trained is the time of training, if the baseline should know it.
 	Trained time.Time
+	// Covers is how long the corpus took to come, if that is known.
+	Covers time.Duration
+	// Ignored has the beginnings of the symbols that drift leaves out of a
+	// sequence, such as those of durations where operations have their times judged.
+	Ignored []string
 	// Stage is [Frozen] if empty.
 	Stage Stage
 }
@@ -46,12 +51,24 @@ func Train(ctx context.Context, c *pfsa.Corpus, options Options) (*Baseline, err
 	t := trainer{ctx: ctx, options: options, corpus: c, alphabet: slices.Clone(c.Alphabet())}
 	b := &Baseline{stored: stored{Version: version, Alphabet: t.alphabet, Info: Info{
 		Sequences: int64(c.Sequences()), Symbols: int64(c.Len()),
-		Trained: options.Trained, Stage: cmp.Or(options.Stage, Frozen),
+		Covers: options.Covers, Trained: options.Trained, Stage: cmp.Or(options.Stage, Frozen),
 	}}}
+	if !c.Stream() {
+		b.Ignored = options.Ignored
+	}
+	for _, text := range t.alphabet {
+		t.ignored = append(t.ignored, ignores(b.Ignored, text))
+	}
 	if err := t.learnAndMeasure(b); err != nil {
 		return nil, err
 	}
-	b.Reference.describeTransitions(&t)
+	if t.corpus = t.heeded(c); t.corpus != c {
+		if err := t.replaceProbe(b); err != nil {
+			return nil, err
+		}
+	}
+	t.material.pieces = withBits(t.excerpt(), nil)
+	t.describe(b, t.material)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -63,6 +80,8 @@ type trainer struct {
 	options  Options
 	corpus   *pfsa.Corpus
 	alphabet []string
+	ignored  []bool // by symbol
+	material material
 	work     int
 }
 
@@ -126,7 +145,8 @@ func (t *trainer) learnAndMeasure(b *Baseline) error {
 		gain.add(t, rest, held, bits)
 		if b.Probe == nil {
 			b.Probe = a
-			b.Reference.describeSurprise(a.Stream(), bits, t.measure(m, glimpse(rest)))
+			seen := glimpse(rest)
+			t.material.held, t.material.seen = withBits(held, bits), withBits(seen, t.measure(m, seen))
 		}
 	}
 	b.Gain = gain.perStep()
@@ -142,6 +162,31 @@ func (t *trainer) learnAndMeasure(b *Baseline) error {
 	m, seen := newMeter(a, t.alphabet), glimpse(t.corpus)
 	b.automaton, b.Calibration = a, calibrate(odd, t.oddness(m, seen, t.measure(m, seen)))
 	return nil
+}
+
+// replaceProbe learns a probe from the corpus without its ignored symbols.
+func (t *trainer) replaceProbe(b *Baseline) (err error) {
+	t.material = material{}
+	rest, held := newSplit(t.corpus).holdOut(0)
+	if len(held) == 0 || rest.Sequences() == 0 {
+		return nil
+	}
+	if b.Probe, err = t.learn(rest); err != nil {
+		return err
+	}
+	m, seen := newMeter(b.Probe, t.alphabet), glimpse(rest)
+	t.material.held, t.material.seen = withBits(held, t.measure(m, held)), withBits(seen, t.measure(m, seen))
+	return nil
+}
+
+func withBits(pieces [][]pfsa.Symbol, bits [][]float64) []scored {
+	all := make([]scored, len(pieces))
+	for i := range pieces {
+		if all[i].symbols = pieces[i]; bits != nil {
+			all[i].bits = bits[i]
+		}
+	}
+	return all
 }
 
 // measure returns the bits of every step of the pieces.

@@ -102,7 +102,7 @@ func TestJudgeIsBoundedAndDoesNotAllocate(t *testing.T) {
 		t.Errorf("%v allocations a sequence", n)
 	}
 	for i := range 30_000 {
-		j.Words([]string{strconv.Itoa(-i), strconv.Itoa(i % 299), strconv.Itoa(i % 101)})
+		j.Words([]string{"home", strconv.Itoa(-i), strconv.Itoa(i % 299), strconv.Itoa(i % 101)})
 	}
 	if len(j.texts) > len(b.Alphabet)+maxNewSymbols || len(j.detector.witness.tally) > talliedKept || !j.Drift().On {
 		t.Errorf("it keeps %d symbols and %d paths", len(j.texts), len(j.detector.witness.tally))

@@ -29,11 +29,11 @@ func (p path) stem() path { return path{nothing, p[0], p[1]} }
 // A counter counts the pairs and triples of one unit at a time.
 type counter struct {
 	stream  bool
-	grow    bool // whether a new transition is added, while there is room
+	room    int // new pairs are added while there are fewer, and likewise triples
 	symbols int
-	// contexts has boundary, the symbols, and then each transition, of which
-	// only the pairs are used.
+	// contexts has one for each pair, and for each symbol that a pair begins with.
 	contexts []counterContext
+	bySymbol map[pfsa.Symbol]int32
 	entries  []counterEntry
 	sizes    [2]int // by order
 
@@ -60,11 +60,12 @@ type edge struct {
 type counterEntry struct {
 	path    path
 	context int32
+	own     int32 // the context that a pair is
 	count   int32
 }
 
 func newCounter(stream bool, symbols int) *counter {
-	c := &counter{stream: stream, symbols: symbols, contexts: make([]counterContext, 1+symbols)}
+	c := &counter{stream: stream, symbols: symbols, bySymbol: map[pfsa.Symbol]int32{}}
 	c.restart()
 	return c
 }
@@ -77,14 +78,21 @@ func (c *counter) restart() {
 	}
 }
 
+func (c *counter) known(s pfsa.Symbol) bool { return s >= boundary && int(s) < c.symbols }
+
 func (c *counter) symbolContext(s pfsa.Symbol) int {
-	if s < boundary || int(s) >= c.symbols {
-		return -1
+	if context, ok := c.bySymbol[s]; ok {
+		return int(context)
 	}
-	return int(s - boundary)
+	return -1
 }
 
-func (c *counter) pairContext(entry int) int { return 1 + c.symbols + entry }
+func (c *counter) pairContext(entry int) int { return int(c.entries[entry].own) }
+
+func (c *counter) newContext() int32 {
+	c.contexts = append(c.contexts, counterContext{})
+	return int32(len(c.contexts) - 1)
+}
 
 func (c *counter) find(context int, to pfsa.Symbol) int {
 	if context >= 0 {
@@ -111,11 +119,22 @@ func (c *counter) contextOf(p path) int {
 // entryOf returns the entry of a path, or -1.
 func (c *counter) entryOf(p path) int { return c.find(c.contextOf(p), p[2]) }
 
-func (c *counter) insert(context int, p path) int {
-	entry := len(c.entries)
-	c.contexts[context].out = append(c.contexts[context].out, edge{p[2], int32(entry)})
-	c.contexts = append(c.contexts, counterContext{})
-	c.entries = append(c.entries, counterEntry{path: p, context: int32(context)})
+// fits reports whether a path can be inserted: a triple needs its first pair.
+func (c *counter) fits(p path) bool {
+	return c.known(p[1]) && c.known(p[2]) && (p.order() == 0 || c.contextOf(p) >= 0)
+}
+
+func (c *counter) insert(p path) int {
+	entry, e := len(c.entries), counterEntry{path: p, context: int32(c.contextOf(p))}
+	if e.context < 0 {
+		e.context = c.newContext()
+		c.bySymbol[p[1]] = e.context
+	}
+	if p.order() == 0 {
+		e.own = c.newContext()
+	}
+	c.contexts[e.context].out = append(c.contexts[e.context].out, edge{p[2], int32(entry)})
+	c.entries = append(c.entries, e)
 	c.sizes[p.order()]++
 	return entry
 }
@@ -141,8 +160,8 @@ func (c *counter) step(to pfsa.Symbol) bool {
 // locate returns the entry of a path from a context, new if need be, or -1.
 func (c *counter) locate(context int, p path) int {
 	entry := c.find(context, p[2])
-	if entry < 0 && c.grow && context >= 0 && c.sizes[p.order()] < maxTransitions {
-		return c.insert(context, p)
+	if entry < 0 && c.sizes[p.order()] < c.room && c.fits(p) {
+		return c.insert(p)
 	}
 	return entry
 }
@@ -151,7 +170,9 @@ func (c *counter) count(context int, p path) int {
 	entry := c.find(context, p[2])
 	if entry < 0 {
 		c.novel[p.order()] = true
-		entry = c.locate(context, p)
+		if entry = c.locate(context, p); entry >= 0 {
+			context = int(c.entries[entry].context)
+		}
 	}
 	if context >= 0 {
 		if c.contexts[context].visits++; c.contexts[context].visits == 1 {

@@ -17,6 +17,10 @@ const (
 	quickSequences = 6000
 	// frozenSequences are enough for a last one, as is a full buffer.
 	frozenSequences = 20_000
+	// A growing reference follows the day: it is learned again every hour, if
+	// that brought hourSequences.
+	hourSequences = 32
+	day           = 24 * time.Hour
 )
 
 type trainFunc func(context.Context, *pfsa.Corpus, baseline.Options) (*baseline.Baseline, error)
@@ -29,13 +33,16 @@ type course struct {
 	stage  baseline.Stage
 	sample *sample
 
-	typical    bool      // whether the start of the traffic has been forgotten
-	since      time.Time // when, or else the time of the first sequence
-	learnAt    int64     // the sample's count at which the next model is due
-	retryAt    int64     // and before which none is tried
-	references int       // since the start or Accept
-	accepted   int64     // calls of Accept that have been acted on
-	epoch      int       // changes when a model in training is no longer wanted
+	typical     bool      // whether the start of the traffic has been forgotten
+	since       time.Time // when, or else the time of the first sequence
+	learnAt     int64     // the sample's count at which the next model is due
+	retryAt     int64     // and before which none is tried
+	hourBegan   time.Time // of the sample
+	learned     time.Time // when the model was, from learnedFrom sequences of the sample
+	learnedFrom int64
+	references  int   // since the start or Accept
+	accepted    int64 // calls of Accept that have been acted on
+	epoch       int   // changes when a model in training is no longer wanted
 }
 
 // resume starts from a saved model, or from none.
@@ -47,13 +54,26 @@ func (w *worker) resume(model *baseline.Baseline) error {
 	return w.adopt(model)
 }
 
-// adopt makes a model the current one. Each reference could raise a false
-// alarm, so the k-th gets 1/(k(k+1)) of the chance, and a frozen one the rest.
+// share returns the part of the chance of false drift that the k-th reference
+// gets. The growing ones have 1/(2k(k+1)) each, and the first 250, which are
+// enough for the hours of a week, another 1/1000. The frozen one has the rest.
+func share(k int, frozen bool) float64 {
+	const hourly, each = 250, 0.001
+	if frozen {
+		return 1 - (1-1/float64(k))/2 - each*float64(min(k-1, hourly))
+	}
+	part := 1 / (2 * float64(k) * float64(k+1))
+	if k <= hourly {
+		part += each
+	}
+	return part
+}
+
+// adopt makes a model the current one.
 func (w *worker) adopt(model *baseline.Baseline) error {
-	k := float64(w.references + 1)
-	rates := baseline.Rates{Anomaly: w.config.AnomalyRate, Tolerance: w.config.Tolerance, Drift: baseline.DefaultFalseDrift / k}
-	if model.Stage != baseline.Frozen {
-		rates.Drift /= k + 1
+	rates := baseline.Rates{
+		Anomaly: w.config.AnomalyRate, Tolerance: w.config.Tolerance,
+		Drift: w.config.falseDrift() * share(w.references+1, model.Stage == baseline.Frozen),
 	}
 	judge, err := model.NewJudge(rates)
 	if err != nil {
@@ -66,7 +86,8 @@ func (w *worker) adopt(model *baseline.Baseline) error {
 		w.sample = newSample(w.config.BufferSymbols)
 	}
 	w.model, w.stage, w.judge, w.numbers = model, model.Stage, judge, nil
-	w.drifting, w.joined, w.published = false, false, time.Time{}
+	w.drifting, w.joined = false, false
+	w.noteDrift()
 	return nil
 }
 
@@ -79,9 +100,15 @@ func (w *worker) advance() {
 			w.model = w.model.AtStage(baseline.Warming)
 		}
 		w.beginSample()
+		w.traced.accept()
+		w.noteDrift()
 	}
 	if !w.typical && w.sequences > 0 && w.now.Sub(w.since) >= w.config.Warmup/2 {
 		w.beginSample()
+	}
+	if w.typical && w.now.Sub(w.hourBegan) >= time.Hour {
+		w.hourBegan = w.now
+		w.sample.nextHour()
 	}
 	if w.judge == nil && w.model != nil {
 		w.adoptOrFail(w.model)
@@ -91,7 +118,7 @@ func (w *worker) advance() {
 // beginSample forgets all traffic so far, and takes what follows as typical.
 func (w *worker) beginSample() {
 	w.sample, w.learnAt, w.retryAt = newSample(w.config.BufferSymbols), 0, 0
-	w.typical, w.since = true, w.now
+	w.typical, w.since, w.hourBegan, w.learnedFrom = true, w.now, w.now, 0
 	w.epoch++
 }
 
@@ -112,11 +139,27 @@ func (w *worker) due() (baseline.Stage, bool) {
 	case age >= w.config.Growth && (s.count >= frozenSequences || s.thinned()):
 		return baseline.Frozen, true
 	}
-	return baseline.Growing, w.stage == baseline.Warming || s.count >= w.learnAt && w.improves()
+	return baseline.Growing, w.stage == baseline.Warming || (s.count >= w.learnAt || w.hourPassed()) && w.improves()
+}
+
+func (w *worker) hourPassed() bool {
+	return w.now.Sub(w.learned) >= time.Hour && w.sample.count >= w.learnedFrom+hourSequences
+}
+
+// covers returns how long the sample took to come, or 0 if Growth is too short
+// to be meant for a daily cycle.
+func (w *worker) covers() time.Duration {
+	if w.config.Growth < day {
+		return 0
+	}
+	return max(1, w.now.Sub(w.since))
 }
 
 // improves reports whether the sample is worth more than the current model's.
 func (w *worker) improves() bool {
+	if w.stage != baseline.Warming && w.model.Covers >= day && w.now.Sub(w.since) < day {
+		return false // a saved model that has seen the whole day
+	}
 	return w.model == nil || w.sample.thinned() || int64(w.sample.symbols) > w.model.Symbols
 }
 
@@ -135,8 +178,8 @@ func (w *worker) pending() int64 {
 func (w *worker) clearSample() bool {
 	const many, lookAgain = 8, 64 // as parts of the sample
 	pending, count := w.pending(), w.sample.count
-	if pending > count/many {
-		w.retryAt = count + count/lookAgain + 1
+	if fresh := count - w.learnedFrom; pending > count/many || count < w.learnAt && pending > fresh/2 {
+		w.retryAt = count + min(count/lookAgain, fresh/many) + 1
 		return false
 	}
 	w.sample.forget(pending)
@@ -161,7 +204,7 @@ func (w *worker) learnIfDue(ctx context.Context) {
 	case w.epoch != epoch: // its traffic has been forgotten, but it is better than none
 		w.adoptOrFail(model.AtStage(baseline.Warming))
 	default:
-		w.learnAt, w.retryAt = 2*count, 0
+		w.learnAt, w.retryAt, w.learned, w.learnedFrom = 2*count, 0, w.now, count
 		if firstReference {
 			w.sample.forget(w.sample.count - count) // these were never judged for drift
 		} else { // the new judge will not know of the evidence in these
@@ -181,7 +224,7 @@ func (w *worker) learn(ctx context.Context, stage baseline.Stage, every int) *ba
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	model, err := w.train(ctx, w.sample.corpus(w.config.Alphabet, w.config.Stream, every), baseline.Options{
-		Stage: stage, Trained: w.now, Thrifty: true,
+		Stage: stage, Trained: w.now, Thrifty: true, Covers: w.covers(), Ignored: w.config.ignored(),
 		Pause: func() {
 			if w.pause(ctx, time.Since(began) > tick); w.drifting || w.epoch != epoch && w.model != nil {
 				cancel()

@@ -23,7 +23,7 @@ func expect(t *testing.T, when string, s Status, stage baseline.Stage, drift boo
 }
 
 func TestModelMatures(t *testing.T) {
-	s := newService(t, Config{}, nil)
+	s := newService(t, Config{Growth: time.Hour}, nil)
 	if status := s.serve(normal, 100, time.Second); status.Automaton != nil || s.Model() != nil || !math.IsNaN(status.Surprise) ||
 		status.Sequences != 100 || len(status.Recent) != recentKept || len(status.Chain) != 8 {
 		t.Fatalf("before the first model: %+v", status)
@@ -66,7 +66,7 @@ func TestUntypicalStartIsForgotten(t *testing.T) {
 }
 
 func TestFaultIsNotAbsorbed(t *testing.T) {
-	s := newService(t, Config{Warmup: -1}, nil)
+	s := newService(t, Config{Warmup: -1, Growth: day}, nil)
 	before := s.serve(normal, 3000, time.Minute)
 	expect(t, "in the fault", s.serve(faulty, 300, time.Second), baseline.Growing, true, 1)
 	status := s.serve(faulty, 50_000, 48*time.Hour)
@@ -133,7 +133,7 @@ func TestFiguresOfFalseDriftWhileGrowing(t *testing.T) {
 	runs, alarms := testenv.Sized(0, 1, 50), 0
 	for seed := range runs {
 		for _, size := range []int{1, 30} {
-			s := newService(t, Config{Warmup: -1}, nil)
+			s := newService(t, Config{Warmup: -1, Growth: time.Hour}, nil)
 			s.random = rand.New(rand.NewPCG(uint64(seed), uint64(size)))
 			visits := funnel(0.5, size)
 			s.serve(visits, 3000, time.Minute)
@@ -250,7 +250,7 @@ func TestSavedModel(t *testing.T) {
 		if testing.Short() && c.stage != baseline.Growing {
 			continue
 		}
-		first := newService(t, Config{BufferSymbols: 1 << 13}, nil)
+		first := newService(t, Config{BufferSymbols: 1 << 13, Growth: time.Hour}, nil)
 		first.serve(normal, 6000, c.age)
 		var file bytes.Buffer
 		check(t, first.Model().Write(&file))

@@ -25,7 +25,7 @@ const (
 	DefaultBufferSymbols = 1 << 19
 	DefaultCPUShare      = 0.05
 	DefaultWarmup        = time.Minute
-	DefaultGrowth        = time.Hour
+	DefaultGrowth        = baseline.Week
 )
 
 // The limits of [Config.BufferSymbols].
@@ -58,6 +58,8 @@ type Config struct {
 	// while there is no drift. Then it is frozen, unless it is still small. A
 	// negative value freezes the first reference.
 	Growth time.Duration
+	// Operations says that traces are added too, for each operation to be learned.
+	Operations bool
 	// Model is a saved model to start from. Its symbols are matched by text.
 	Model *baseline.Baseline
 	// Now is the clock for Warmup, Growth and the times in a [Status].
@@ -91,6 +93,22 @@ func (c Config) withDefaults() Config {
 	return c
 }
 
+// falseDrift is the chance of false drift for sequences, and likewise for operations.
+func (c Config) falseDrift() float64 {
+	if c.Operations {
+		return baseline.DefaultFalseDrift / 2
+	}
+	return baseline.DefaultFalseDrift
+}
+
+// ignored leaves durations to the operations, which allow for slower machines.
+func (c Config) ignored() []string {
+	if c.Operations {
+		return baseline.Durations
+	}
+	return nil
+}
+
 // ErrClosed is the error of [Learner.Flush] after [Learner.Close].
 var ErrClosed = errors.New("the learner is closed")
 
@@ -103,12 +121,15 @@ type Learner struct {
 
 	mu      sync.Mutex // held only to copy or swap what follows
 	inbox   *Batch
+	traces  *traceQueue
 	flushes map[chan struct{}]struct{}
 	closed  bool
 
 	hurry   atomic.Int64 // calls of Flush that are waiting
 	accepts atomic.Int64
 	shed    atomic.Int64
+	// skipped is the share of traces not to read, as a part of 2^32.
+	skipped atomic.Uint32
 	latest  atomic.Pointer[snapshot]
 }
 
@@ -125,7 +146,7 @@ func start(config Config, train trainFunc) (*Learner, error) {
 	}
 	l := &Learner{
 		config: config.withDefaults(), done: make(chan struct{}), wake: make(chan struct{}, 1),
-		inbox: new(Batch), flushes: map[chan struct{}]struct{}{},
+		inbox: new(Batch), traces: new(traceQueue), flushes: map[chan struct{}]struct{}{},
 	}
 	w, err := newWorker(l, train)
 	if err != nil {
@@ -221,7 +242,7 @@ func (l *Learner) Close(ctx context.Context) error {
 func (l *Learner) Model() *baseline.Baseline {
 	s := l.latest.Load()
 	if s.model != nil && s.accepts != l.accepts.Load() {
-		return s.model.AtStage(baseline.Warming)
+		return s.model.AtStage(baseline.Warming).WithOperations(nil)
 	}
 	return s.model
 }

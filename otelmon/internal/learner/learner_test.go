@@ -105,8 +105,27 @@ func TestSampleIsEvenAndBounded(t *testing.T) {
 	for _, r := range s.runs {
 		tenths[r.symbols[0]]++
 	}
-	if s.symbols+s.units < limit/2-limit/fewestRuns || slices.Max(tenths[:])-slices.Min(tenths[:]) > 1 {
+	if s.symbols+s.units < limit/2-limit/fewestRuns || slices.Max(tenths[:])-slices.Min(tenths[:]) > 2 {
 		t.Errorf("it keeps %d symbols, and from each tenth %v runs", s.symbols, tenths)
+	}
+}
+
+func TestSampleKeepsQuietHours(t *testing.T) {
+	for _, hours := range []int{7 * 24, 1000} {
+		s := newSample(1 << 16)
+		for h := range hours {
+			for range 60 + 5000*min(1, h%24) {
+				s.add([]symbol.ID{symbol.ID(min(1, h%24)), 0, 0}, false)
+			}
+			s.nextHour()
+		}
+		nights := 0
+		for _, r := range s.runs {
+			nights += 1 - int(r.symbols[0])
+		}
+		if s.symbols+s.units > s.limit || hours == 7*24 && nights != 7 {
+			t.Errorf("of %d hours it keeps %d symbols, and %d nights", hours, s.symbols, nights)
+		}
 	}
 }
 

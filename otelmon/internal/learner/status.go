@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
+	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/pfsa"
 )
@@ -30,10 +31,16 @@ type Status struct {
 	// it rests on too few sequences. Threshold is the Surprise for that rate.
 	AnomalyRate, Threshold float64
 
-	// Stage is Warming while drift is not judged.
-	Stage baseline.Stage
-	// Drift is off while Warming. Its Alarms never decrease.
+	// Stage is that of the model of sequences, which are not judged for drift
+	// while it is Warming. Watching says that they are, or that operations are.
+	Stage    baseline.Stage
+	Watching bool
+	// Drift is on if sequences or operations have changed. Its Alarms never decrease.
 	Drift baseline.Drift
+	// Suspects are the operations that changed, the likeliest cause first.
+	Suspects []operations.Suspect
+	// Graph is the operations that have been learned.
+	Graph operations.Graph
 	// Surprise is the mean bits a step of about the last 1,000 sequences, or NaN
 	// before any is scored. On normal traffic it is near EntropyRate.
 	Surprise float64
@@ -96,6 +103,7 @@ func (l *Learner) Status() Status {
 	}
 	if s.accepts != l.accepts.Load() {
 		status.Stage, status.Drift = baseline.Warming, baseline.Drift{Alarms: status.Drift.Alarms}
+		status.Watching, status.Suspects = false, nil
 	}
 	return status
 }
@@ -116,7 +124,8 @@ func (w *worker) publish() {
 			s.Drift = w.judge.Drift()
 		}
 	}
-	s.Drift.Alarms = w.alarms
+	s.Drift.On, s.Drift.Alarms, s.Watching = w.alarmed, w.alarms, w.stage != baseline.Warming
+	w.traced.report(s)
 	if w.model != nil {
 		w.describeModel(s)
 	}
@@ -146,7 +155,7 @@ func (w *worker) listExamples(s *snapshot) {
 	}
 	slices.SortStableFunc(s.Surprising, func(a, b Sequence) int { return cmp.Compare(b.Surprise, a.Surprise) })
 	if len(w.block) > 0 {
-		open := example{symbols: w.block, length: len(w.block), trace: w.traces[len(w.block)-1], at: w.now, count: 1}
+		open := example{symbols: w.block, length: len(w.block), trace: w.blockTraces[len(w.block)-1], at: w.now, count: 1}
 		s.Recent = append(s.Recent, open.sequence(alphabet))
 	}
 	for n := w.sequences - 1; n >= max(0, w.sequences-recentKept); n-- {

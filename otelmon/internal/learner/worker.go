@@ -28,15 +28,17 @@ type worker struct {
 	next  int    // its first item not yet scored
 
 	// The stream's block so far, and whether it follows the last without a gap.
-	block  []symbol.ID
-	traces [baseline.BlockLength][16]byte
-	joined bool
+	block       []symbol.ID
+	blockTraces [baseline.BlockLength][16]byte
+	joined      bool
 
 	course
+	traced     traced
 	judge      *baseline.Judge
 	numbers    numbering // the judge's
 	translated []pfsa.Symbol
-	drifting   bool
+	drifting   bool // sequences
+	alarmed    bool // they, or operations
 
 	observed
 	waiting   []chan struct{} // calls of Flush
@@ -47,6 +49,7 @@ type worker struct {
 func newWorker(l *Learner, train trainFunc) (*worker, error) {
 	w := &worker{Learner: l, pacer: newPacer(l.config.CPUShare), queue: new(Batch), observed: newObserved(l.config.Stream)}
 	w.course = course{train: train, sample: newSample(l.config.BufferSymbols)}
+	w.traced.start(w)
 	if err := w.resume(l.config.Model); err != nil {
 		return nil, err
 	}
@@ -87,6 +90,7 @@ func (w *worker) survive(f func()) (ok bool) {
 			w.judge, w.recent, w.surprising, w.floor = nil, [recentKept]example{}, nil, 0
 			clear(w.chain.counts)
 			w.cut()
+			w.traced.restart()
 		}
 	}()
 	f()
@@ -104,7 +108,8 @@ func (w *worker) fail(err error) {
 func (w *worker) hasWork() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.next < len(w.queue.items) || len(w.inbox.items) > 0 || len(w.flushes) > 0
+	return w.next < len(w.queue.items) || len(w.inbox.items) > 0 || len(w.flushes) > 0 ||
+		w.traced.waiting() || len(w.traces.ends) > 0
 }
 
 // round scores all that has arrived, and learns a model if one is due.
@@ -118,15 +123,18 @@ func (w *worker) round(ctx context.Context) {
 
 	w.attend()
 	for range 2 { // what is left of the queue, and then the inbox
-		for w.next < len(w.queue.items) && ctx.Err() == nil {
+		for (w.next < len(w.queue.items) || w.traced.waiting()) && ctx.Err() == nil {
 			w.scoreSlice()
+			w.traced.readSlice(ctx)
 			w.learnIfDue(ctx)
 			w.rest(ctx)
 			w.attend()
 		}
 		w.refill()
+		w.traced.refill()
 	}
 	w.learnIfDue(ctx)
+	w.traced.describe(ctx, len(w.waiting) > 0)
 	if len(w.waiting) > 0 {
 		w.published = time.Time{}
 	}
@@ -192,8 +200,8 @@ func (w *worker) scoreSlice() {
 			w.extend(symbols, it.trace)
 		default:
 			w.chain.add(symbols)
-			w.traces[0] = it.trace
-			w.unit(symbols, w.traces[:1])
+			w.blockTraces[0] = it.trace
+			w.unit(symbols, w.blockTraces[:1])
 		}
 	}
 	w.stale = true
@@ -208,9 +216,9 @@ func (w *worker) cut() {
 // extend adds a piece to the stream, and judges each block that it completes.
 func (w *worker) extend(symbols []symbol.ID, trace [16]byte) {
 	for _, s := range symbols {
-		w.traces[len(w.block)] = trace
+		w.blockTraces[len(w.block)] = trace
 		if w.block = append(w.block, s); len(w.block) == baseline.BlockLength {
-			w.unit(w.block, w.traces[:])
+			w.unit(w.block, w.blockTraces[:])
 			w.block, w.joined = w.block[:0], true
 		}
 	}
@@ -229,9 +237,8 @@ func (w *worker) unit(symbols []symbol.ID, traces [][16]byte) {
 
 	drifting := score.Drift && w.stage != baseline.Warming
 	if drifting != w.drifting {
-		w.drifting, w.published = drifting, time.Time{}
-		if drifting {
-			w.alarms++
+		w.drifting = drifting
+		if w.noteDrift(); drifting {
 			// The change began before it was noticed, and must not become normal.
 			w.sample.forget(w.judge.Drifted())
 		}
@@ -239,6 +246,15 @@ func (w *worker) unit(symbols []symbol.ID, traces [][16]byte) {
 	if !drifting && w.stage != baseline.Frozen {
 		w.sample.add(symbols, w.joined)
 	}
+}
+
+// noteDrift is called when drift comes on or goes off for sequences, or for operations.
+func (w *worker) noteDrift() {
+	on := w.drifting || w.traced.drifts()
+	if on && !w.alarmed {
+		w.alarms++
+	}
+	w.alarmed, w.published = on, time.Time{}
 }
 
 func (w *worker) score(symbols []symbol.ID) baseline.Score {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
+	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
 	"github.com/otelmon/otelmon-go/otelmon/internal/page/graph"
 	"github.com/otelmon/otelmon-go/otelmon/internal/page/markup"
 	"github.com/otelmon/otelmon-go/pfsa"
@@ -157,19 +158,24 @@ func (g *diagram) remarks() (list []string) {
 	return append(list, "Shows "+text+", which carry "+percent(g.Share)+" of the steps.")
 }
 
-// diagram returns the chain or the automaton, or nil if there is none.
-func (t *Traffic) diagram(which kind) *diagram {
-	switch {
-	case t != nil && which == chainGraph && len(t.Chain) > 0:
+// diagramAt returns the one that a place shows, or nil if there is none.
+func (d *document) diagramAt(p place) *diagram {
+	switch t := d.view.Traffic; {
+	case t == nil:
+	case p.kind == chainGraph && len(t.Chain) > 0:
 		return chainDiagram(t.Chain, t.Drift.Changes)
-	case t != nil && which == modelGraph && t.Automaton != nil:
+	case p.kind == modelGraph && t.Automaton != nil:
 		return automatonDiagram(t.Automaton)
+	case p.kind == callGraph:
+		return d.callDiagram(t)
+	case p.kind == oneOperation:
+		return orderDiagram(t.Graph, slices.IndexFunc(t.Graph, func(n operations.Node) bool { return n.Name == p.operation }))
 	}
 	return nil
 }
 
-func (d *document) graphs(t *Traffic) {
-	diagrams := slices.DeleteFunc([]*diagram{t.diagram(chainGraph), t.diagram(modelGraph)}, func(g *diagram) bool { return g == nil })
+func (d *document) graphs() {
+	diagrams := slices.DeleteFunc([]*diagram{d.diagramAt(place{kind: chainGraph}), d.diagramAt(place{kind: modelGraph})}, func(g *diagram) bool { return g == nil })
 	wide := slices.ContainsFunc(diagrams, func(g *diagram) bool { return g.Width > halfWidth })
 	d.Put(`<div class="{}">`, either(wide || len(diagrams) < 2, "graphs", "graphs pair"))
 	for _, g := range diagrams {
@@ -203,7 +209,7 @@ func (d *document) diagram(g *diagram) {
 func (d *document) transitions(g *diagram) {
 	d.Put(`<table class="terms"><thead><tr><th>Transition<th colspan="2">Probability<th>Times<tbody>`)
 	for _, row := range g.rows[:min(maxListed, len(g.rows))] {
-		if g.kind == chainGraph {
+		if g.kind == chainGraph || g.kind == callGraph {
 			d.Put(`<tr><td><div class="steps"><bdi>{}</bdi><span class="note">→</span><bdi>{}</bdi></div>`, row.from, row.to)
 		} else {
 			d.Put(`<tr><td><div class="steps"><span>{}</span><bdi>{}</bdi><span>→ {}</span></div>`, row.from, row.symbol, row.to)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
 	"github.com/otelmon/otelmon-go/otelmon/internal/page/markup"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
@@ -24,12 +25,15 @@ const (
 	oneGroup
 	chainGraph
 	modelGraph
+	callGraph
+	oneOperation
 )
 
 // A place is what a query asks for.
 type place struct {
 	kind           kind
 	monitor, group string
+	operation      operations.Name
 	paused         bool
 }
 
@@ -42,6 +46,10 @@ func placeOf(query url.Values) place {
 		p.kind = chainGraph
 	case query.Get("graph") == "model":
 		p.kind = modelGraph
+	case query.Get("graph") == "calls":
+		p.kind = callGraph
+	case query.Has("operation"):
+		p.kind, p.operation = oneOperation, operations.Name{Service: query.Get("service"), Operation: query.Get("operation")}
 	}
 	return p
 }
@@ -56,6 +64,11 @@ func (p place) href() string {
 		query.Set("monitor", p.monitor)
 	case chainGraph, modelGraph:
 		query.Set("graph", either(p.kind == chainGraph, "chain", "model"))
+	case callGraph:
+		query.Set("graph", "calls")
+	case oneOperation:
+		query.Set("service", p.operation.Service)
+		query.Set("operation", p.operation.Operation)
 	}
 	if p.paused {
 		query.Set("paused", "1")
@@ -64,7 +77,7 @@ func (p place) href() string {
 }
 
 // still tells whether p never refreshes: a large graph takes time to study.
-func (p place) still() bool { return p.kind == chainGraph || p.kind == modelGraph }
+func (p place) still() bool { return p.kind >= chainGraph }
 
 // A document is a live page or a report while it is written.
 type document struct {
@@ -187,7 +200,7 @@ func (d *document) overview() {
 func (d *document) detail() bool {
 	d.Put(`<p class="back"><a href="{}">← Overview</a></p>`, d.link(place{}))
 	if d.at.still() {
-		g := d.view.Traffic.diagram(d.at.kind)
+		g := d.diagramAt(d.at)
 		if g != nil {
 			d.diagram(g)
 		}

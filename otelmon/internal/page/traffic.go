@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
 )
 
@@ -19,7 +18,7 @@ func (t *Traffic) stream() bool {
 
 func (t *Traffic) unit() string { return either(t.stream(), "block", "sequence") }
 
-func (t *Traffic) watching() bool { return t.Automaton != nil && t.Stage != baseline.Warming }
+func (t *Traffic) watching() bool { return t.Watching }
 
 func (d *document) traffic() {
 	t := d.view.Traffic
@@ -27,11 +26,15 @@ func (d *document) traffic() {
 		return
 	}
 	d.Put(`<section id="model"><h2>Model</h2>`)
-	if t.Drift.On {
+	if len(t.Suspects) > 0 {
+		d.suspects(t)
+	}
+	if t.Drift.Sequences > 0 || t.Drift.On && len(t.Suspects) == 0 {
 		d.drift(t)
 	}
 	d.tiles(t)
-	d.graphs(t)
+	d.calls(t)
+	d.graphs()
 	d.Put(`</section>`)
 	if len(t.Surprising)+len(t.Recent) == 0 {
 		return

@@ -37,6 +37,9 @@ const (
 type Node struct {
 	Label, Title string
 	Shape        Shape
+	// Note is a line above the label, and Link where a click leads. Both may be empty.
+	Note, Link string
+	Marked     bool // drawn so that it stands out
 }
 
 // Label is one line beside an edge: a name, which may be empty, and a short figure.
@@ -49,7 +52,7 @@ type Edge struct {
 	Weight   float64
 	Labels   []Label
 	Title    string
-	Marked   bool // drawn so that it stands out, and kept if its nodes are
+	Marked   bool // drawn so that it stands out, and kept before others
 }
 
 // Graph is drawn from its first node on.
@@ -131,6 +134,7 @@ func routesOf(g Graph) (routes []*route, total float64) {
 // choose returns the nodes to draw, but for a [Finish]. Of too many it takes again
 // and again the busiest that those so far lead to, and few from any one of them,
 // so that what is drawn hangs together and goes deeper than the first wide branch.
+// Marked edges are followed first.
 func choose(g Graph, routes []*route) []bool {
 	chosen, n := make([]bool, len(g.Nodes)), 0
 	for i, node := range g.Nodes {
@@ -149,8 +153,12 @@ func choose(g Graph, routes []*route) []bool {
 	for range MaxNodes - 1 {
 		var best *route
 		for _, r := range routes {
-			open := chosen[r.From] && !chosen[r.To] && g.Nodes[r.To].Shape != Finish && branches[r.From] < maxBranches
-			if open && (best == nil || traffic[r.To] > traffic[best.To]) {
+			open := chosen[r.From] && !chosen[r.To] && g.Nodes[r.To].Shape != Finish
+			if open && r.Marked {
+				best = r
+				break
+			}
+			if open && branches[r.From] < maxBranches && (best == nil || traffic[r.To] > traffic[best.To]) {
 				best = r
 			}
 		}

@@ -133,10 +133,21 @@ func (v *vertex) putNode(b *markup.Builder) {
 	case Finish:
 		class = "node finish"
 	}
+	if v.node.Marked {
+		class += " marked"
+	}
+	if v.node.Link != "" {
+		b.Put(`<a href="{}">`, v.node.Link)
+		defer b.Put(`</a>`)
+	}
 	b.Put(`<g class="{}"><title>{}</title><rect x="{}" y="{}" width="{}" height="{}" rx="{}"/>`,
 		class, cmp.Or(v.node.Title, v.node.Label), v.x-v.width/2, v.y-v.height/2, v.width, v.height, radius)
 	for i, line := range v.lines {
-		b.Put(`<text x="{}" y="{}" fill="currentColor" stroke="none" font-family="monospace" font-size="12" text-anchor="middle">{}</text>`,
+		b.Put(`<text`)
+		if i == 0 && v.node.Note != "" {
+			b.Put(` class="above"`)
+		}
+		b.Put(` x="{}" y="{}" fill="currentColor" stroke="none" font-family="monospace" font-size="12" text-anchor="middle">{}</text>`,
 			v.x, v.y+(float64(i)-float64(len(v.lines)-1)/2)*nodeLine+4, line.Name)
 	}
 	b.Put(`</g>`)

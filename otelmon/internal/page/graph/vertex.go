@@ -42,7 +42,11 @@ type tie struct {
 
 func nodeVertex(node Node) *vertex {
 	v := &vertex{node: &node}
-	for _, line := range wrap(node.Label) {
+	lines := wrap(node.Label)
+	if node.Note != "" {
+		lines = append(wrap(node.Note)[:1], lines...)
+	}
+	for _, line := range lines {
 		v.lines = append(v.lines, Label{Name: line})
 		v.width = max(v.width, float64(cells(line))*nodeChar+20)
 	}

@@ -1,0 +1,217 @@
+package learner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
+	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
+)
+
+const (
+	// queuedSpans may wait for the worker, and as many be in its hands.
+	queuedSpans = 1 << 15
+	// sliceSpans are about a millisecond of work.
+	sliceSpans = 1 << 10
+	// The share of traces that is read changes once in adaptEvery.
+	adaptEvery = time.Second
+	// The reference for operations is copied for others once in describeEvery.
+	describeEvery = 5 * time.Second
+)
+
+// WantsTrace says whether to read the names and times of a trace that is about
+// to begin. It picks at random, as many as the learner has time for.
+func (l *Learner) WantsTrace() bool {
+	if !l.config.Operations {
+		return false
+	}
+	skipped := l.skipped.Load()
+	return skipped == 0 || rand.Uint32() >= skipped
+}
+
+// AddTrace copies the spans of a finished trace that [Learner.WantsTrace] chose.
+// It keeps their texts for a moment. It never waits for the worker, and does not
+// allocate once the queue has grown to its usual size.
+func (l *Learner) AddTrace(t *operations.Trace) {
+	if !l.config.Operations || len(t.Spans) == 0 || len(t.Spans) > operations.MaxSpans {
+		return
+	}
+	l.mu.Lock()
+	q := l.traces
+	first := len(q.ends) == 0
+	if q.offered++; !l.closed && len(q.spans) < queuedSpans {
+		q.spans = append(q.spans, t.Spans...)
+		q.ends = append(q.ends, traceEnd{t.ID, len(q.spans)})
+	}
+	l.mu.Unlock()
+	if first {
+		l.nudge()
+	}
+}
+
+type traceQueue struct {
+	spans   []operations.Span
+	ends    []traceEnd
+	offered int // traces, also those that found no room
+}
+
+type traceEnd struct {
+	id    [16]byte
+	spans int
+}
+
+// traced is the worker's part that learns operations.
+type traced struct {
+	w       *worker
+	watcher *operations.Watcher // nil if operations are off
+	queue   *traceQueue
+	next    int
+
+	offered, taken int // since the share was adapted
+	adapted        time.Time
+
+	// The warm-up, as for sequences:
+	since            time.Time
+	typical, judging bool
+
+	model     *operations.Model // the reference, as last described
+	graph     operations.Graph
+	changes   int64
+	described time.Time
+	pause     func()
+}
+
+func (t *traced) start(w *worker) {
+	t.w, t.queue = w, new(traceQueue)
+	if m := w.config.Model; w.config.Operations && m != nil && m.Stage != baseline.Warming && m.Operations.Size() > 0 {
+		t.model, t.graph, t.typical, t.judging = m.Operations, m.Operations.Graph(), true, true
+	}
+	t.restart()
+}
+
+// restart goes back to the reference as it was last described.
+func (t *traced) restart() {
+	c := t.w.config
+	if !c.Operations {
+		return
+	}
+	t.changes, t.watcher = 0, operations.NewWatcher(t.model, operations.Config{
+		FalseDrift: c.falseDrift(), Tolerance: cmp.Or(c.Tolerance, baseline.DefaultTolerance),
+		Growth: max(1, c.Growth), Pause: func() { t.pause() },
+	})
+	t.watcher.SetJudging(t.judging)
+}
+
+// accept forgets all traces so far, and takes what follows as typical.
+func (t *traced) accept() {
+	t.model, t.graph, t.since, t.typical, t.judging = nil, nil, t.w.now, true, false
+	t.restart()
+}
+
+func (t *traced) drifts() bool { return t.watcher != nil && t.watcher.Drift() }
+
+func (t *traced) waiting() bool { return t.next < len(t.queue.ends) }
+
+// refill swaps the queue, if that is used up, for the one that has been filling.
+func (t *traced) refill() {
+	if t.watcher == nil || t.waiting() {
+		return
+	}
+	clear(t.queue.spans)
+	*t.queue = traceQueue{spans: t.queue.spans[:0], ends: t.queue.ends[:0]}
+	t.w.mu.Lock()
+	t.queue, t.w.traces, t.next = t.w.traces, t.queue, 0
+	t.w.mu.Unlock()
+	t.offered, t.taken = t.offered+t.queue.offered, t.taken+len(t.queue.ends)
+	t.adapt()
+}
+
+// adapt asks for fewer traces if some found no room, and else for more.
+func (t *traced) adapt() {
+	const all, least = 1 << 32, 1.0 / (1 << 16)
+	share := 1 - float64(t.w.skipped.Load())/all
+	switch {
+	case len(t.w.waiting) > 0:
+		share = 1
+	case time.Since(t.adapted) < adaptEvery:
+		return
+	case t.taken < t.offered:
+		share = max(least, share*0.8*float64(t.taken)/float64(t.offered))
+	default:
+		share = min(1, share*1.25)
+	}
+	t.w.skipped.Store(uint32(math.Floor((1 - share) * all)))
+	t.offered, t.taken, t.adapted = 0, 0, time.Now()
+}
+
+// warmUp forgets the first half of the warm-up, and begins to judge after the second.
+func (t *traced) warmUp() {
+	if t.judging {
+		return
+	}
+	if t.since.IsZero() {
+		t.since = t.w.now
+	}
+	half := t.w.config.Warmup / 2
+	if !t.typical && t.w.now.Sub(t.since) >= half {
+		t.accept()
+	}
+	t.judging = t.typical && t.w.now.Sub(t.since) >= half
+	t.watcher.SetJudging(t.judging)
+}
+
+func (t *traced) readSlice(ctx context.Context) {
+	if !t.waiting() {
+		return
+	}
+	t.warmUp()
+	t.pause = func() { t.w.rest(ctx) }
+	for spans := 0; spans < sliceSpans && t.waiting(); {
+		from, end := 0, t.queue.ends[t.next]
+		if t.next > 0 {
+			from = t.queue.ends[t.next-1].spans
+		}
+		t.next, spans = t.next+1, spans+end.spans-from
+		drifted := t.drifts()
+		t.check(ctx, t.watcher.Add(ctx, &operations.Trace{ID: end.id, Spans: t.queue.spans[from:end.spans]}))
+		if t.drifts() != drifted {
+			t.w.noteDrift()
+		}
+	}
+	t.w.stale = true
+}
+
+func (t *traced) check(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		t.w.fail(fmt.Errorf("learning the order of an operation's calls: %w", err))
+	}
+}
+
+// describe copies the reference if it has changed, now and then or at once.
+func (t *traced) describe(ctx context.Context, atOnce bool) {
+	if t.watcher == nil || t.watcher.Changes() == t.changes || !atOnce && time.Since(t.described) < describeEvery {
+		return
+	}
+	t.pause = func() { t.w.rest(ctx) }
+	model, err := t.watcher.Model(ctx)
+	t.changes, t.described = t.watcher.Changes(), time.Now()
+	if t.check(ctx, err); err == nil {
+		t.model, t.graph, t.w.stale = model, model.Graph(), true
+	}
+}
+
+// report adds what is known of operations to a snapshot.
+func (t *traced) report(s *snapshot) {
+	if t.watcher == nil {
+		return
+	}
+	s.Suspects, s.Graph = t.watcher.Suspects(), t.graph
+	s.Watching = s.Watching || t.judging && (t.model != nil || t.watcher.Changes() > 0)
+	if s.model != nil && s.model.Operations != t.model {
+		s.model = s.model.WithOperations(t.model)
+	}
+}

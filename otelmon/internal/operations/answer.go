@@ -1,0 +1,73 @@
+package operations
+
+// answer takes what the trace in hand says to the questions about p's calls.
+func (w *Watcher) answer(p *position, trace *[16]byte) {
+	learns, judges := w.learns(p), w.judging && p.traces >= fewestTraces
+	if learns {
+		p.freshTraces++
+	}
+	for s := range p.subjects() {
+		asked := s.at.asked[s.kind]
+		if s.kind == called {
+			asked = p.asked[slow]
+		}
+		if asked == 0 {
+			continue
+		}
+		yes, excess := float64(s.yes)/float64(asked), float64(s.excess)/float64(asked)
+		s.yes, s.excess = 0, 0
+		// The trace that shows a call puts its questions forward, and so does not count in them.
+		if learns && (s.kind < unlisted || s.at.introduced) {
+			if s.fresh.add(yes); s.level == 0 {
+				s.at.freshLogTimes[s.kind] += float64(s.at.logTime[s.kind] / asked)
+			}
+		}
+		if !judges || p.router && s.kind.ofCalls() {
+			continue
+		}
+		if s.level == 0 {
+			s.at.judged[s.kind]++
+		}
+		w.test(p, s, &s.rise, excess, trace)
+		if s.kind == called {
+			w.test(p, s, &s.fall, 1-yes, trace)
+		}
+	}
+}
+
+// test gives a share of yes to the test of one direction of a question.
+func (w *Watcher) test(p *position, s subject, slot **test, share float64, trace *[16]byte) {
+	t, judged := *slot, s.at.judged[s.kind]
+	if share == 0 && (t == nil || !t.running() && t.recorded == nil) {
+		return
+	}
+	if t == nil {
+		t = &test{standard: p.standard(s, slot == &s.fall, w.config.Tolerance, w.neighbours.burstiness())}
+		if *slot = t; w.config.Record {
+			t.recorded = &record{all: tally{count: count{Of: float64(judged - 1)}}}
+		}
+	}
+	if t.hopeless() && t.recorded == nil {
+		return
+	}
+	var a answer
+	if share > 0 {
+		a = s.describe(share)
+	}
+	if t.recorded != nil {
+		t.recorded.all.note(a, trace)
+	}
+	if t.hopeless() || share == 0 && !t.running() {
+		return
+	}
+	if !t.running() {
+		t.begin(w.time, bar(w.config.FalseDrift, s.at.index, judged))
+	}
+	was := t.alarmed
+	t.step(a, trace, w.time, min(persistence, w.covered/persistences))
+	if t.alarmed {
+		w.alarmed[t] = w.clock
+	} else if was {
+		delete(w.alarmed, t)
+	}
+}

@@ -1,0 +1,223 @@
+package operations
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/otelmon/otelmon-go/pfsa"
+)
+
+// Config holds the settings of a [Watcher].
+type Config struct {
+	// FalseDrift is the chance of ever reporting drift on normal traffic.
+	FalseDrift float64
+	// Tolerance is the factor by which the odds of any answer may change.
+	Tolerance float64
+	// Growth is how long a position goes on learning after it is first seen. With
+	// 0 nothing is learned.
+	Growth time.Duration
+	// Record keeps what is needed to name suspects without drift. Growth must be 0.
+	Record bool
+	// Pause is called now and then while an automaton is learned, and may sleep.
+	Pause func()
+}
+
+const (
+	// A change must last for persistence to be drift, so that a stall is none
+	// however many requests it catches. If the reference is shorter than
+	// persistences times that, it is so much less.
+	persistence  = int64(10 * time.Second)
+	persistences = 30
+	// An alarm ends when its question has not been asked for so long.
+	abandoned = int64(time.Hour)
+)
+
+// A Watcher takes traces in the order of their arrival, learns from them and
+// judges them. Its memory is bounded. It is not safe for concurrent use.
+type Watcher struct {
+	config  Config
+	judging bool
+
+	operations []*operation
+	byName     map[Name]*operation
+	gate       *gate
+	positions  []*position
+	entries    map[*operation]*position
+	orderRoom  int
+	// neighbours tells how much requests that follow each other are alike. A rare
+	// answer cannot show that, so it is taken from all the calls that are optional.
+	neighbours spread
+
+	// The clock adds up the time between traces, in nanoseconds, leaving out long gaps.
+	clock, latest int64
+	covered       int64 // by the reference
+	swept         int64
+	changes       int64 // to the reference
+
+	alarmed map[*test]int64 // when each was last asked
+	counts  Counts
+	reading
+}
+
+// Counts are totals since a watcher was made.
+type Counts struct {
+	// Traces were added, and Judged of them began at an entry with a reference.
+	Traces, Judged int64
+	// Alarms is how often drift came on.
+	Alarms int64
+}
+
+// NewWatcher returns a watcher that starts from a model, or from nothing if that
+// is nil. It judges from the first trace.
+func NewWatcher(m *Model, config Config) *Watcher {
+	w := &Watcher{
+		config: config, judging: true, gate: new(gate), orderRoom: maxOrderCalls,
+		byName: map[Name]*operation{}, entries: map[*operation]*position{}, alarmed: map[*test]int64{},
+	}
+	if m != nil {
+		w.restore(m)
+	}
+	return w
+}
+
+// SetJudging says whether traces are tested. If not, all are taken as normal.
+func (w *Watcher) SetJudging(on bool) { w.judging = on }
+
+// Drift reports whether some operation differs from the reference.
+func (w *Watcher) Drift() bool { return len(w.alarmed) > 0 }
+
+// Counts returns the totals so far.
+func (w *Watcher) Counts() Counts { return w.counts }
+
+// Changes returns a number that rises whenever [Watcher.Model] would give another.
+func (w *Watcher) Changes() int64 { return w.changes }
+
+// Add takes the next trace, and keeps none of its memory. It fails only if an
+// automaton cannot be learned, as when the context is done.
+func (w *Watcher) Add(ctx context.Context, t *Trace) error {
+	if len(t.Spans) == 0 || len(t.Spans) > MaxSpans {
+		return nil
+	}
+	w.counts.Traces++
+	drifted := w.Drift()
+	err := w.read(ctx, t)
+	w.advance(w.time)
+	if slices.ContainsFunc(w.visited, func(p *position) bool { return p.traces > 0 }) {
+		w.counts.Judged++
+	}
+	for _, p := range w.visited {
+		w.answer(p, &t.ID)
+	}
+	for _, c := range w.queue {
+		c.at.visit, c.at.introduced = visit{}, true
+	}
+	for _, p := range w.visited {
+		if w.learns(p) && p.due(w.clock) && !p.pending() {
+			w.takeIn(p)
+		}
+	}
+	if w.Drift() != drifted {
+		// The change began before it was noticed, and must not become normal. Nor
+		// does the time that it lasts count as seen.
+		if !drifted {
+			w.counts.Alarms++
+		}
+		for _, p := range w.positions {
+			p.endPeriod(w.clock, false)
+		}
+	}
+	return err
+}
+
+// advance moves the clock. Traces come a little out of order, and a recording
+// may jump, or follow a later one.
+func (w *Watcher) advance(to int64) {
+	switch step := to - w.latest; {
+	case w.latest == 0 || step < -periodLength:
+		w.latest = to
+	case step > 0:
+		w.clock, w.latest = w.clock+min(step, periodLength), to
+	}
+	if w.clock-w.swept < int64(time.Minute) {
+		return
+	}
+	w.swept = w.clock
+	for t, asked := range w.alarmed {
+		if w.clock-asked > abandoned {
+			t.end()
+			delete(w.alarmed, t)
+		}
+	}
+}
+
+func (w *Watcher) learns(p *position) bool {
+	return w.config.Growth > 0 && !w.Drift() && (p == nil || !p.grown)
+}
+
+func (w *Watcher) takeIn(p *position) {
+	w.orderRoom = p.op.takeIn(p.freshOrders, w.orderRoom)
+	for _, c := range p.children {
+		// A share of several calls varies less than a yes or no, and would hide bursts.
+		if fresh := &c.ladders[called][0].fresh; fresh.Yes == math.Trunc(fresh.Yes) {
+			w.neighbours.add(fresh.spread(0))
+		}
+	}
+	p.endPeriod(w.clock, true)
+	p.grown = time.Duration(p.age) >= w.config.Growth && p.traces >= grownTraces
+	w.covered = w.clock
+	w.changes++
+}
+
+// operationOf returns the operation of a span, or nil while its name is not kept.
+func (w *Watcher) operationOf(s *Span) *operation {
+	if op := w.byName[Name{s.Service, s.Name}]; op != nil {
+		return op
+	}
+	name := nameOf(s)
+	if op := w.byName[name]; op != nil || len(w.operations) == maxOperations || !w.gate.passes(name, uint32(w.counts.Traces)) {
+		return op
+	}
+	return w.addOperation(Name{strings.Clone(name.Service), strings.Clone(name.Operation)})
+}
+
+func (w *Watcher) addOperation(name Name) *operation {
+	op := &operation{Name: name, index: len(w.operations), orders: map[string]int{}}
+	w.operations, w.byName[name] = append(w.operations, op), op
+	return op
+}
+
+// positionOf returns where an operation stands under a caller, or as an entry. It
+// is nil if the place is new, and cannot be learned.
+func (w *Watcher) positionOf(op *operation, parent *position) *position {
+	var p *position
+	if parent == nil {
+		p = w.entries[op]
+	} else {
+		p = parent.child(op)
+	}
+	if p != nil || op == nil || len(w.positions) == maxPositions {
+		return p
+	}
+	if parent != nil && parent.depth == maxDepth || !w.learns(parent) && !(w.learns(nil) && parent.router) {
+		return nil
+	}
+	return w.addPosition(op, parent)
+}
+
+func (w *Watcher) addPosition(op *operation, parent *position) *position {
+	p := newPosition(len(w.positions), op, parent, w.clock)
+	if w.positions = append(w.positions, p); parent == nil {
+		w.entries[op] = p
+	}
+	return p
+}
+
+func (w *Watcher) learnOptions() []pfsa.Option {
+	if w.config.Pause == nil {
+		return nil
+	}
+	return []pfsa.Option{pfsa.WithPause(w.config.Pause)}
+}
