@@ -104,6 +104,8 @@ tests:
     input_series:
       - {series: 'otelmon_model_drift{job="shop", instance="a"}', values: 0x4 1x15 0x5}
       - {series: 'otelmon_model_drift{job="shop", instance="b"}', values: 0x12 1x4 0x8}
+      - {series: 'otelmon_model_suspect{job="shop", instance="a", suspect_service="shipping", suspect_operation="GetQuote"}', values: _x5 1x15}
+      - {series: 'otelmon_model_suspect{job="shop", instance="a", suspect_service="cart", suspect_operation="GetCart"}', values: _x5 2x15}
     alert_rule_test:
       - {alertname: OtelmonDrift, eval_time: 10m}
       - alertname: OtelmonDrift
@@ -112,7 +114,7 @@ tests:
           - exp_labels: {severity: warning, job: shop, instance: a}
             exp_annotations:
               summary: The behaviour of shop has changed
-              description: The live page names the transitions that changed most. If the change is intended, call AcceptDrift.
+              description: The likeliest cause is GetQuote in shipping. The live page says what changed. If the change is intended, call AcceptDrift.
       - {alertname: OtelmonDrift, eval_time: 24m}
 
   - name: shedding that goes on, but not once, and not for a harmless reason

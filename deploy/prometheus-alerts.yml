@@ -67,7 +67,10 @@ groups:
           severity: warning
         annotations:
           summary: 'The behaviour of {{ $labels.job }} has changed'
-          description: The live page names the transitions that changed most. If the change is intended, call AcceptDrift.
+          description: |-
+            {{ range query (printf "otelmon_model_suspect{job=%q,instance=%q} == 1" $labels.job $labels.instance) -}}
+            The likeliest cause is {{ .Labels.suspect_operation }} in {{ .Labels.suspect_service }}. {{ end -}}
+            The live page says what changed. If the change is intended, call AcceptDrift.
 
       # The reasons that are left out occur in a healthy service.
       - alert: OtelmonShedding

@@ -26,13 +26,14 @@ type Learning struct {
 	// Default 0.002.
 	AnomalyRate float64
 	// Tolerance is the factor by which the odds of a transition may change
-	// without being drift. Default 1.2.
+	// without being drift. Default 1.2, and more for what varies with the hour,
+	// until the reference has seen a week.
 	Tolerance float64
 	// Warmup is how long after the first sequence drift is not judged; negative
 	// for no time. Default 1 minute.
 	Warmup time.Duration
-	// Growth is how long the reference for drift may be replaced by one learned
-	// from more traffic; negative for no time. Default 1 hour.
+	// Growth is how long the reference for drift goes on to take in traffic that
+	// is no drift; negative for no time. Default 1 week.
 	Growth time.Duration
 }
 
@@ -93,6 +94,19 @@ type Model struct {
 	// differs from it. Changes are then the transitions that changed most.
 	Watching, Drift bool
 	Changes         []Change
+	// Suspects are up to ten operations that changed, the likeliest cause first.
+	// There are none without drift.
+	Suspects []Suspect
+}
+
+// Suspect is an operation that differs from the reference.
+type Suspect struct {
+	// Service is the service.name of the resource, and Operation the span's name.
+	Service, Operation string
+	// Change tells how, as in "self time 4 ms → 210 ms in 62% of calls".
+	Change string
+	// TraceIDs are those of up to three requests that show it, the newest first.
+	TraceIDs []trace.TraceID
 }
 
 // Surprise is a sequence that the model did not expect.
@@ -119,14 +133,22 @@ type Change struct {
 }
 
 func modelOf(s *learner.Status) Model {
-	if s == nil || s.Automaton == nil {
+	if s == nil {
 		return Model{}
 	}
-	m := Model{
-		Automaton: s.Automaton, States: s.States, EntropyRate: s.EntropyRate, Surprise: s.Surprise,
-		Gain: s.Gain, Age: s.ModelAge, Scored: s.Scored, Anomalies: s.Anomalies,
-		Watching: s.Stage != baseline.Warming, Drift: s.Drift.On,
+	m := Model{Watching: s.Watching, Drift: s.Drift.On}
+	for _, from := range s.Suspects {
+		suspect := Suspect{Service: from.Service, Operation: from.Operation, Change: from.Change}
+		for _, id := range from.Traces {
+			suspect.TraceIDs = append(suspect.TraceIDs, id)
+		}
+		m.Suspects = append(m.Suspects, suspect)
 	}
+	if s.Automaton == nil {
+		return m
+	}
+	m.Automaton, m.States, m.EntropyRate, m.Surprise = s.Automaton, s.States, s.EntropyRate, s.Surprise
+	m.Gain, m.Age, m.Scored, m.Anomalies = s.Gain, s.ModelAge, s.Scored, s.Anomalies
 	for _, q := range s.Surprising {
 		m.Surprising = append(m.Surprising, Surprise{
 			Symbols: slices.Clone(q.Symbols), Step: q.Step - q.Offset, Bits: q.StepBits, Anomalous: q.Anomalous,

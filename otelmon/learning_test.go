@@ -5,10 +5,16 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
+	"go.opentelemetry.io/otel/sdk/resource"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon"
@@ -72,6 +78,107 @@ func TestLearnsAndNoticesDrift(t *testing.T) {
 	r.AcceptDrift()
 	if m := shop(r, rng, 10_000, 0.1); m.Drift || !m.Watching {
 		t.Errorf("after accepting: %+v", m)
+	}
+}
+
+// checkout sends n requests, one in 100 ms, whose call of "quote" takes so long.
+func checkout(r *rig, tracer trace.Tracer, n int, quote time.Duration) (last trace.TraceID) {
+	for i := range n {
+		began := time.Now()
+		ctx, root := tracer.Start(background, "checkout", server, trace.WithTimestamp(began))
+		for _, name := range list("quote", "pay", "user-"+strconv.Itoa(i)) {
+			_, span := tracer.Start(ctx, name, trace.WithTimestamp(began))
+			began = began.Add(map[string]time.Duration{"quote": quote, "pay": 90 * time.Millisecond}[name])
+			span.End(trace.WithTimestamp(began))
+		}
+		root.End(trace.WithTimestamp(began))
+		last = root.SpanContext().TraceID()
+		if r.Advance(100 * time.Millisecond); i%100 == 99 {
+			if err := r.Learn(background); err != nil {
+				r.t.Fatal(err)
+			}
+		}
+	}
+	return last
+}
+
+func TestSuspects(t *testing.T) {
+	meters, reader := newMeters()
+	r := newRig(t, list(otelmon.Entry()), nil, meters)
+	tracer := r.tracerWith(sdktrace.WithResource(resource.NewSchemaless(str("service.name", "shop"))))
+	checkout(r, tracer, 2000, 4*time.Millisecond)
+	// Every request now falls in another bucket of duration.
+	checkout(r, r.tracerWith(), 100, time.Second)
+	if m := r.Snapshot().Model; !m.Watching || m.Drift {
+		t.Fatalf("with another service: %+v", m)
+	}
+
+	last := checkout(r, tracer, 200, 210*time.Millisecond)
+	m := r.Snapshot().Model
+	if !m.Drift || len(m.Suspects) != 1 {
+		t.Fatalf("got %+v", m)
+	}
+	if s := m.Suspects[0]; s.Service != "shop" || s.Operation != "quote" || s.Change != "self time 4 ms → 210 ms in 100% of calls" || s.TraceIDs[0] != last {
+		t.Errorf("the suspect is %+v", s)
+	}
+	wantSeries(t, collect(t, reader), map[string]float64{
+		"otelmon.model.drift": 1, "otelmon.model.suspect suspect_operation=quote suspect_service=shop": 1,
+	})
+	for target, want := range map[string]string{
+		"/":                                 `class="node marked"`,
+		"/?service=shop&operation=checkout": "The order of its calls",
+		"/?format=json":                     `"suspects":[{"service":"shop","operation":"quote"`,
+	} {
+		page := httptest.NewRecorder()
+		r.Handler().ServeHTTP(page, httptest.NewRequest(http.MethodGet, target, nil))
+		if body := page.Body.String(); !strings.Contains(body, want) || strings.Contains(body, "user-") {
+			t.Errorf("%s lacks %s, or shows an id", target, want)
+		}
+	}
+
+	checkout(r, tracer, 300, 4*time.Millisecond)
+	if m := r.Snapshot().Model; m.Drift || m.Suspects != nil {
+		t.Errorf("after the fix: %+v", m)
+	}
+	wantSeries(t, collect(t, reader), map[string]float64{"otelmon.model.suspect suspect_operation=quote suspect_service=shop": absent})
+}
+
+// Requests that a middleware sees are entries, whether or not they have a span.
+func TestSuspectsUnderAMiddleware(t *testing.T) {
+	for _, traced := range list(false, true) {
+		r, failing := newRig(t, list(otelmon.Route()), nil), false
+		tracer := r.tracerWith(sdktrace.WithSampler(sdktrace.TraceIDRatioBased(0.5)))
+		mux := http.NewServeMux()
+		mux.HandleFunc("GET /cart/{id}", func(w http.ResponseWriter, req *http.Request) {
+			if traced {
+				_, span := tracer.Start(req.Context(), "load")
+				span.End()
+			}
+			if failing {
+				w.WriteHeader(http.StatusInternalServerError)
+			}
+		})
+		handler := r.Middleware(mux)
+		for i := range 2000 {
+			failing = i >= 1700
+			get(handler, "/cart/"+strconv.Itoa(i))
+			if r.Advance(100 * time.Millisecond); i%100 == 99 && r.Learn(background) != nil {
+				t.Fatal("the learner is closed")
+			}
+		}
+		if m := r.Snapshot().Model; len(m.Suspects) != 1 || m.Suspects[0].Operation != "GET /cart/{id}" || !strings.HasPrefix(m.Suspects[0].Change, "fails in 100%") {
+			t.Errorf("traced %v: the suspects are %+v", traced, m.Suspects)
+		}
+	}
+}
+
+func TestRulesOnly(t *testing.T) {
+	r := newRig(t, list(otelmon.Status()), nil, otelmon.WithRulesOnly())
+	checkout(r, r.tracer, 1000, 4*time.Millisecond)
+	checkout(r, r.tracer, 200, time.Second)
+	var model bytes.Buffer
+	if err := r.SaveModel(&model); err != nil || strings.Contains(model.String(), "quote") || r.Snapshot().Model.Drift {
+		t.Errorf("span names or times were read: %v", err)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/live"
+	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
 	"github.com/otelmon/otelmon-go/otelmon/internal/otlp"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 )
@@ -101,6 +102,9 @@ func (a *assembler) deliverSome(s *shard, now time.Time) bool {
 	for _, t := range due {
 		if f := a.finisher.Finish(&t.Trace); f.Len() > 0 {
 			a.source.Deliver(a.ticketOf(t), f, t.id)
+		}
+		if t.Timed {
+			a.source.Learner().AddTrace(&operations.Trace{ID: t.id, Spans: t.Timings})
 		}
 		t.recycle()
 	}

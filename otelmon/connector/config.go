@@ -138,7 +138,7 @@ func (c *Config) live() (live.Config, error) {
 	// The assembler applies limits::age to arrivals. The wait comes on top.
 	age := l.Age + t.RootWait + time.Minute
 	ec.Patience = ec.Limits.ReorderWait + count.DefaultPatience
-	return live.Config{Config: ec, Age: age, Held: l.Held, Series: l.Series}, err
+	return live.Config{Config: ec, Age: age, Held: l.Held, Series: l.Series, RulesOnly: c.RulesOnly}, err
 }
 
 // startSource starts a source with its engine and learner. c has its defaults.

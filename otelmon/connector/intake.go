@@ -146,6 +146,7 @@ func (in *intake) seek(id trace.TraceID) {
 		in.addStray(&stray{past: p, id: id, fingerprint: fingerprint})
 	case in.hasRoom():
 		in.trace = newOpenTrace(id, in.now)
+		in.trace.Timed = in.source.WantsTrace()
 	default:
 		in.addStray(&stray{past: past{fate: lost}, id: id, fingerprint: fingerprint, refused: true})
 	}

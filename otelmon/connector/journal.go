@@ -7,6 +7,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
+	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 )
 
@@ -31,6 +32,7 @@ type journal struct {
 	droppedDue [len(report.Drops{})]time.Time
 
 	drift     bool
+	suspect   operations.Name
 	anomalous time.Time // of the latest sequence logged
 	failure   string
 }
@@ -87,16 +89,22 @@ func (j *journal) noteDrops(r *report.Report) {
 }
 
 func (j *journal) noteLearner(s *learner.Status) {
+	var first operations.Name
+	if len(s.Suspects) > 0 {
+		first = s.Suspects[0].Name
+	}
 	switch {
 	case s.Drift.On && !j.drift:
-		j.logger.Warn("Traffic has drifted from the reference", zap.Stringers("changes", s.Drift.Changes))
+		j.logger.Warn("Traffic has drifted from the reference", zap.Stringers("changes", s.Drift.Changes), suspects(s))
+	case s.Drift.On && first != j.suspect:
+		j.logger.Warn("Another operation is the likeliest cause of drift", suspects(s))
 	case !s.Drift.On && j.drift:
 		j.logger.Info("Traffic is like the reference again")
 	}
 	if s.LastError != j.failure {
 		j.logger.Error("Learning failed", zap.String("error", s.LastError))
 	}
-	j.drift, j.failure = s.Drift.On, s.LastError
+	j.drift, j.suspect, j.failure = s.Drift.On, first, s.LastError
 
 	// One entry an export: the most surprising since the last.
 	for _, q := range s.Surprising {
@@ -107,4 +115,8 @@ func (j *journal) noteLearner(s *learner.Status) {
 			break
 		}
 	}
+}
+
+func suspects(s *learner.Status) zap.Field {
+	return zap.Reflect("suspects", append([]operations.Suspect{}, s.Suspects...))
 }

@@ -68,6 +68,21 @@ func TestLearnerFindsDriftAndItsModelCanBeLoaded(t *testing.T) {
 	})
 }
 
+func TestSuspectsAreInMetricsAndTheLog(t *testing.T) {
+	for setting, want := range map[string]int{"": 1, "rules_only: true": 0} {
+		simulate(t, "symbols: [{read: status, entry_only: true}]\n"+setting, func(r *rig) {
+			s := shoppers{rig: r, random: rand.New(rand.NewPCG(7, 8))}
+			s.run(120, 1)
+			s.run(60, 0)
+			entries := r.log.FilterMessage("Traffic has drifted from the reference").All()
+			if len(entries) != want || len(r.points("model.suspect")) != want ||
+				want > 0 && !strings.Contains(fmt.Sprint(entries[0].ContextMap()["suspects"]), "no longer calls `pay`") {
+				t.Errorf("with %q the log has %v, and the metric %v", setting, entries, r.points("model.suspect"))
+			}
+		})
+	}
+}
+
 func TestLearnerCanBeDisabled(t *testing.T) {
 	simulate(t, paying+"learner: {disabled: true}", func(r *rig) {
 		pass(time.Second)

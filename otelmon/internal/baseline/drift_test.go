@@ -292,7 +292,7 @@ func TestIgnoredSymbolsAreScoredButNoDrift(t *testing.T) {
 	requests := func(status, duration string) [][]string {
 		return slices.Repeat([][]string{{"route=/a", status, duration}}, 1000)
 	}
-	b, err := Train(t.Context(), corpusOf(false, requests("status=ok", "duration=upto-100ms")), Options{Ignored: Durations})
+	b, err := Train(t.Context(), corpusOf(false, requests("status=ok", "duration=upto-100ms")), Options{Ignored: []string{"duration="}})
 	check(t, err)
 	j, slower := judgeOf(t, b, Rates{}), requests("status=ok", "duration=upto-1s")
 	if firstDrift(j, slower) > 0 || !j.Words(slower[0]).Anomalous || firstDrift(j, requests("status=error", "duration=upto-1s")) == 0 {

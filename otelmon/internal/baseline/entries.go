@@ -25,10 +25,6 @@ type entry struct {
 // outcome matches the symbols that tell how a request ended, and not what it asked for.
 var outcome = regexp.MustCompile(`(?i)^([^=]*(status|severity|level|result|outcome|error|code)[^=]*=|([^=]*=)?(ok|success|error|fail|failed|failure|info|warn|warning|[1-5]\d\d)$)`)
 
-// Durations is what to ignore where operations are judged too. A duration's
-// bucket changes with any slower machine.
-var Durations = []string{"duration="}
-
 // A role is what a symbol is to the test of drift.
 type role uint8
 

@@ -149,7 +149,7 @@ func (b *Baseline) check() error {
 }
 
 func (b *Baseline) checkEntries() error {
-	const mostIgnored = 64
+	const mostIgnored = 1024
 	if len(b.Ignored) > mostIgnored || b.Stream() && len(b.Entries)+len(b.Ignored) > 0 || !possible([]sign{b.Headless}, b.Reference.Units) {
 		return errors.New("its entries are impossible")
 	}

@@ -20,6 +20,8 @@ type Config struct {
 	Sequences Sequences `yaml:"sequences" mapstructure:"sequences"`
 	Monitors  []Monitor `yaml:"monitors" mapstructure:"monitors"`
 	Limits    Limits    `yaml:"limits" mapstructure:"limits"`
+	// RulesOnly says that nothing is read which no rule names.
+	RulesOnly bool `yaml:"rules_only" mapstructure:"rules_only"`
 
 	// The rest, described in docs/collector.md, is for the connector alone.
 

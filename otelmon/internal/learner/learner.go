@@ -60,6 +60,8 @@ type Config struct {
 	Growth time.Duration
 	// Operations says that traces are added too, for each operation to be learned.
 	Operations bool
+	// Ignored is as in [baseline.Options].
+	Ignored []string
 	// Model is a saved model to start from. Its symbols are matched by text.
 	Model *baseline.Baseline
 	// Now is the clock for Warmup, Growth and the times in a [Status].
@@ -99,14 +101,6 @@ func (c Config) falseDrift() float64 {
 		return baseline.DefaultFalseDrift / 2
 	}
 	return baseline.DefaultFalseDrift
-}
-
-// ignored leaves durations to the operations, which allow for slower machines.
-func (c Config) ignored() []string {
-	if c.Operations {
-		return baseline.Durations
-	}
-	return nil
 }
 
 // ErrClosed is the error of [Learner.Flush] after [Learner.Close].

@@ -24,6 +24,8 @@ type Config struct {
 	// Learner is nil to learn nothing. The source sets its Stream, Alphabet and Now, and
 	// without a Model gives it that of Saved.
 	Learner *learner.Config
+	// RulesOnly says that nothing is read which no rule names.
+	RulesOnly bool
 	// Saved is nil to start with no counts.
 	Saved *state.State
 	// Now is nil for the system's clock.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/list"
+	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
@@ -34,6 +35,8 @@ type request struct {
 	spans []tree.ID
 	// entryViews is set if a middleware has seen the request, and kept for reuse.
 	entryViews *entryViews
+	// timings has the spans that have ended, if the request is timed.
+	timings []operations.Span
 	// posted is what the engine gets of a request in an inbox.
 	posted engine.Request
 }
@@ -61,6 +64,8 @@ type requestState struct {
 	part engine.Part
 	// hasEvents says that nodes may wait for [tree.Forest.Adopt].
 	hasEvents bool
+	// timed says that the learner wants the names and times of its spans.
+	timed bool
 	// lent says that the forest is not for reuse: see Source.redeem.
 	lent bool
 	// pinned says that the trace's keyed sequence is waiting for the request.
@@ -103,7 +108,7 @@ func (r *request) claim() {
 
 func (e *Source) newRequest() *request {
 	r := e.pool.Get().(*request)
-	r.open = 1
+	r.open, r.timed = 1, e.WantsTrace()
 	return r
 }
 
@@ -129,7 +134,7 @@ func (e *Source) recycle(r *request) {
 	}
 	if r.forest.Size()+len(r.spans) > maxPooled {
 		// A context may hold a handle for long.
-		r.forest, r.spans, r.entryViews = tree.Forest{}, nil, nil
+		r.forest, r.spans, r.entryViews, r.timings = tree.Forest{}, nil, nil, nil
 		return
 	}
 	if r.served {
@@ -140,7 +145,8 @@ func (e *Source) recycle(r *request) {
 	}
 	r.requestState = requestState{}
 	r.forest.Reset()
-	r.spans = r.spans[:0]
+	clear(r.timings)
+	r.spans, r.timings = r.spans[:0], r.timings[:0]
 	e.pool.Put(r)
 }
 
@@ -194,6 +200,9 @@ func (e *Source) finish(r *request) (behind bool) {
 	if r.forest.Size() > e.cfg.Limits.Length {
 		e.shed(r, report.DropLength)
 		return false
+	}
+	if r.timed {
+		e.teach(r)
 	}
 	ended := e.roughly()
 	if e.joins || r.late != nil {

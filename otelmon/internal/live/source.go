@@ -54,6 +54,7 @@ type requests struct {
 // tracing is what has been seen of how the service is traced.
 type tracing struct {
 	provider  atomic.Pointer[trace.TracerProvider] // of the first span
+	services  serviceNames
 	sawServed sign.Sign
 	// The signs of sampling: a request in a trace that is not recorded, and a tracer
 	// inside an HTTP middleware, where that cannot be seen.

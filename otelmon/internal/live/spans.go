@@ -227,6 +227,9 @@ func (e *Source) EndSpan(ended sdktrace.ReadOnlySpan) {
 		e.endStray(&span)
 		return
 	}
+	if r.timed {
+		e.time(r, ended, &span)
+	}
 	var served *rules.Served
 	if r.served {
 		served = &notEntry

@@ -10,6 +10,7 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
+	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/internal/state"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
@@ -56,6 +57,9 @@ func (c *counter) init(cfg *Config, now symbol.Instant) (err error) {
 	}
 	lc := *cfg.Learner
 	lc.Stream, lc.Alphabet, lc.Now = cfg.Default.Stream, c.engine.Alphabet, cfg.Now
+	if lc.Operations = !cfg.RulesOnly; lc.Operations {
+		lc.Ignored = rules.DurationKeys(cfg.Rules)
+	}
 	if lc.Model == nil && c.savedModel != nil && c.savedModel.Stream() == lc.Stream {
 		lc.Model = c.savedModel
 	}

@@ -169,7 +169,7 @@ func (t *Trainer) Add(ctx context.Context, trace *Trace) error {
 	for i := range trace.Spans {
 		t.w.operationOf(&trace.Spans[i])
 	}
-	t.held = append(t.held, Trace{trace.ID, slices.Clone(trace.Spans)})
+	t.held = append(t.held, Trace{trace.ID, slices.Clone(trace.Spans), trace.Began})
 	if t.spans += len(trace.Spans); t.spans < heldSpans {
 		return nil
 	}

@@ -34,7 +34,7 @@ func (w *Watcher) read(ctx context.Context, t *Trace) (err error) {
 	}
 	for n, i := range w.children(noParent) {
 		if n == 0 {
-			w.time = t.Spans[i].Start
+			w.time = cmp.Or(t.Began, t.Spans[i].Start)
 		}
 		if p := w.positionOf(w.identified[i], nil); p != nil {
 			w.queue = append(w.queue, call{i, i, p})
@@ -47,9 +47,8 @@ func (w *Watcher) read(ctx context.Context, t *Trace) (err error) {
 		}
 		w.readSelf(span, p)
 		first := len(w.queue)
-		if known, listed := w.readCalls(span, p); known {
-			err = cmp.Or(err, w.readOrder(ctx, p, w.queue[first:], listed))
-		}
+		w.readCalls(span, p)
+		err = cmp.Or(err, w.readOrder(ctx, p, w.queue[first:]))
 	}
 	w.spans = nil
 	return err
@@ -117,14 +116,12 @@ func (w *Watcher) meantFor(child int32, p *position, previous call) (callee *pos
 	return callee
 }
 
-// readCalls queues the calls of a span, and counts them. It reports whether all
-// have a position, and whether the reference lists them all.
+// readCalls queues the calls of a span, and counts them.
 //
 // For the reference, a call is new only the first time. The list only grows, so
 // that overstates how often later calls will be.
-func (w *Watcher) readCalls(span int32, p *position) (known, listed bool) {
-	known, listed = true, true
-	first, novel, previous := len(w.queue), false, call{}
+func (w *Watcher) readCalls(span int32, p *position) {
+	first, listed, novel, previous := len(w.queue), true, false, call{}
 	for _, i := range w.children(span) {
 		c, op := w.place(i, p, previous)
 		if c.at == nil || !c.at.listed() {
@@ -132,7 +129,6 @@ func (w *Watcher) readCalls(span int32, p *position) (known, listed bool) {
 			p.next[unlisted] = cmp.Or(op, p.next[unlisted])
 		}
 		if c.at == nil {
-			known = false
 			continue
 		}
 		c.at.inCaller++
@@ -155,7 +151,6 @@ func (w *Watcher) readCalls(span int32, p *position) (known, listed bool) {
 			c.largest[called], c.inCaller = max(c.largest[called], float32(c.inCaller)), 0
 		}
 	}
-	return known, listed
 }
 
 func (w *Watcher) readCrossing(c call, learns bool) {
@@ -171,14 +166,15 @@ func (w *Watcher) readCrossing(c call, learns bool) {
 }
 
 // readOrder follows the calls of a span through its operation's automaton.
-func (w *Watcher) readOrder(ctx context.Context, p *position, calls []call, listed bool) error {
+func (w *Watcher) readOrder(ctx context.Context, p *position, calls []call) error {
 	op := p.op
 	if calls = calls[:min(len(calls), orderLength)]; w.learns(p) {
 		w.findConcurrent(op, calls)
 	}
 	w.order = w.order[:0]
+	listed := true
 	for _, c := range calls {
-		w.order = append(w.order, uint16(c.at.op.index))
+		w.order, listed = append(w.order, uint16(c.at.op.index)), listed && c.at.listed()
 	}
 	w.key = encodeOrder(w.key[:0], op.arrange(w.order))
 	if n := len(w.order); n > 0 && n < orderLength {

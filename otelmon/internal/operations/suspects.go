@@ -2,6 +2,8 @@ package operations
 
 import (
 	"cmp"
+	"encoding/hex"
+	"encoding/json"
 	"math"
 	"slices"
 )
@@ -19,6 +21,24 @@ type Suspect struct {
 }
 
 func (s Suspect) String() string { return s.Name.String() + ": " + s.Change }
+
+// TraceIDs returns the Traces in hex.
+func (s Suspect) TraceIDs() []string {
+	ids := make([]string, len(s.Traces))
+	for i := range s.Traces {
+		ids[i] = hex.EncodeToString(s.Traces[i][:])
+	}
+	return ids
+}
+
+// MarshalJSON gives the form in which the page and the command print a suspect.
+func (s Suspect) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		Name
+		Change   string   `json:"change"`
+		TraceIDs []string `json:"trace_ids"`
+	}{s.Name, s.Change, s.TraceIDs()})
+}
 
 // Suspects returns the operations that differ from the reference, the likeliest
 // cause first. There are none without drift, unless [Config.Record] is set.
@@ -83,7 +103,7 @@ func (f *finding) strength() float64 {
 		const noticeable = 5e6
 		size = min(1.5, math.Log10((f.value()+noticeable)/(f.at.usualTime(f.kind)+noticeable)))
 	}
-	if f.kind == opens || f.kind == follows {
+	if f.kind == opens || f.kind == last || f.kind == follows {
 		size = 0.9 // a call that is missing or new upsets the order too, and says more
 	}
 	return math.Log1p(f.pooled/2) * math.Sqrt(max(0.01, share)*max(0.01, size))

@@ -8,6 +8,9 @@ import (
 // MaxSpans is the most spans of a trace that is read. A larger one is skipped.
 const MaxSpans = 1 << 14
 
+// ServiceKey is the attribute of a resource that names its service.
+const ServiceKey = "service.name"
+
 // Span is what is read of a span without a rule.
 type Span struct {
 	Service, Name string
@@ -24,6 +27,8 @@ type Span struct {
 type Trace struct {
 	ID    [16]byte
 	Spans []Span
+	// Began, unless it is 0, is its time in place of the start of its first entry.
+	Began int64
 }
 
 // A layout is the tree of a trace. Its memory is reused.

@@ -3,7 +3,7 @@
 // A [Converter] adds each span and log record to the [Trace] that its caller
 // keeps for that trace id, so a trace may arrive in any number of batches, in
 // any order. Only the attributes that the rules name are converted, and nothing
-// of a batch is kept. When a trace is complete:
+// of a batch is kept but the names in [Trace.Timings]. When a trace is complete:
 //
 //	forest := converter.Finish(t)
 //	steps := sorter.Steps(forest) // or sorter.ByKey; a repeated span counts once
@@ -22,6 +22,7 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/internal/sampling"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
@@ -36,6 +37,10 @@ const remoteParent = 0x300
 type Trace struct {
 	forest tree.Forest
 	end    symbol.Instant
+
+	// Timed asks for Timings: the names and times of the spans, which need no rule.
+	Timed   bool
+	Timings []operations.Span
 
 	// Whether a rule for entry spans reads a log record depends on the record's
 	// span, which usually arrives later. With such a rule, records wait here.
@@ -57,6 +62,8 @@ func (t *Trace) End() symbol.Instant { return t.end }
 func (t *Trace) Reset() {
 	t.forest.Reset()
 	clear(t.records)
+	clear(t.Timings)
+	t.Timed, t.Timings = false, t.Timings[:0]
 	t.end, t.waiting, t.records, t.entries = 0, 0, t.records[:0], t.entries[:0]
 }
 
@@ -108,7 +115,9 @@ func (c *Converter) Spans(batch ptrace.Traces, lookup func(ptrace.Span) *Trace) 
 				if span.TraceID().IsEmpty() || span.SpanID().IsEmpty() {
 					invalid++
 				} else if t := lookup(span); t != nil {
-					c.addSpan(t, span, res)
+					if c.addSpan(t, span, res); t.Timed {
+						t.time(span, rs.Resource())
+					}
 				}
 			}
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
+	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 	"github.com/otelmon/otelmon-go/pfsa"
@@ -58,10 +59,11 @@ type modelJSON struct {
 }
 
 type driftJSON struct {
-	On        bool         `json:"on"`
-	Alarms    int64        `json:"alarms"`
-	Sequences int64        `json:"sequences"`
-	Changes   []changeJSON `json:"changes"`
+	On        bool                 `json:"on"`
+	Alarms    int64                `json:"alarms"`
+	Sequences int64                `json:"sequences"`
+	Changes   []changeJSON         `json:"changes"`
+	Suspects  []operations.Suspect `json:"suspects"`
 }
 
 type changeJSON struct {
@@ -130,7 +132,7 @@ func (t *Traffic) json() *trafficJSON {
 		Stage: string(t.Stage), Sequences: t.Sequences, Scored: t.Scored, Anomalies: t.Anomalies, Shed: t.Shed, BitsPerStep: number(t.Surprise),
 		Drift: driftJSON{t.Drift.On, t.Drift.Alarms, t.Drift.Sequences, list(t.Drift.Changes, func(c *baseline.Change) changeJSON {
 			return changeJSON{c.From, c.To, number(c.Before), number(c.Now), c.Count}
-		})},
+		}), append([]operations.Suspect{}, t.Suspects...)},
 		Chain:      list(t.Chain, func(t *learner.Transition) transitionJSON { return transitionJSON{t.From, t.To, t.Count} }),
 		Surprising: list(t.Surprising, (*Example).json),
 		Recent:     list(t.Recent, (*Example).json),

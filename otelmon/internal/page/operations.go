@@ -2,7 +2,6 @@ package page
 
 import (
 	"cmp"
-	"encoding/hex"
 	"slices"
 	"strconv"
 
@@ -25,8 +24,8 @@ func (d *document) suspects(t *Traffic) {
 	for _, s := range t.Suspects {
 		d.Put(`<li><b><bdi>{}</bdi></b> <code><bdi>{}</bdi></code><p><bdi>{}</bdi></p><p class="about">`,
 			either(s.Service == "", "", symbol(s.Service)), symbol(s.Operation), s.Change)
-		for _, id := range s.Traces {
-			d.Put(`<code class="source" title="trace id">{}</code>`, hex.EncodeToString(id[:]))
+		for _, id := range s.TraceIDs() {
+			d.Put(`<code class="source" title="trace id">{}</code>`, id)
 		}
 		d.Put(`</p>`)
 	}

@@ -126,6 +126,16 @@ func (r *Rule) keys() (keys []string, fixed bool) {
 	return []string{r.key()}, true
 }
 
+// DurationKeys returns the beginnings of the symbols that the rules give for durations.
+func DurationKeys(list []Rule) (prefixes []string) {
+	for i := range list {
+		if r := &list[i]; r.Source == Duration && !slices.Contains(prefixes, r.key()+"=") {
+			prefixes = append(prefixes, r.key()+"=")
+		}
+	}
+	return prefixes
+}
+
 // SameKey reports whether two rules give symbols of one key.
 func (r *Rule) SameKey(other *Rule) bool {
 	return r.key() == other.key() && (r.Source == Number) == (other.Source == Number)

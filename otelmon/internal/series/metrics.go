@@ -26,6 +26,7 @@ const (
 	ModelScored
 	ModelAnomalies
 	ModelDrift
+	ModelSuspect
 	metrics
 )
 
@@ -75,4 +76,5 @@ var Metrics = [metrics]Description{
 	ModelScored:      {"otelmon.model.scored", Counter, "{sequence}", "Sequences that got a surprise score."},
 	ModelAnomalies:   {"otelmon.model.anomalies", Counter, "{sequence}", "Sequences that were called anomalous."},
 	ModelDrift:       {"otelmon.model.drift", IntGauge, "", "1 while traffic differs from the reference, else 0."},
+	ModelSuspect:     {"otelmon.model.suspect", IntGauge, "", "While there is drift, the rank of an operation that changed; 1 is the likeliest cause."},
 }

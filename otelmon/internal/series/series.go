@@ -9,7 +9,6 @@ import (
 
 	"go.opentelemetry.io/otel/attribute"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
@@ -129,9 +128,21 @@ func trialsOf(r *markov.Result) (p points) {
 	return p
 }
 
+// maxSuspects bounds the span names that reach metrics at one time.
+const maxSuspects = 3
+
 func (p *points) addModel(s *learner.Status) {
 	p.add(ModelScored, float64(s.Scored))
 	p.add(ModelAnomalies, float64(s.Anomalies))
+	switch {
+	case s.Drift.On:
+		p.add(ModelDrift, 1)
+	case s.Watching:
+		p.add(ModelDrift, 0)
+	}
+	for i, suspect := range s.Suspects[:min(len(s.Suspects), maxSuspects)] {
+		p.add(ModelSuspect, float64(i+1), attribute.String("suspect_service", suspect.Service), attribute.String("suspect_operation", suspect.Operation))
+	}
 	if s.Automaton == nil {
 		return
 	}
@@ -140,10 +151,4 @@ func (p *points) addModel(s *learner.Status) {
 	p.add(ModelGain, s.Gain)
 	p.add(ModelAge, s.ModelAge.Seconds())
 	p.add(ModelSurprise, s.Surprise)
-	switch {
-	case s.Drift.On:
-		p.add(ModelDrift, 1)
-	case s.Stage != baseline.Warming:
-		p.add(ModelDrift, 0)
-	}
 }
