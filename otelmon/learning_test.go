@@ -122,7 +122,7 @@ func TestSuspects(t *testing.T) {
 		t.Errorf("the suspect is %+v", s)
 	}
 	wantSeries(t, collect(t, reader), map[string]float64{
-		"otelmon.model.drift": 1, "otelmon.model.suspect suspect_operation=quote suspect_service=shop": 1,
+		"otelmon.model.drift": 1, "otelmon.model.suspect quote shop": 1,
 	})
 	for target, want := range map[string]string{
 		"/":                                 `class="node marked"`,
@@ -140,7 +140,7 @@ func TestSuspects(t *testing.T) {
 	if m := r.Snapshot().Model; m.Drift || m.Suspects != nil {
 		t.Errorf("after the fix: %+v", m)
 	}
-	wantSeries(t, collect(t, reader), map[string]float64{"otelmon.model.suspect suspect_operation=quote suspect_service=shop": absent})
+	wantSeries(t, collect(t, reader), map[string]float64{"otelmon.model.suspect quote shop": absent})
 }
 
 // Requests that a middleware sees are entries, whether or not they have a span.

@@ -69,6 +69,8 @@ type Info struct {
 	// on data that neither has seen. It is near 0 if traffic is such a chain,
 	// and can be a little below.
 	Gain float64 `json:"gain"`
+	// Uneven says that the mix of the corpus varied along it.
+	Uneven bool `json:"uneven,omitempty"`
 	// Covers, Trained and Stage are copied from [Options].
 	Covers  time.Duration `json:"covers,omitempty"`
 	Trained time.Time     `json:"trained,omitzero"`

@@ -1,7 +1,8 @@
 package baseline
 
 import (
-	"slices"
+	"math"
+"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -317,5 +318,34 @@ func TestPhaseOfTheReferenceIsNormal(t *testing.T) {
 	check(t, err)
 	if at := shopTraffic.until(judgeOf(t, b, Rates{}), night.start(random(1)), 10_000, drifts); at > 0 {
 		t.Errorf("drift at %d", at)
+	}
+}
+
+// Three hours of a log, without their times, have only the afternoon's share of
+// cached answers. That its mix moves shows that the rest of the day may differ.
+func TestPartOfADayAllowsForTheRest(t *testing.T) {
+	r := random(1)
+	hours := func(from, to, errors float64) (sequences [][]string) {
+		for hour := from; hour < to; hour += 1.0 / 4000 {
+			noon := (1 - math.Cos(2*math.Pi*hour/24)) / 2
+			route, status := "/feed", "200"
+			if r.Float64() < 0.1+0.8*noon {
+				route = "/page"
+			}
+			if x := r.Float64(); x < errors {
+				status = "500"
+			} else if x < 0.08+0.17*noon {
+				status = "304"
+			}
+			sequences = append(sequences, []string{route, status})
+		}
+		return sequences
+	}
+	j := judgeOf(t, trainOn(t, false, hours(14, 17, 0.002)), Rates{})
+	if at := firstDrift(j, hours(17, 48, 0.002)); at > 0 {
+		t.Errorf("drift after %d hours: %v", at/4000, j.Drift().Changes)
+	}
+	if firstDrift(j, hours(48, 48.5, 0.1)) == 0 {
+		t.Error("errors are no drift")
 	}
 }

@@ -100,6 +100,7 @@ func (m material) byEntry() map[pfsa.Symbol]*material {
 // entries, and else one for all.
 func (t *trainer) describe(b *Baseline, m material) {
 	whole := t.reference(m, maxTransitions, 0)
+	b.Uneven = !t.corpus.Stream() && whole.uneven()
 	if b.Reference = whole; t.corpus.Stream() || t.ctx.Err() != nil {
 		return
 	}

@@ -12,14 +12,17 @@ const Week = 7 * 24 * time.Hour
 // cycleTolerance returns the default tolerance of a sign that the reference has
 // seen both ways. Until it has seen a week, what it lacks may only be another
 // hour's traffic. A growing reference need only allow for the hours until the
-// next; a frozen one, for the rest of the day. One of a few minutes, or of
-// unknown length, is taken to be meant for traffic like its own.
+// next; a frozen one, for the rest of the day. One of a few minutes is taken
+// to be meant for traffic like its own, and so is one of unknown length, unless
+// its own traffic was uneven.
 func (i Info) cycleTolerance() float64 {
 	const brief, following, partOfDay = 10 * time.Minute, 2, 3
 	most := float64(following)
 	switch {
 	case i.Covers >= Week:
 		return DefaultTolerance
+	case i.Covers == 0 && i.Uneven:
+		return partOfDay
 	case i.Stage == Frozen && i.Covers < 23*time.Hour:
 		most = partOfDay
 	}
@@ -72,4 +75,22 @@ func (r *reference) sharePhases() {
 			}
 		}
 	}
+}
+
+// uneven reports whether the rates of more signs clump than chance would give.
+// Traffic that varies within a reference varies more beyond it.
+func (r *reference) uneven() bool {
+	const enough, share = 32, 0.1
+	shown, clumped := 0.0, 0.0
+	for _, t := range r.Transitions {
+		for _, s := range t.Signs {
+			if min(s.Hits, r.Units-s.Hits) < enough {
+				continue
+			}
+			if shown++; s.Clumping > 0.5 && s.Swing == 0 {
+				clumped++
+			}
+		}
+	}
+	return clumped > share*shown
 }

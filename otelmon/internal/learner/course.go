@@ -146,11 +146,11 @@ func (w *worker) hourPassed() bool {
 	return w.now.Sub(w.learned) >= time.Hour && w.sample.count >= w.learnedFrom+hourSequences
 }
 
-// covers returns how long the sample took to come, or 0 if Growth is too short
-// to be meant for a daily cycle.
+// covers returns how long the sample took to come, or next to nothing if Growth is
+// too short to be meant for a daily cycle.
 func (w *worker) covers() time.Duration {
 	if w.config.Growth < day {
-		return 0
+		return 1
 	}
 	return max(1, w.now.Sub(w.since))
 }
