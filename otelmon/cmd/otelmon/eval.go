@@ -148,7 +148,7 @@ func (e *evalCommand) run(cmd *cobra.Command, files []string) error {
 	var html *htmlReport
 	var sink input.Sink
 	if e.html != "" {
-		html = newHTMLReport(src)
+		html = newHTMLReport(cmd.Context(), src)
 		sink = html.sample
 	}
 	if err := src.read(sink); err != nil {

@@ -49,6 +49,8 @@ type inputFlags struct {
 	stream                   bool
 	// These two are for eval to set: it follows sequences only for a report.
 	recent, countOnly bool
+	// learning wants to know how long a log is, where its format tells.
+	learning bool
 }
 
 func (f *inputFlags) register(cmd *cobra.Command) {
@@ -67,12 +69,14 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.config, "config", "", "read rules and monitors from this YAML `FILE`, or from a Collector's")
 	cmd.Long += inputHelp
 	cmd.DisableFlagsInUseLine = true
-	cmd.Args = func(cmd *cobra.Command, files []string) error {
-		if len(files) == 0 {
-			return fmt.Errorf("name at least one file, or - for standard input; see %s --help", cmd.CommandPath())
-		}
-		return nil
+	cmd.Args = needFiles
+}
+
+func needFiles(cmd *cobra.Command, files []string) error {
+	if len(files) == 0 {
+		return fmt.Errorf("name at least one file, or - for standard input; see %s --help", cmd.CommandPath())
 	}
+	return nil
 }
 
 // load returns the configuration, which is empty but for its limits without --config.
@@ -110,6 +114,8 @@ func (f *inputFlags) open(con *console, files []string, cfg *config.Config, spec
 		return nil, err
 	}
 	src.alphabet, src.stream = src.reader.Engine.Alphabet, opts.Engine.Default.Stream
+	src.traces, src.durations = opts.Format == input.OTLP && !cfg.RulesOnly, rules.DurationKeys(opts.Engine.Rules)
+	src.ruleless = f.symbols == nil && cfg.Symbols == nil && !opts.Engine.Default.Key.IsSet()
 	for _, name := range f.symbols {
 		if opts.Format == input.OTLP && spanRules(name)[0].Source == rules.Attr {
 			src.attributes = append(src.attributes, name)
@@ -134,7 +140,7 @@ func (f *inputFlags) options(first *input.File, cfg *config.Config, specs []mark
 	// An idle time that nobody has asked for applies only where there are times.
 	opts.NeedsClock = f.recent || slices.ContainsFunc(specs, needsClock) ||
 		slices.ContainsFunc(kinds, func(s engine.Sequences) bool { return s.Idle != 0 && s.Idle != engine.NoIdle })
-	if opts.Time == nil && first.Time != "" && (opts.NeedsClock || keyed || opts.TimeFormat != "") {
+	if opts.Time == nil && first.Time != "" && (opts.NeedsClock || keyed || opts.TimeFormat != "" || f.learning && opts.Format == input.AccessLog) {
 		opts.Time = []string{first.Time}
 	}
 	switch {

@@ -8,18 +8,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
 	"github.com/otelmon/otelmon-go/otelmon/internal/page"
 )
 
 // htmlReport gathers what --html shows.
 type htmlReport struct {
-	src     *source
-	history *page.History
-	sample  *sample
+	src        *source
+	history    *page.History
+	sample     *sample
+	operations func() (*operations.Model, error)
 }
 
-func newHTMLReport(src *source) *htmlReport {
-	h := &htmlReport{src: src, history: page.NewHistory(1, math.MaxInt64), sample: newSample(src, sampleSymbols)}
+func newHTMLReport(ctx context.Context, src *source) *htmlReport {
+	h := &htmlReport{src: src, history: page.NewHistory(1, math.MaxInt64), sample: newSample(src, sampleSymbols), operations: trainOperations(ctx, src)}
 	src.reader.Watch(1, func() (int64, error) {
 		l := src.look()
 		h.history.Add(l.symbols, l.results)
@@ -36,6 +38,11 @@ func (h *htmlReport) write(ctx context.Context, path string, last look) error {
 	if err != nil {
 		return err
 	}
+	ops, err := h.operations()
+	if err != nil {
+		return err
+	}
+	traffic.Graph = ops.Graph()
 	view := page.View{
 		Results: last.results, Bands: h.history.Bands(last.symbols, last.results),
 		Warnings: slices.Concat(h.src.con.warnings, warnings), Traffic: traffic,

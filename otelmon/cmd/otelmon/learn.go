@@ -28,14 +28,15 @@ type learnCommand struct {
 }
 
 func newLearn(con *console) *cobra.Command {
-	l := &learnCommand{con: con}
+	l := &learnCommand{con: con, in: inputFlags{learning: true}}
 	cmd := &cobra.Command{
 		Use:   "learn [flags] -o MODEL FILE...",
-		Short: "Learn an automaton of normal sequences",
+		Short: "Learn normal sequences, and the operations of traces",
 		Long: `Learn a probabilistic automaton from the files, and write it with what score
-needs to tell anomalies and drift. Learning needs no tuning.`,
+needs to tell anomalies and drift. From traces, also learn what each operation
+calls and how long it takes, for score and explain. Learning needs no tuning.`,
 		Example: `  otelmon learn -o model.json normal.txt
-  otelmon learn --symbol name -o model.json --svg model.svg traces.jsonl.gz`,
+  otelmon learn -o model.json --svg model.svg traces.jsonl.gz`,
 		RunE: l.run,
 	}
 	flags := cmd.Flags()
@@ -65,14 +66,31 @@ func (l *learnCommand) run(cmd *cobra.Command, files []string) error {
 		}
 		options.Learn = []pfsa.Option{pfsa.WithEpsilon(l.epsilon)}
 	}
-	corpus, err := l.read(files)
+	src, err := l.in.openPlain(l.con, files)
 	if err != nil {
 		return err
+	}
+	trained := trainOperations(cmd.Context(), src)
+	corpus, err := l.read(src)
+	if err != nil {
+		return err
+	}
+	ops, err := trained()
+	if err != nil {
+		return err
+	}
+	if options.Covers = src.reader.Covers(); ops != nil && src.ruleless {
+		// Span names in a row say nothing that the operations do not, and say it
+		// differently whenever calls overlap or the mix changes.
+		options.Ignored = []string{""}
+	} else if ops != nil {
+		options.Ignored = src.durations
 	}
 	model, err := baseline.Train(cmd.Context(), corpus, options)
 	if err != nil {
 		return err
 	}
+	model = model.WithOperations(ops)
 	if err := writeOutput(l.model, model.Write); err != nil {
 		return err
 	}
@@ -86,14 +104,10 @@ func (l *learnCommand) run(cmd *cobra.Command, files []string) error {
 	if err := writeBytes(l.svg, func() []byte { return page.SVG(model.Automaton()) }); err != nil {
 		return err
 	}
-	return l.summarize(model.Automaton(), corpus)
+	return l.summarize(model.Automaton(), corpus, ops.Size())
 }
 
-func (l *learnCommand) read(files []string) (*pfsa.Corpus, error) {
-	src, err := l.in.openPlain(l.con, files)
-	if err != nil {
-		return nil, err
-	}
+func (l *learnCommand) read(src *source) (*pfsa.Corpus, error) {
 	corpus := pfsa.NewCorpus(src.stream)
 	c := &collector{corpus: corpus, translator: translator{alphabet: src.alphabet, intern: corpus.Intern}}
 	if err := src.read(c); err != nil {
@@ -109,7 +123,7 @@ func (l *learnCommand) read(files []string) (*pfsa.Corpus, error) {
 	return corpus, nil
 }
 
-func (l *learnCommand) summarize(a *pfsa.Automaton, corpus *pfsa.Corpus) error {
+func (l *learnCommand) summarize(a *pfsa.Automaton, corpus *pfsa.Corpus, operations int) error {
 	if l.json {
 		return writeJSON(l.con.out, struct {
 			States      int    `json:"states"`
@@ -117,9 +131,13 @@ func (l *learnCommand) summarize(a *pfsa.Automaton, corpus *pfsa.Corpus) error {
 			EntropyRate number `json:"entropy_rate"`
 			Sequences   int    `json:"sequences"`
 			Alphabet    int    `json:"alphabet"`
-		}{a.States(), corpus.Len(), number(a.EntropyRate()), corpus.Sequences(), len(corpus.Alphabet())})
+			Operations  int    `json:"operations"`
+		}{a.States(), corpus.Len(), number(a.EntropyRate()), corpus.Sequences(), len(corpus.Alphabet()), operations})
 	}
 	rows := &table{l.con.out, []int{-12}}
+	if operations > 0 {
+		_ = rows.row("operations", whole(operations)) // out keeps its error
+	}
 	return errors.Join(
 		rows.row("states", whole(a.States())),
 		rows.row("symbols", fmt.Sprintf("%d, of which %d are distinct", corpus.Len(), len(corpus.Alphabet()))),

@@ -39,7 +39,7 @@ of the model. Give the same input flags as to learn.`,
 	flags := cmd.Flags()
 	flags.StringVar(&s.model, "model", "", "the file `MODEL` that learn wrote")
 	flags.Float64Var(&s.rates.Anomaly, "anomaly-rate", baseline.DefaultAnomalyRate, "the share `P` of normal sequences to call anomalous")
-	flags.Float64Var(&s.rates.Tolerance, "tolerance", baseline.DefaultTolerance, "the `FACTOR` by which the odds of a transition may change without being drift")
+	flags.Float64Var(&s.rates.Tolerance, "tolerance", 0, "the `FACTOR` by which odds may change without being drift (default 1.2, or more for a model of part of a week)")
 	flags.BoolVar(&s.json, "json", false, "print one JSON object a line")
 	s.in.register(cmd)
 	return cmd
@@ -49,7 +49,7 @@ func (s *scoreCommand) run(cmd *cobra.Command, files []string) error {
 	if !(s.rates.Anomaly > 0 && s.rates.Anomaly < 1) {
 		return fmt.Errorf("--anomaly-rate is %v, but must lie between 0 and 1", s.rates.Anomaly)
 	}
-	model, err := s.readModel()
+	model, err := readModel(s.model)
 	if err != nil {
 		return err
 	}
@@ -60,6 +60,9 @@ func (s *scoreCommand) run(cmd *cobra.Command, files []string) error {
 	if model.Stream() != src.stream {
 		return fmt.Errorf("the model was learned %s --stream, so score needs the same", either(model.Stream(), "with", "without"))
 	}
+	if model.Operations != nil {
+		s.rates.Drift = baseline.DefaultFalseDrift / 2
+	}
 	judge, err := model.NewJudge(s.rates)
 	if err != nil {
 		return err
@@ -69,6 +72,7 @@ func (s *scoreCommand) run(cmd *cobra.Command, files []string) error {
 	}
 
 	sc := &scorer{translator: translator{alphabet: src.alphabet}, judge: judge, out: s.con.out, json: s.json, texts: map[pfsa.Symbol]string{}}
+	sc.operations = watchOperations(cmd.Context(), src, model, s.rates.Tolerance, !s.json)
 	known := 0
 	sc.intern = func(text string) pfsa.Symbol {
 		if model.Automaton().Symbol(text) != pfsa.Unknown {
@@ -85,24 +89,28 @@ func (s *scoreCommand) run(cmd *cobra.Command, files []string) error {
 		sc.summarize()
 	}
 	src.warnOfGaps(sc.gaps)
+	sc.operations.warnOfUnknown(s.con)
+	if n := judge.Unjudged(); n > 0 && n >= int64(sc.sequences)/10 {
+		s.con.warn(fmt.Sprintf("%d of %d sequences begin with a symbol that begins too few in the model to judge what follows for drift", n, sc.sequences))
+	}
 	if alphabet := model.Automaton().Alphabet(); known == 0 && len(alphabet) > 0 {
 		s.con.warn("the files have none of the model's symbols, such as " + spell(alphabet[0]) + "; give the same input flags as to learn")
 	}
 	return nil
 }
 
-func (s *scoreCommand) readModel() (*baseline.Baseline, error) {
-	if s.model == "" {
+func readModel(path string) (*baseline.Baseline, error) {
+	if path == "" {
 		return nil, errors.New("name the file that learn wrote, with --model MODEL")
 	}
-	f, err := os.Open(s.model)
+	f, err := os.Open(path)
 	if err != nil {
-		return nil, fileError(s.model, err)
+		return nil, fileError(path, err)
 	}
 	defer f.Close() //nolint:errcheck // only read
 	model, err := baseline.Read(f)
 	if err != nil {
-		return nil, fileError(s.model, err)
+		return nil, fileError(path, err)
 	}
 	return model, nil
 }
@@ -129,11 +137,12 @@ type scoreJSON struct {
 // scorer judges each sequence and writes the result.
 type scorer struct {
 	translator
-	judge *baseline.Judge
-	texts map[pfsa.Symbol]string
-	out   *bufio.Writer
-	json  bool
-	rows  *table
+	judge      *baseline.Judge
+	operations *operationWatch
+	texts      map[pfsa.Symbol]string
+	out        *bufio.Writer
+	json       bool
+	rows       *table
 
 	origin  *input.Origin
 	symbols []pfsa.Symbol
@@ -153,6 +162,7 @@ func (s *scorer) Steps(steps []symbol.Step) error {
 
 func (s *scorer) End() error {
 	score := s.judge.Score(s.symbols)
+	score.Drift = score.Drift || s.operations.drifting[s.origin.Key]
 	s.sequences++
 	if score.Anomalous {
 		s.anomalous++
@@ -197,7 +207,10 @@ func (s *scorer) summarize() {
 		fmt.Fprintln(s.out, "No drift.")
 		return
 	}
-	fmt.Fprintf(s.out, "Drift came on at sequence %d%s.\n", s.firstDrift, either(drift.On, "", ", and is off at the end"))
+	fmt.Fprintf(s.out, "Drift came on at sequence %d%s.\n", s.firstDrift, either(drift.On || s.operations.Drift(), "", ", and is off at the end"))
+	if s.operations.Counts().Alarms > 0 {
+		writeSuspects(s.out, s.operations.Suspects())
+	}
 	if len(drift.Changes) > 0 {
 		fmt.Fprintln(s.out)
 		changes := &table{s.out, []int{8, 8, 8}}

@@ -26,6 +26,10 @@ type source struct {
 	reader   *input.Reader
 	alphabet *symbol.Alphabet
 	stream   bool
+	// traces says that the files are traces whose operations may be read, and
+	// ruleless that nobody chose what gives their symbols.
+	traces, ruleless bool
+	durations        []string // the beginnings of the symbols that tell them
 	// attributes are the --symbol flags that name an attribute of OTLP.
 	attributes []string
 }

@@ -12,6 +12,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
 	"github.com/otelmon/otelmon-go/otelmon/internal/otlp"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
@@ -94,6 +95,15 @@ func (c *capture) addTraces() error {
 	}
 	slices.SortFunc(c.traces, func(a, b *heldTrace) int { return cmp.Or(cmp.Compare(a.start, b.start), a.place-b.place) })
 
+	for _, t := range c.traces {
+		if c.noteTime(t.start); t.Timed {
+			if err := c.Traces(&operations.Trace{ID: t.id, Spans: t.Timings}); err != nil {
+				return fromCaller(err)
+			}
+			t.Timings = nil
+		}
+	}
+
 	// The traces of a key that overlap in time are counted together.
 	c.Clocked, c.sequences.gathers = c.opts.NeedsClock || c.Engine.Joins(), true
 	repeats := c.Engine.Repeats()
@@ -169,7 +179,7 @@ func (c *capture) lookup(id trace.TraceID) *otlp.Trace {
 	if c.last == nil || c.last.id != id || !id.IsValid() {
 		if c.last = c.byID[id]; c.last == nil {
 			c.last = &heldTrace{id: id, origin: Origin{File: c.file, Line: cmp.Or(c.batch, c.line)}, place: len(c.traces)}
-			c.traces = append(c.traces, c.last)
+			c.traces, c.last.Timed = append(c.traces, c.last), c.Traces != nil
 			if id.IsValid() {
 				c.byID[id] = c.last
 			}

@@ -1,6 +1,9 @@
 package input
 
 import (
+	"cmp"
+	"time"
+
 	"math"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
@@ -18,6 +21,8 @@ type feed struct {
 	// Clocked says that the engine has the times of the file. Otherwise its clock
 	// stands still, so that results depend on the sequences alone.
 	Clocked bool
+
+	first, last symbol.Instant // of the times that files have given
 
 	until     symbol.Instant // the latest time since the last drain
 	pending   bool           // something has been added since then
@@ -39,6 +44,14 @@ type watcher struct {
 func (f *feed) Watch(symbols int64, look func() (next int64, err error)) {
 	f.watchers, f.nextLook = append(f.watchers, watcher{symbols, look}), min(f.nextLook, symbols)
 }
+
+func (f *feed) noteTime(at symbol.Instant) {
+	f.first, f.last = min(cmp.Or(f.first, at), at), max(cmp.Or(f.last, at), at)
+}
+
+// Covers returns the time from the earliest row or trace to the latest, or 0 if
+// they have no times.
+func (f *feed) Covers() time.Duration { return max(0, time.Duration(f.last-f.first)) }
 
 // add counts a request, whose Began and Ended are the times of the file.
 func (f *feed) add(r *engine.Request, origin *Origin) error {

@@ -14,6 +14,7 @@ import (
 	"iter"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
@@ -63,6 +64,10 @@ type Options struct {
 // Reader reads files of one format. It is not safe for concurrent use.
 type Reader struct {
 	feed
+	// Traces, if it is set, gets the names and times of the spans of each trace, in
+	// order of their start, and before the sequences of their file.
+	Traces func(*operations.Trace) error
+
 	opts    Options
 	read    func(*File) error
 	maxHeld int

@@ -224,6 +224,9 @@ func (t *table) addRow() error {
 	if t.origin.Line = r.line; len(t.keys) > 0 && t.opts.Follow && t.opts.Engine.Default.Key.IsSet() {
 		t.origin.Key, t.origin.rank = t.keys[0].text(r.keys[0]), int(r.keys[0])
 	}
+	if t.timeCells > 0 && t.times.kind != plainNumber {
+		t.noteTime(at)
+	}
 	return t.add(&engine.Request{Forest: &t.forest, Began: at, Ended: at, Times: r.count}, &t.origin)
 }
 

@@ -32,7 +32,9 @@ func (d *document) traffic() {
 	if t.Drift.Sequences > 0 || t.Drift.On && len(t.Suspects) == 0 {
 		d.drift(t)
 	}
-	d.tiles(t)
+	if t.Automaton != nil || t.Sequences > 0 || len(t.Graph) == 0 {
+		d.tiles(t)
+	}
 	d.calls(t)
 	d.graphs()
 	d.Put(`</section>`)
