@@ -2,7 +2,7 @@ package baseline
 
 import (
 	"math"
-"slices"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"

@@ -25,14 +25,13 @@ type entry struct {
 // outcome matches the symbols that tell how a request ended, and not what it asked for.
 var outcome = regexp.MustCompile(`(?i)^([^=]*(status|severity|level|result|outcome|error|code)[^=]*=|([^=]*=)?(ok|success|error|fail|failed|failure|info|warn|warning|[1-5]\d\d)$)`)
 
-// A role is what a symbol is to the test of drift.
+// A role is what a symbol is to the test of drift. One with none is not judged
+// where it opens a sequence, unless it is an entry.
 type role uint8
 
 const (
-	// unjudged opens a request of a kind that has no reference.
-	unjudged role = iota
 	// headless should not open a sequence: it is an outcome, or was only ever later.
-	headless
+	headless role = iota + 1
 	// ignored is left out.
 	ignored
 )

@@ -69,7 +69,7 @@ type Judge struct {
 	detector     *detector
 	texts        []string
 	symbols      map[string]pfsa.Symbol
-	roles        map[pfsa.Symbol]role // but for the unjudged
+	roles        map[pfsa.Symbol]role
 
 	bits   []float64
 	words  []pfsa.Symbol

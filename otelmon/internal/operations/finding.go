@@ -10,9 +10,9 @@ import (
 // A finding is one way in which the calls at a position differ from the reference.
 type finding struct {
 	subject
-	of   *position // whose calls
-	fall bool
-	tally
+	of       *position // whose calls
+	fall     bool
+	now      tally
 	before   float64 // the rate
 	evidence float64
 	// pooled adds the evidence for the same change of the operation elsewhere.
@@ -69,7 +69,7 @@ func (t *test) finding(s subject, of *position, fall bool) *finding {
 	f := finding{subject: s, of: of, fall: fall, before: s.rate(), alarmed: t.alarmed}
 	consider := func(now *tally, cost float64) {
 		if e := evidence(t.before, now.count, a)/divisor - cost; e > f.evidence && now.Yes >= min(1.5, now.Of/2) && now.Of >= 2 {
-			f.tally, f.evidence = *now, e
+			f.now, f.evidence = *now, e
 		}
 	}
 	// A run was picked from many for its yeses.
@@ -95,10 +95,10 @@ func (f *finding) between() bool { return f.kind >= reach }
 
 // words tells the change from the side of the position that is blamed.
 func (f *finding) words() string {
-	share := " in " + percent(f.tally.rate()) + " of calls"
+	share := " in " + percent(f.now.rate()) + " of calls"
 	rates := share + ", from " + percent(f.before)
-	callee, next := quote(f.at.op), f.tally.next
-	times := duration(f.at.usualTime(f.kind)) + " → " + duration(f.value())
+	callee, next := quote(f.at.op), f.now.next
+	times := duration(f.at.usualTime(f.kind)) + " → " + duration(f.now.value())
 	switch {
 	case f.kind == slow:
 		return "self time " + times + share
@@ -128,7 +128,7 @@ func (f *finding) words() string {
 		return "now calls " + quote(next) + " after " + callee + share
 	}
 	switch level := strconv.Itoa(callLevels[f.level]); {
-	case f.fall && f.level == 0 && f.tally.rate() > 0.995:
+	case f.fall && f.level == 0 && f.now.rate() > 0.995:
 		return "no longer calls " + callee
 	case f.fall && f.level == 0:
 		return "leaves out " + callee + rates
@@ -137,7 +137,7 @@ func (f *finding) words() string {
 	case f.level == 0:
 		return "calls " + callee + rates
 	default:
-		return "calls " + callee + " " + level + " times or more (typically " + strconv.Itoa(int(f.value()+0.5)) + ")" + rates
+		return "calls " + callee + " " + level + " times or more (typically " + strconv.Itoa(int(f.now.value()+0.5)) + ")" + rates
 	}
 }
 

@@ -40,7 +40,7 @@ func (w *Watcher) read(ctx context.Context, t *Trace) (err error) {
 			w.queue = append(w.queue, call{i, i, p})
 		}
 	}
-	for next := 0; next < len(w.queue); next++ {
+	for next := 0; next != len(w.queue); next++ { // which grows meanwhile
 		span, p := w.queue[next].span, w.queue[next].at
 		if span < 0 {
 			continue

@@ -62,7 +62,7 @@ func (w *Watcher) Suspects() []Suspect {
 	for i, f := range all {
 		named := slices.ContainsFunc(suspects, func(s Suspect) bool { return s.Name == f.blamed.op.Name })
 		if !named && len(suspects) < MaxSuspects && (i == 0 || !sure || f.alarmed || f.pooled >= clearEvidence) {
-			suspects = append(suspects, Suspect{f.blamed.op.Name, f.words(), f.traceIDs()})
+			suspects = append(suspects, Suspect{f.blamed.op.Name, f.words(), f.now.traceIDs()})
 		}
 	}
 	return suspects
@@ -96,12 +96,12 @@ func pool(all []*finding) {
 // strength ranks a finding. Evidence mostly counts the traces that an operation
 // is in, so once it is clear, the size of the change matters more.
 func (f *finding) strength() float64 {
-	share := (f.tally.Yes/(f.tally.Of+1) - f.before) / max(0.01, 1-f.before)
+	share := (f.now.Yes/(f.now.Of+1) - f.before) / max(0.01, 1-f.before)
 	size := 1.0
 	if f.kind.ofTime() {
 		// A call that is ten times as slow and 50 ms slower is as bad as a wrong one.
 		const noticeable = 5e6
-		size = min(1.5, math.Log10((f.value()+noticeable)/(f.at.usualTime(f.kind)+noticeable)))
+		size = min(1.5, math.Log10((f.now.value()+noticeable)/(f.at.usualTime(f.kind)+noticeable)))
 	}
 	if f.kind == opens || f.kind == last || f.kind == follows {
 		size = 0.9 // a call that is missing or new upsets the order too, and says more
@@ -178,7 +178,7 @@ func discountEffects(all []*finding, reacts map[*position]bool) {
 		}
 		var cause *finding
 		for _, c := range below[f.of] {
-			if c.explains(f) && (cause == nil || c.strength() > cause.strength()) {
+			if explains(c, f) && (cause == nil || c.strength() > cause.strength()) {
 				cause = c
 			}
 		}
@@ -190,8 +190,8 @@ func discountEffects(all []*finding, reacts map[*position]bool) {
 }
 
 // explains reports whether c, which lies under f, is clear and common enough to be its cause.
-func (c *finding) explains(f *finding) bool {
-	excess := func(f *finding) float64 { return f.tally.Yes - f.before*f.tally.Of }
+func explains(c, f *finding) bool {
+	excess := func(f *finding) float64 { return f.now.Yes - f.before*f.now.Of }
 	return c.pooled >= min(clearEvidence, f.pooled/3) && excess(c) >= excess(f)/4 &&
 		(!c.kind.ofTime() || c.strength() >= f.strength()/2)
 }

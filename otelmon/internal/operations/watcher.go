@@ -201,7 +201,7 @@ func (w *Watcher) positionOf(op *operation, parent *position) *position {
 	if p != nil || op == nil || len(w.positions) == maxPositions {
 		return p
 	}
-	if parent != nil && parent.depth == maxDepth || !w.learns(parent) && !(w.learns(nil) && parent.router) {
+	if !w.learns(nil) || parent != nil && (parent.depth == maxDepth || parent.grown && !parent.router) {
 		return nil
 	}
 	return w.addPosition(op, parent)

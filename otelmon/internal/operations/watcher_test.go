@@ -56,7 +56,7 @@ func TestChangesInWords(t *testing.T) {
 		{always("quote pay"), always("pay"), "shop order: no longer calls `quote`"},
 		{always("quote pay"), always("quote pay pay pay"), "shop order: calls `pay` 2 times or more (typically 3) in 100% of calls, from 0%"},
 		{always("quote pay"), always("quote pay refund"), "shop order: now calls `refund` in 100% of calls"},
-		{always("quote pay ship"), always("quote ship pay"), "shop order: stops after `pay` in 100% of calls, from 0%"},
+		{always("quote pay ship"), always("quote ship pay"), "shop order: now calls `ship` after `quote` in 100% of calls"},
 		// No call and no pair of calls is new: only the automaton's memory tells.
 		{oneOf("card check log charge", "gift check log redeem"), oneOf("card check log redeem", "gift check log charge"), "after `log`"},
 		{oneOf("a +b +c pay", "b +a +c pay"), always("c +b +a pay"), ""},

@@ -184,7 +184,7 @@ func (t *Traffic) step(e *endpoint, s step, parent uint64, now int64, storm bool
 		switch {
 		case failed && retries > 0:
 			retries, now = retries-1, now+25e6
-		case failed || !(storm && made < 4) && t.shape.Float64() >= s.again:
+		case failed || (!storm || made >= 4) && t.shape.Float64() >= s.again:
 			return now, failed
 		}
 	}
