@@ -17,7 +17,3 @@ func WithTraceURL(pattern string) Option {
 func WithContrast(attributes ...string) Option {
 	return func(c *config) { c.source.Contrast = append(c.source.Contrast, attributes...) }
 }
-
-// RulesOnly keeps otelmon from reading span names, span times and semantic conventions that
-// neither a rule nor [WithContrast] names.
-func RulesOnly() Option { return func(c *config) { c.source.RulesOnly = true } }

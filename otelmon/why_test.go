@@ -100,7 +100,7 @@ func either[T any](condition bool, yes, no T) T {
 func TestWhatIsReadWithoutARule(t *testing.T) {
 	for want, opts := range map[string][]otelmon.Option{
 		"present service.version=2, symptom span.name=rollback": nil,
-		"": {otelmon.RulesOnly()},
+		"": {otelmon.WithRulesOnly()},
 	} {
 		r := newRig(t, list(otelmon.Entry()), list(fewErrors), opts...)
 		var versions []trace.Tracer

@@ -230,6 +230,9 @@ func (e *Source) EndSpan(ended sdktrace.ReadOnlySpan) {
 	if r.sampled = r.sampled || own.IsSampled(); r.forest.Detailed {
 		e.readTraits(r, ended, m.entry)
 	}
+	if r.timed {
+		e.time(r, ended, &span)
+	}
 	var served *rules.Served
 	if r.served {
 		served = &notEntry
