@@ -60,7 +60,10 @@ func (k *keyed) add(r *Request) (why report.Reason, ok bool) {
 
 // place puts part of r in the sequence of a key.
 func (k *keyed) place(r *Request, key tree.Key, part *tree.Forest) (why report.Reason, ok bool) {
-	s := k.open[key]
+	s := k.byUse.Back() // which often has the key, in a file
+	if s == nil || s.key != key {
+		s = k.open[key]
+	}
 	switch late := r.Late; {
 	case late != nil && late.Unsure:
 		k.program.Lose(r.Began, 1)
@@ -77,7 +80,9 @@ func (k *keyed) place(r *Request, key tree.Key, part *tree.Forest) (why report.R
 		k.lastHole = r.Began
 	}
 	k.noteRoute(r, part)
-	k.byUse.PushBack(s, &s.use)
+	if k.byUse.Back() != s {
+		k.byUse.PushBack(s, &s.use)
+	}
 	for range max(1, r.Times) {
 		k.hold(s, r, part)
 	}

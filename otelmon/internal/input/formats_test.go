@@ -63,11 +63,12 @@ func TestAnswersOfTheAPIs(t *testing.T) {
 	zipkin, tempo, jaeger := fixtures(t, "zipkin.json")[0], fixtures(t, "tempo.json")[0], fixtures(t, "jaeger.json")[0]
 	batches := strings.Replace(tempo, "batches", "resourceSpans", 1)
 	for name, text := range map[string]string{
-		"Zipkin's list of traces": "[" + zipkin + "]",
-		"Zipkin, twice":           zipkin + zipkin,
-		"Tempo 2":                 `{"trace":` + batches + `,"metrics":{"inspectedBytes":"1"}}`,
-		"Jaeger 2":                `{"result":` + batches + `}`,
-		"one trace of Jaeger":     jaeger[strings.Index(jaeger, "[")+1 : strings.LastIndex(jaeger, "]")],
+		"Zipkin's list of traces":  "[" + zipkin + "]",
+		"Zipkin, twice":            zipkin + zipkin,
+		"other spellings of times": strings.NewReplacer(`"duration":10000`, `"duration":9999.99`, "1750000000000000", `"1.75e15"`).Replace(jaeger),
+		"Tempo 2":                  `{"trace":` + batches + `,"metrics":{"inspectedBytes":"1"}}`,
+		"Jaeger 2":                 `{"result":` + batches + `}`,
+		"one trace of Jaeger":      jaeger[strings.Index(jaeger, "[")+1 : strings.LastIndex(jaeger, "]")],
 	} {
 		t.Run(name, func(t *testing.T) {
 			if f, err := Open("f", strings.NewReader(text), "", ""); err != nil || f.Format != OTLP {
@@ -138,13 +139,14 @@ func TestBrokenTraces(t *testing.T) {
 		sharing = append(sharing, zipkin(1, 0, "a", "", "a", i+1, ""))
 	}
 	for text, want := range map[string]string{
-		"{\"data\":[\n" + `{"spans":[{"spanID":"xyz"}]}]}`:       `f:2: in the Jaeger trace that begins here, "/spans/0/spanID" is no id in hex`,
-		`{"data":null,"total":0,"errors":[{"msg":"not found"}]}`: "no span and no log record",
-		`[{"traceId":"1","id":"1","timestamp":"now"}]`:           `"/timestamp" has the wrong type`,
-		`[{"traceId":"1","id":"1","binaryAnnotations":[]}]`:      "version 1 of Zipkin",
-		`[{"traceId":"1","id":null}]`:                            "no trace id or no span id",
-		strings.Join(sharing, "\n"):                              "f:101: more than the limit of 100 spans share the id 0000000000000001",
-		`{"SpanContext":{},"StartTime":"noon"}`:                  `"/StartTime" has the wrong type or form`,
+		"{\"data\":[\n" + `{"spans":[{"spanID":"xyz"}]}]}`:           `f:2: in the Jaeger trace that begins here, "/spans/0/spanID" is no id in hex`,
+		`{"data":null,"total":0,"errors":[{"msg":"not found"}]}`:     "no span and no log record",
+		`[{"traceId":"1","id":"1","timestamp":"now"}]`:               `"/timestamp" has the wrong type`,
+		`[{"traceId":"1","id":"1","timestamp":1750000000000000000}]`: `"/timestamp" has the wrong type or form`,
+		`[{"traceId":"1","id":"1","binaryAnnotations":[]}]`:          "version 1 of Zipkin",
+		`[{"traceId":"1","id":null}]`:                                "no trace id or no span id",
+		strings.Join(sharing, "\n"):                                  "f:101: more than the limit of 100 spans share the id 0000000000000001",
+		`{"SpanContext":{},"StartTime":"noon"}`:                      `"/StartTime" has the wrong type or form`,
 	} {
 		refuse(t, names, strings.NewReader(text), want)
 	}

@@ -18,11 +18,14 @@ type row struct {
 
 // heldRows keeps rows until the end of their file, where they are put in order.
 type heldRows struct {
-	lines   blocks[uint32]
-	times   blocks[int64]
-	counts  blocks[int64] // empty without a column of counts
-	keys    blocks[int32]
-	symbols blocks[symbol.ID]
+	lines    blocks[uint32]
+	times    blocks[int64]
+	counts   blocks[int64] // empty without a column of counts
+	keys     blocks[int32]
+	symbols  blocks[symbol.ID]
+	keyRules int
+	// unsorted says that some row is older than the one before.
+	unsorted bool
 }
 
 // blocks is a list that copies nothing as it grows.
@@ -44,10 +47,12 @@ func (b *blocks[T]) add(value T) {
 func (b *blocks[T]) at(i int) T { return b.list[uint(i)/blockLength][uint(i)%blockLength] }
 
 func (h *heldRows) add(r *row, counted bool) {
+	h.unsorted = h.unsorted || h.times.n > 0 && r.at < h.times.at(h.times.n-1)
 	h.lines.add(uint32(r.line))
 	if h.times.add(r.at); counted {
 		h.counts.add(r.count)
 	}
+	h.keyRules = len(r.keys)
 	for _, key := range r.keys {
 		h.keys.add(key)
 	}
@@ -71,10 +76,10 @@ func (h *heldRows) load(i int, r *row) {
 
 // firstKey returns the number of the first key of row i, or 0.
 func (h *heldRows) firstKey(i int) int32 {
-	if h.keys.n == 0 {
+	if h.keyRules == 0 {
 		return 0
 	}
-	return h.keys.at(i * (h.keys.n / h.lines.n))
+	return h.keys.at(i * h.keyRules)
 }
 
 // trend counts how the time goes from one row to the next.
@@ -95,6 +100,9 @@ func (t *trend) add(from, to int64) {
 // newest come first. The rows of each key tell that, or else all rows. A few may
 // be out of order, as in a log.
 func (h *heldRows) tiesAreReversed(keys int) bool {
+	if !h.unsorted {
+		return false
+	}
 	var all, inKey trend
 	previous := make([]int32, keys) // row of each key, plus one
 	for i := range h.lines.n {
@@ -133,8 +141,8 @@ func (h *heldRows) order(runs int, reverse bool) [][]int32 {
 	if reverse {
 		sign = -1
 	}
-	for _, run := range order {
-		slices.SortFunc(run, func(a, b int32) int {
+	for i := 0; i < len(order) && h.unsorted; i++ {
+		slices.SortFunc(order[i], func(a, b int32) int {
 			if c := cmp.Compare(h.times.at(int(a)), h.times.at(int(b))); c != 0 {
 				return c
 			}

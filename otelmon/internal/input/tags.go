@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -55,6 +56,21 @@ func decodeID(id, text []byte) error {
 
 // micros is a time or a duration in microseconds.
 type micros uint64
+
+// UnmarshalJSONFrom also takes a number with a fraction or in quotes, as tools that
+// pass traces on write it.
+func (m *micros) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	text, err := d.ReadValue()
+	if err != nil || text.Kind() == 'n' {
+		return err
+	}
+	n, err := strconv.ParseFloat(string(bytes.Trim(text, `"`)), 64) // exact until the year 2255
+	if err == nil && !(math.Abs(n) < math.MaxInt64/1000) {
+		return strconv.ErrRange
+	}
+	*m = micros(max(0, math.Round(n)))
+	return err
+}
 
 func (m micros) timestamp() pcommon.Timestamp { return pcommon.Timestamp(m) * 1000 }
 

@@ -21,6 +21,9 @@ func (l *List[T]) Len() int { return l.len }
 // Front returns the first item, or nil.
 func (l *List[T]) Front() *T { return l.front.get() }
 
+// Back returns the last item, or nil.
+func (l *List[T]) Back() *T { return l.back.get() }
+
 // PushBack makes an item the last, by a link that it owns. The item leaves any
 // list that it was in.
 func (l *List[T]) PushBack(item *T, link *Link[T]) {
