@@ -1,11 +1,13 @@
 package connector
 
 import (
-	"hash/maphash"
+	"encoding/binary"
+	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/live"
@@ -32,7 +34,9 @@ const (
 type assembler struct {
 	cfg    *Config
 	source *live.Source
-	seed   maphash.Seed
+	salt   uint64 // of fingerprints; never zero
+	// recovered is when the connector started, if traffic was missed before.
+	recovered time.Time
 	// converters read batches. finisher is only for the methods that need no
 	// working memory, and so is shared.
 	converters sync.Pool
@@ -44,12 +48,13 @@ type assembler struct {
 
 	shards  [shards]shard
 	held    atomic.Int64 // towards limits::held
+	opened  atomic.Int64 // traces, ever
 	invalid atomic.Int64 // spans without ids
 }
 
 func newAssembler(cfg *Config, e *live.Source) *assembler {
 	newConverter := func() *otlp.Converter { return otlp.NewConverter(e.Rules(), e.Config().Rules) }
-	a := &assembler{cfg: cfg, source: e, seed: maphash.MakeSeed(), finisher: newConverter()}
+	a := &assembler{cfg: cfg, source: e, salt: rand.Uint64() | 1, finisher: newConverter()}
 	a.converters.New = func() any { return newConverter() }
 	for i := range a.shards {
 		s := &a.shards[i]
@@ -61,7 +66,12 @@ func newAssembler(cfg *Config, e *live.Source) *assembler {
 
 // fingerprint stands for a trace in a history. Among ten million, a new trace shares
 // one with a chance of 10^-12, and would then count as late.
-func (a *assembler) fingerprint(id trace.TraceID) uint64 { return maphash.Bytes(a.seed, id[:]) }
+func (a *assembler) fingerprint(id trace.TraceID) uint64 {
+	var salted [8 + len(id)]byte
+	binary.LittleEndian.PutUint64(salted[:], a.salt)
+	copy(salted[8:], id[:])
+	return xxhash.Sum64(salted[:])
+}
 
 // hasRoom reports whether a new trace may open. The last eighth of the limit is
 // for the open traces to grow, so that overload refuses some whole traces and does

@@ -264,3 +264,43 @@ monitors: [{name: quick, expr: "P(.* pay within 2s | shop)"}]`
 		r.wantTrials("quick", trials{Successes: 1, Failures: 1})
 	})
 }
+
+func TestKeyWithoutIdleMeansThirtyMinutes(t *testing.T) {
+	for _, yaml := range []string{
+		"sequences: {key: visitor}\nmonitors: [{name: buys, expr: P(.* buy | view)}]",
+		"monitors: [{name: buys, expr: P(.* buy | view), key: visitor}]",
+	} {
+		simulate(t, "symbols: [{read: name}]\nmetrics_flush_interval: 1m\n"+yaml, func(r *rig) {
+			r.send(visit(1, "ann", "view", 0), visit(2, "bo", "view", 0))
+			pass(29 * time.Minute)
+			r.send(visit(3, "ann", "buy", 29*time.Minute))
+			pass(2 * time.Minute)
+			r.send(visit(4, "bo", "buy", 31*time.Minute))
+			pass(time.Hour)
+			r.wantTrials("buys", trials{Successes: 1, Failures: 1})
+		})
+	}
+}
+
+func TestMonitorsHaveTheirOwnKeys(t *testing.T) {
+	const yaml = `
+symbols: [{read: name}, {read: status}]
+monitors:
+  - {name: errors, expr: "P(.* status=error)"}
+  - {name: visitors, expr: "P(.* buy | first search)", key: visitor, idle: 5m}
+  - {name: teams, expr: "P(.* buy | first search)", key: team, idle: 5m}`
+	simulate(t, yaml, func(r *rig) {
+		for i, step := range [][3]string{{"ann", "red", "search"}, {"bo", "red", "buy"}, {"cy", "blue", "search"}, {"cy", "blue", "buy"}} {
+			s := visit(1+i, step[0], step[2], time.Duration(i)*time.Second)
+			s.attrs["team"] = step[1]
+			r.send(s)
+			pass(time.Second)
+		}
+		r.send(span{trace: 5, id: 1, name: "login", failed: true}) // it timed out before it had a key
+		pass(15 * time.Second)
+		r.wantTrials("errors", trials{Successes: 1, Failures: 4})
+		pass(10 * time.Minute)
+		r.wantTrials("visitors", trials{Successes: 1, Failures: 1})
+		r.wantTrials("teams", trials{Successes: 2})
+	})
+}

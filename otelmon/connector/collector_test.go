@@ -79,6 +79,7 @@ func TestRealCollector(t *testing.T) {
 		}
 	}
 
+	t.Run("restarts", func(t *testing.T) { testRestarts(t, program) })
 	for name, check := range checks {
 		t.Run(name, check)
 	}
@@ -145,6 +146,11 @@ type collector struct {
 	sent map[[24]byte]bool
 	// stored counts the requests that the trace store got from the sampler.
 	stored atomic.Int64
+
+	// command starts it, and process is nil while it is stopped.
+	command []string
+	process *exec.Cmd
+	log     bytes.Buffer
 }
 
 func startCollector(t *testing.T, program, settings string) *collector {
@@ -159,6 +165,7 @@ func startCollector(t *testing.T, program, settings string) *collector {
 
 	// The spans of a trace are spread over the whole time that sending takes.
 	overrides := fmt.Sprintf(`
+extensions: {file_storage: {directory: %q}}
 receivers: {otlp: {protocols: {grpc: {endpoint: %q}, http: {endpoint: %q}}}}
 processors: {tail_sampling: {decision_wait: 2s}}
 exporters: {prometheus: {endpoint: %q}, otlp_http: {endpoint: %q}}
@@ -167,25 +174,37 @@ connectors:
   otelmon:
     traces: {wait: 20s, root_wait: 20s}
     metrics_flush_interval: 500ms
-`, c.grpc, c.http, c.metrics, store.URL, telemetryPort)
+`, t.TempDir(), c.grpc, c.http, c.metrics, store.URL, telemetryPort)
 	own := "connectors:\n  otelmon:\n    " + strings.ReplaceAll(settings, "\n", "\n    ")
 
-	cmd := exec.Command(program, "--config", "config.yaml", "--config", "yaml:"+overrides, "--config", "yaml:"+own)
-	var log bytes.Buffer
-	cmd.Stderr = &log
-	check(cmd.Start())
+	c.command = []string{program, "--config", "config.yaml", "--config", "yaml:" + overrides, "--config", "yaml:" + own}
 	t.Cleanup(func() {
-		defer time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() }).Stop()
-		_ = cmd.Process.Signal(os.Interrupt) // Wait tells if it had ended
-		if err := cmd.Wait(); err != nil || t.Failed() {
-			t.Errorf("the Collector ended with %v:\n%s", err, &log)
+		if err := c.stop(os.Interrupt); err != nil || t.Failed() {
+			t.Errorf("the Collector ended with %v:\n%s", err, &c.log)
 		}
 	})
+	c.start(t)
+	return c
+}
+
+func (c *collector) start(t *testing.T) {
+	c.process = exec.Command(c.command[0], c.command[1:]...)
+	c.process.Stderr = &c.log
+	check(c.process.Start())
 	eventually(t, "the Collector listens", func() bool {
 		conn, err := net.Dial("tcp", c.http)
 		return err == nil && conn.Close() == nil
 	})
-	return c
+}
+
+func (c *collector) stop(signal os.Signal) error {
+	cmd := c.process
+	if c.process = nil; cmd == nil {
+		return nil
+	}
+	defer time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() }).Stop()
+	_ = cmd.Process.Signal(signal) // Wait tells if it had ended
+	return cmd.Wait()
 }
 
 func reserveAddresses(addresses ...*string) {
@@ -228,16 +247,20 @@ func (c *collector) post(signal string, body []byte) {
 	fetch(must(http.NewRequest(http.MethodPost, "http://"+c.http+"/v1/"+signal, bytes.NewReader(body))))
 }
 
-func fetch(request *http.Request) []byte {
+func fetch(request *http.Request) []byte { return must(tryFetch(request)) }
+
+func tryFetch(request *http.Request) ([]byte, error) {
 	request.Header.Set("Content-Type", "application/x-protobuf")
 	response, err := client.Do(request)
-	check(err)
-	defer response.Body.Close() //nolint:errcheck // only read
-	body := must(io.ReadAll(response.Body))
-	if response.StatusCode != http.StatusOK {
-		panic(fmt.Sprintf("%s: %s: %s", request.URL, response.Status, body))
+	if err != nil {
+		return nil, err
 	}
-	return body
+	defer response.Body.Close() //nolint:errcheck // only read
+	body, err := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%s: %s: %s", request.URL, response.Status, body)
+	}
+	return body, err
 }
 
 // await returns the Prometheus exporter's page once every trace has been counted.
@@ -256,14 +279,20 @@ func (c *collector) await(t *testing.T, spans int) (p page) {
 // page maps each series, as Prometheus's text format writes it, to its value.
 type page map[string]float64
 
-func scrape(address string) page {
+func scrape(address string) page { return must(tryScrape(address)) }
+
+func tryScrape(address string) (page, error) {
+	text, err := tryFetch(must(http.NewRequest(http.MethodGet, "http://"+address+"/metrics", nil)))
+	if err != nil {
+		return nil, err
+	}
 	p := page{}
-	for line := range strings.Lines(string(fetch(must(http.NewRequest(http.MethodGet, "http://"+address+"/metrics", nil))))) {
+	for line := range strings.Lines(string(text)) {
 		if i := strings.LastIndexByte(line, ' '); !strings.HasPrefix(line, "#") {
 			p[line[:i]] = must(strconv.ParseFloat(strings.TrimSpace(line[i:]), 64))
 		}
 	}
-	return p
+	return p, nil
 }
 
 func (p page) sum(metric string, labels ...string) (sum float64) {

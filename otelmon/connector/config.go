@@ -7,12 +7,15 @@ import (
 	"os"
 	"time"
 
+	"go.opentelemetry.io/collector/component"
+
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
 	"github.com/otelmon/otelmon-go/otelmon/internal/config"
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
 	"github.com/otelmon/otelmon-go/otelmon/internal/live"
+	"github.com/otelmon/otelmon-go/otelmon/internal/state"
 )
 
 // Config is the connector's configuration, which `otelmon eval --config` reads
@@ -40,7 +43,7 @@ const (
 // open the learner's model.
 func (c *Config) Validate() error {
 	full := c.withDefaults()
-	if err := errors.Join((*config.Config)(c).Validate(), full.checkRanges(), full.checkLearner()); err != nil {
+	if err := errors.Join((*config.Config)(c).Validate(), full.checkRanges(), full.checkLearner(), c.checkStorage()); err != nil {
 		return err
 	}
 	if len(c.Symbols) == 0 {
@@ -114,6 +117,13 @@ func checkCount(name string, n int) error {
 	return nil
 }
 
+func (c *Config) checkStorage() error {
+	if err := new(component.ID).UnmarshalText([]byte(c.Storage)); err != nil && c.Storage != "" {
+		return fmt.Errorf("storage is %q; give the name of a storage extension, such as file_storage: %w", c.Storage, err)
+	}
+	return nil
+}
+
 func (c *Config) checkLearner() error {
 	if err := c.learner().Check(); err != nil {
 		return fmt.Errorf("learner: %w", err)
@@ -142,12 +152,12 @@ func (c *Config) live() (live.Config, error) {
 }
 
 // startSource starts a source with its engine and learner. c has its defaults.
-func (c *Config) startSource() (*live.Source, error) {
+func (c *Config) startSource(saved *state.State) (*live.Source, error) {
 	ec, err := c.live()
 	if err != nil {
 		return nil, err
 	}
-	if !c.Learner.Disabled {
+	if ec.Saved = saved; !c.Learner.Disabled {
 		ec.Learner = new(c.learner())
 		if c.Learner.Model != "" {
 			if ec.Learner.Model, err = readModel(c.Learner.Model); err != nil {

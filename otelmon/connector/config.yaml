@@ -10,8 +10,16 @@ receivers:
       http:
         endpoint: 127.0.0.1:4318
 
+extensions:
+  # Keeps counts and the model over a restart. Each Collector needs a directory of its own.
+  file_storage:
+    directory: storage
+    create_directory: true
+    fsync: true
+
 connectors:
   otelmon:
+    storage: file_storage
     symbols:
       # route, status and duration, wherever a trace enters a service
       - read: request
@@ -49,6 +57,7 @@ exporters:
     endpoint: http://127.0.0.1:14318
 
 service:
+  extensions: [file_storage]
   pipelines:
     # otelmon gets every trace. Behind the sampler, which keeps all errors and 1%
     # of the rest, it would measure an error rate of 1% as 50%.

@@ -26,8 +26,9 @@ monitors:
   - {name: prior, expr: "P(pay=ok | pay=error)", method: bayes, assume_markov: true, prior: {named: 2, other: 1, weights: [{from: pay=error, to: pay=ok, weight: 3}]}}
 limits: {symbols: 900, values_per_key: 90, symbol_bytes: 99, groups: 9, held: 5000, length: 500, age: 5m, remembered: 7000, sequences: 70, series: 700}
 traces: {wait: 5s, root_wait: 40s, remember: 20m}
-learner: {disabled: true, model: m.json, buffer_symbols: 4096, cpu_share: 0.1, anomaly_rate: 0.01, tolerance: 2, warmup: -1s, growth: 2h}
+learner: {disabled: true, model: m.json, reference: v2, buffer_symbols: 4096, cpu_share: 0.1, anomaly_rate: 0.01, tolerance: 2, warmup: -1s, growth: 2h}
 metrics_flush_interval: 30s
+storage: file_storage/otelmon
 `
 	collector := must(decode(NewFactory(), yaml)).(*Config)
 	if diff := cmp.Diff(must(config.Read(strings.NewReader(yaml))), (*config.Config)(collector)); diff != "" {
@@ -39,6 +40,7 @@ func TestBadConfigurations(t *testing.T) {
 	const rule = "symbols: [{read: status}]\n"
 	for _, c := range []struct{ yaml, want string }{
 		{"monitors: []", "symbols is empty"},
+		{rule + "storage: /var/lib/otelmon", "the name of a storage extension"},
 		{rule + "wiat: 10s", "wiat"},
 		{"symbols: [{read: colour}]", `symbols, entry 1: read is "colour"`},
 		{rule + "monitors: [{name: m, expr: P(status=error}]", "expected"},

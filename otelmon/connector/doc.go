@@ -7,5 +7,6 @@
 //
 // A consumer call reads the symbols that the rules name into the open traces, and
 // keeps nothing else of a batch. One goroutine hands the traces that have gone
-// quiet to the engine, and another computes and exports the metrics.
+// quiet to the engine, another computes and exports the metrics, and a third saves
+// the state to a storage extension.
 package connector

@@ -126,26 +126,39 @@ func start(tb testing.TB, yaml string) *rig { return startWith(tb, yaml, new(sin
 
 func startWith(tb testing.TB, yaml string, to *sink) *rig {
 	tb.Helper()
+	r, err := startIn(tb, componenttest.NewNopHost(), "", yaml, to)
+	check(err)
+	return r
+}
+
+// startIn runs the connector of a name in a host, or returns the error of its Start.
+func startIn(tb testing.TB, host component.Host, name, yaml string, to *sink) (*rig, error) {
+	tb.Helper()
 	factory := NewFactory()
-	cfg, err := decode(factory, yaml+"\nmetrics_flush_interval: 1s")
+	if !strings.Contains(yaml, "metrics_flush_interval") {
+		yaml += "\nmetrics_flush_interval: 1s"
+	}
+	cfg, err := decode(factory, yaml)
 	if err != nil {
 		tb.Fatal(err)
 	}
 	r := &rig{sink: to, tb: tb, telemetry: componenttest.NewTelemetry()}
 	set := connectortest.NewNopSettings(componentType)
+	set.ID = component.NewIDWithName(componentType, name)
 	set.TelemetrySettings = r.telemetry.NewTelemetrySettings()
 	core, log := observer.New(zap.InfoLevel)
 	set.Logger, r.log = zap.New(core), log
 
 	r.traces = must(factory.CreateTracesToMetrics(tb.Context(), set, cfg, to))
 	r.logs = must(factory.CreateLogsToMetrics(tb.Context(), set, cfg, to))
-	check(r.traces.Start(tb.Context(), componenttest.NewNopHost()))
-	check(r.logs.Start(tb.Context(), componenttest.NewNopHost()))
 	tb.Cleanup(func() {
 		r.shutdown()
 		check(r.telemetry.Shutdown(context.Background()))
 	})
-	return r
+	if err := r.traces.Start(tb.Context(), host); err != nil {
+		return nil, err
+	}
+	return r, r.logs.Start(tb.Context(), host)
 }
 
 func (r *rig) shutdown() {

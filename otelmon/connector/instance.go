@@ -3,6 +3,7 @@ package connector
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,8 +38,9 @@ type instance struct {
 	telemetry *telemetry
 	writer    *writer
 	journal   *journal
+	keeper    *keeper
 	cancel    context.CancelFunc
-	sweeper   sync.WaitGroup
+	workers   sync.WaitGroup
 	exported  chan struct{} // closed after the last periodic export
 }
 
@@ -52,33 +54,67 @@ func (*instance) Capabilities() consumer.Capabilities {
 }
 
 // Start implements [component.Component]. Only the first call does anything.
-func (in *instance) Start(ctx context.Context, _ component.Host) error {
+func (in *instance) Start(ctx context.Context, host component.Host) error {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.source != nil {
 		return nil
 	}
-	e, err := in.cfg.startSource()
+	in.keeper = &keeper{cfg: in.cfg, logger: in.settings.Logger}
+	traces, err := in.assemble(ctx, host)
 	if err != nil {
-		return err
+		return errors.Join(err, in.keeper.release(ctx))
 	}
-	traces := newAssembler(in.cfg, e)
-	if in.telemetry, err = newTelemetry(in.settings, traces); err != nil {
-		return errors.Join(err, e.Close(ctx))
-	}
-	in.source, in.writer, in.journal = e, newWriter(in.settings, time.Now()), newJournal(in.settings.Logger)
+	in.source, in.writer, in.journal = traces.source, newWriter(in.settings, time.Now()), newJournal(in.settings.Logger)
 	in.traces.Store(traces)
 
 	// The context of Start may end when it returns.
 	running, cancel := context.WithCancel(context.Background())
 	in.cancel, in.exported = cancel, make(chan struct{})
-	in.sweeper.Go(func() { every(running, sweepInterval, traces.sweep) })
+	in.workers.Go(func() { every(running, sweepInterval, traces.sweep) })
+	in.workers.Go(func() { every(running, renewal, func() { in.keeper.keep(running, traces) }) })
 	go func() {
 		defer close(in.exported)
 		// The first export comes at once, so that counters are seen at zero.
 		every(running, in.cfg.MetricsFlushInterval, func() { in.export(running) })
 	}()
 	return nil
+}
+
+// assemble starts a source and its assembler from what is stored. It writes to the storage
+// only once nothing else can fail.
+func (in *instance) assemble(ctx context.Context, host component.Host) (_ *assembler, err error) {
+	k, found := in.keeper, new(stored)
+	if in.cfg.Storage != "" {
+		if k.store, err = openStore(ctx, host, in.cfg.Storage, in.settings.ID); err == nil {
+			found, err = k.store.load(ctx)
+		}
+		if err != nil {
+			return nil, in.storageError(err)
+		}
+	}
+	e, err := in.cfg.startSource(k.resume(found, time.Now()))
+	if err != nil {
+		return nil, err
+	}
+	traces := newAssembler(in.cfg, e)
+	traces.restore(found, time.Now())
+	if in.telemetry, err = newTelemetry(in.settings, traces); err == nil && k.store != nil {
+		if err = k.store.claim(ctx, k.run); err != nil {
+			err = errors.Join(in.storageError(err), in.telemetry.registration.Unregister())
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(err, e.Close(ctx))
+	}
+	return traces, nil
+}
+
+func (in *instance) storageError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("the state of %s in storage %q: %w", in.settings.ID, in.cfg.Storage, err)
 }
 
 // every runs job now, and then at an interval until ctx is done.
@@ -117,13 +153,13 @@ func (in *instance) ConsumeLogs(_ context.Context, batch plog.Logs) error {
 func (in *instance) export(ctx context.Context) {
 	r := in.source.Report()
 	in.journal.note(r)
-	if err := in.next.ConsumeMetrics(ctx, in.writer.metrics(in.source, r)); err != nil && !errors.Is(err, context.Canceled) {
+	if err := in.next.ConsumeMetrics(ctx, in.writer.metrics(*in.keeper.instance.Load(), in.source, r)); err != nil && !errors.Is(err, context.Canceled) {
 		in.telemetry.failedExports.Add(1)
 		in.settings.Logger.Error("Exporting metrics failed", zap.Error(err))
 	}
 }
 
-// stop loses the traces that are still open, and exports the final counts.
+// stop loses the traces that are still open, and saves and exports the final counts.
 func (in *instance) stop(ctx context.Context) error {
 	in.mu.Lock()
 	defer in.mu.Unlock()
@@ -132,9 +168,9 @@ func (in *instance) stop(ctx context.Context) error {
 		return nil
 	}
 	in.cancel()
-	in.sweeper.Wait()
+	in.workers.Wait()
 	traces.shutdown()
-	err := errors.Join(in.source.Close(ctx), in.telemetry.registration.Unregister())
+	err := errors.Join(in.source.Close(ctx), in.storageError(in.keeper.close(ctx, traces)), in.telemetry.registration.Unregister())
 	select {
 	case <-in.exported:
 		in.export(ctx)

@@ -3,7 +3,6 @@ package connector
 import (
 	"time"
 
-	"github.com/google/uuid"
 	"go.opentelemetry.io/collector/connector"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
@@ -29,13 +28,11 @@ type seriesKey struct {
 }
 
 // newWriter gives the metrics a resource of their own, which Prometheus knows as
-// job and instance. The instance is random, and not the Collector's, which a
-// configuration can set alike for many: so no two connectors write one series.
+// job and instance.
 func newWriter(set connector.Settings, start time.Time) *writer {
 	w := &writer{resource: pcommon.NewResource(), start: pcommon.NewTimestampFromTime(start)}
 	attrs := w.resource.Attributes()
 	attrs.PutStr("service.name", set.ID.String())
-	attrs.PutStr("service.instance.id", uuid.NewString())
 	if id, ok := set.Resource.Attributes().Get("service.instance.id"); ok {
 		attrs.PutStr("collector.instance.id", id.AsString())
 	}
@@ -45,10 +42,14 @@ func newWriter(set connector.Settings, start time.Time) *writer {
 // metrics returns the points of r. A series that has lost its value, as a bound does
 // when it becomes infinite, gets one point marked as having none: the Prometheus
 // exporter would otherwise go on serving the old value for minutes.
-func (w *writer) metrics(e *live.Source, r *report.Report) pmetric.Metrics {
+//
+// The instance is random, and not the Collector's, which a configuration can set alike for
+// many: so no two connectors write one series.
+func (w *writer) metrics(instance string, e *live.Source, r *report.Report) pmetric.Metrics {
 	out := pmetric.NewMetrics()
 	resource := out.ResourceMetrics().AppendEmpty()
 	w.resource.CopyTo(resource.Resource())
+	resource.Resource().Attributes().PutStr("service.instance.id", instance)
 	scope := resource.ScopeMetrics().AppendEmpty()
 	scope.Scope().SetName(series.Scope)
 	b := metricsBuilder{to: scope.Metrics(), start: w.start, now: max(w.start, pcommon.NewTimestampFromTime(r.Time))}

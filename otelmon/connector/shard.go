@@ -37,6 +37,7 @@ func (s *shard) settle(t *openTrace, now time.Time) {
 	grown := size - t.size
 	if !t.link.Listed() {
 		grown += traceCost
+		a.opened.Add(1)
 		if t.id.IsValid() {
 			s.open[t.id] = t
 		}
@@ -112,6 +113,9 @@ func (s *shard) takeDue(now time.Time, due []*openTrace) []*openTrace {
 		for t := q.Front(); t != nil && len(due) < cap(due) && now.Sub(t.last) >= wait; t = q.Front() {
 			if f := a.finisher.Finish(&t.Trace); f.Len() == 0 {
 				s.retire(t, now, unknown) // nothing is counted, so its spans will not be late
+			} else if a.mayBeCut(t, f) {
+				s.shed(t, now, report.DropShutdown)
+				continue
 			} else {
 				s.summarizer.Summarize(f, &s.summary)
 				s.retire(t, now, delivered)

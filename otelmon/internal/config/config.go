@@ -31,6 +31,7 @@ type Config struct {
 
 	// The rest, described in docs/collector.md, is for the connector alone.
 
+	Storage              string        `yaml:"storage" mapstructure:"storage"`
 	Traces               Traces        `yaml:"traces" mapstructure:"traces"`
 	Learner              Learner       `yaml:"learner" mapstructure:"learner"`
 	MetricsFlushInterval time.Duration `yaml:"metrics_flush_interval" mapstructure:"metrics_flush_interval"`

@@ -17,6 +17,8 @@ type Learner struct {
 	Disabled bool `yaml:"disabled" mapstructure:"disabled"`
 	// Model is the path of a model to start from.
 	Model string `yaml:"model" mapstructure:"model"`
+	// Reference names what is normal. A stored model of another name is dropped.
+	Reference string `yaml:"reference" mapstructure:"reference"`
 
 	BufferSymbols int           `yaml:"buffer_symbols" mapstructure:"buffer_symbols"`
 	CPUShare      float64       `yaml:"cpu_share" mapstructure:"cpu_share"`
