@@ -30,10 +30,8 @@ connectors:
     monitors:
       - name: errors_by_route
         expr: P(status=error | route=$g) <= 0.01
-        window: 1h
       - name: recovery
         expr: P(.* pay=ok | pay=error) >= 0.9
-        window: 1h
     traces:
       wait: 10s
 

@@ -2,7 +2,6 @@ package connector
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 )
@@ -151,8 +150,8 @@ func TestRouteThatHangsLosesItsHolds(t *testing.T) {
 		run(4*time.Minute, "/health")
 		r.wantVerdict("/checkout", 0)
 		r.wantVerdict("/health", 1)
-		if log := fmt.Sprint(r.log.FilterMessageSnippet("monitor").All()); !strings.Contains(log, "/checkout") {
-			t.Errorf("the log does not name the route: %s", log)
+		if log := r.log.FilterMessageSnippet("Trials have stopped").All(); len(log) != 1 || fmt.Sprint(log[0].ContextMap()["groups"]) != "[/checkout]" {
+			t.Errorf("the log has %v", log)
 		}
 		run(time.Minute, "/checkout", "/health")
 		r.wantVerdict("/checkout", 1)

@@ -27,6 +27,8 @@ type journal struct {
 	logger *zap.Logger
 	// due is when each monitor's warnings are next logged.
 	due map[string]time.Time
+	// silent has the monitors and groups that have been logged as silent, and still are.
+	silent map[[2]string]bool
 
 	dropped    report.Drops
 	droppedDue [len(report.Drops{})]time.Time
@@ -41,6 +43,7 @@ func newJournal(logger *zap.Logger) *journal { return &journal{logger: logger} }
 
 func (j *journal) note(r *report.Report) {
 	j.noteWarnings(r)
+	j.noteSilence(r)
 	j.noteDrops(r)
 	if r.Learner != nil {
 		j.noteLearner(r.Learner)
@@ -63,6 +66,28 @@ func (j *journal) noteWarnings(r *report.Report) {
 		due[result.Monitor] = at
 	}
 	j.due = due
+}
+
+// noteSilence writes one entry for each monitor of which some groups have just fallen silent.
+func (j *journal) noteSilence(r *report.Report) {
+	const named = 10
+	silent, fallen := map[[2]string]bool{}, map[string][]string{}
+	for i := range r.Results {
+		if result := &r.Results[i]; result.Silent {
+			key := [2]string{result.Monitor, result.Group}
+			if silent[key] = true; !j.silent[key] {
+				fallen[result.Monitor] = append(fallen[result.Monitor], result.Group)
+			}
+		}
+	}
+	j.silent = silent
+	for monitor, groups := range fallen {
+		fields := []zap.Field{zap.String("monitor", monitor)}
+		if groups[0] != "" {
+			fields = append(fields, zap.Strings("groups", groups[:min(len(groups), named)]), zap.Int("total", len(groups)))
+		}
+		j.logger.Warn("Trials have stopped, so the monitor cannot hold; requests that hang send no spans", fields...)
+	}
 }
 
 // advice names the remedy for each reason that has one.

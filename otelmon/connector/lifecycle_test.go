@@ -196,9 +196,13 @@ func TestCountersAreCumulative(t *testing.T) {
 		began := time.Now()
 		pass(5 * time.Second)
 		resource, _ := r.latest()
+		counters := map[string]bool{}
 		for _, m := range resource.ScopeMetrics().At(0).Metrics().All() {
-			if m.Type() == pmetric.MetricTypeSum && (!m.Sum().IsMonotonic() || m.Sum().AggregationTemporality() != pmetric.AggregationTemporalityCumulative) {
-				t.Errorf("%s is no cumulative counter", m.Name())
+			counters[m.Name()] = m.Type() == pmetric.MetricTypeSum && m.Sum().IsMonotonic() && m.Sum().AggregationTemporality() == pmetric.AggregationTemporalityCumulative
+		}
+		for name, want := range map[string]bool{"trials": true, "doubted": true, "dropped": true, "model.scored": true, "pending": false} {
+			if got, ok := counters["otelmon."+name]; !ok || got != want {
+				t.Errorf("%s: exported is %v, and a cumulative counter %v", name, ok, got)
 			}
 		}
 		p := r.points("trials", "outcome=success")[0]

@@ -34,7 +34,7 @@ func testRestarts(t *testing.T, program string) {
 	var firing string
 	eventually(t, "the alert fires", func() bool { firing = watcher.violated(); return strings.Contains(firing, "firing") })
 
-	started := scrape(c.metrics).sum("otelmon_started_seconds")
+	started := scrape(c.metrics).sum("otelmon_started")
 	if started == 0 {
 		t.Fatal("the start is not exported")
 	}
@@ -43,12 +43,12 @@ func testRestarts(t *testing.T, program string) {
 		var p page
 		eventually(t, "the Collector exports after "+what, func() bool {
 			p, _ = tryScrape(c.metrics) // it is down at first
-			return p.sum("otelmon_started_seconds") > started
+			return p.sum("otelmon_started") > started
 		})
 		if verdict, estimate := p.sum("otelmon_verdict"), p.sum("otelmon_estimate"); verdict != -1 || estimate != 0.9 {
 			t.Errorf("after %s the verdict is %v, at %v", what, verdict, estimate)
 		}
-		started = p.sum("otelmon_started_seconds")
+		started = p.sum("otelmon_started")
 		time.Sleep(2 * time.Second) // for a few scrapes and evaluations
 		if now := watcher.violated(); now != firing {
 			t.Errorf("after %s the alert is %s, and was %s", what, now, firing)
