@@ -109,7 +109,7 @@ func (r *rig) sendAll(batches []ptrace.Traces) {
 
 func skipIfShort(t *testing.T) {
 	if testing.Short() {
-		t.Skip("reads large recordings")
+		t.Skip("takes a great many spans")
 	}
 }
 
@@ -148,8 +148,7 @@ monitors:
 	keyed := filepath.Join(t.TempDir(), "keyed.yaml")
 	check(os.WriteFile(keyed, []byte(sessions), 0o600))
 
-	command := filepath.Join(t.TempDir(), "otelmon.exe")
-	run(t, testenv.Root(), "go", "build", "-o", command, "./otelmon/cmd/otelmon")
+	command := buildCommand(t)
 	for _, c := range []struct {
 		capture
 		file, settings string
@@ -170,6 +169,12 @@ monitors:
 			})
 		})
 	}
+}
+
+func buildCommand(t *testing.T) string {
+	command := filepath.Join(t.TempDir(), "otelmon.exe")
+	run(t, testenv.Root(), "go", "build", "-ldflags=-s -w", "-o", command, "./otelmon/cmd/otelmon")
+	return command
 }
 
 func compareWithCommand(r *rig, out []byte) {

@@ -110,6 +110,7 @@ monitors: [{name: again, expr: "P(buy | buy)"}]`
 
 // A burst overfills the history, so that some new traces are taken for old ones.
 func TestCountingRecoversAfterABurst(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, failing+"limits: {remembered: 12500}\nlearner: {disabled: true}", func(r *rig) {
 		id := 0
 		counted := func(minutes, perBatch int) float64 {

@@ -154,12 +154,16 @@ func (s *Sequence) Keyless(steps []symbol.Step, m symbol.Measures) {
 		if !t.first {
 			continue
 		}
-		anySettles, _ := t.outcome.movedBy()
-		settles := func(step symbol.Step) bool {
-			return step.Symbol == symbol.Gap || t.amount.movedBy(step.Symbol) || anySettles && (t.lingers || !t.opened.Known) || slices.Contains(t.outcome.symbols, step.Symbol)
-		}
-		if slices.ContainsFunc(steps, settles) || t.amount.takes(m.Numbers) {
+		named := t.amount.takes(m.Numbers) || slices.ContainsFunc(steps, func(step symbol.Step) bool {
+			return step.Symbol == symbol.Gap || t.amount.movedBy(step.Symbol) || slices.Contains(t.outcome.symbols, step.Symbol)
+		})
+		// Other symbols can settle only a trial that outlasts its request. Whether there are
+		// such may show later, and the counts must not depend on when.
+		switch anySettles, _ := t.outcome.movedBy(); {
+		case named || anySettles && t.lingers:
 			t.shared.add(Recorded, s.Seen, trials{doubted: s.Times})
+		case anySettles:
+			t.ifLingers.add(s.Seen, &t.monitor.timeline, trials{doubted: s.Times})
 		}
 	}
 	s.gapped = true

@@ -22,7 +22,7 @@ type SavedSequences struct {
 }
 
 // Notes are what the owner of an open sequence saves with it.
-type Notes [5]int64
+type Notes [6]int64
 
 // Suspend returns open sequences in a form that can be saved beside [Program.Save]. They
 // stay open.

@@ -131,7 +131,12 @@ func (s *Sequence) Pause() {
 	s.file()
 	s.story.Pause()
 	for i := range s.open {
-		s.open[i].row.term.lingers = true
+		if t := s.open[i].row.term; !t.lingers {
+			for _, b := range t.ifLingers {
+				t.shared.add(Recorded, b.start, b.counts)
+			}
+			t.lingers, t.ifLingers = true, nil
+		}
 		s.progress(&s.open[i], s.latest)
 	}
 }

@@ -50,6 +50,8 @@ type term struct {
 	lingers bool
 	// watched says which ends of a trial can count against the goal, by side.
 	watched [2]bool
+	// ifLingers has the doubts that count only once one has.
+	ifLingers series[trials]
 
 	checks
 }

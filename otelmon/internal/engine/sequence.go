@@ -11,7 +11,7 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
 
-// sequence is all with one key. Its times are on the engine's clock, but for expired.
+// sequence is all with one key. Its times are on the engine's clock, but for expired and latest.
 type sequence struct {
 	key tree.Key
 	use list.Link[sequence]
@@ -20,8 +20,9 @@ type sequence struct {
 	last, counted symbol.Instant
 	// A request that began before passed, or has a timestamp before expired, comes too late.
 	passed, expired symbol.Instant
-	// lag is how much later than their timestamps its latest requests began.
-	lag symbol.Instant
+	// lag is how much later than their timestamps its latest requests began or ended, and
+	// latest the timestamp at which they ended.
+	lag, latest symbol.Instant
 
 	pieces []piece
 	// state is nil unless a piece has been counted, and the sequence has not ended since.
@@ -150,12 +151,16 @@ func (k *keyed) count(s *sequence, run []piece) {
 		}
 		s.passed, s.counted = max(s.passed, p.began), max(s.counted, p.ended)
 	}
+	start, end := began-s.lag, s.counted-s.lag
 	if k.counted += int64(len(run)); k.merged.Len() > 0 {
-		s.lag = began - k.merged.Start()
+		start, end = k.merged.Start(), k.merged.End()
+		s.lag = max(began-start, s.counted-end)
 	}
 	if s.state == nil {
-		k.start(s, &run[0])
+		k.start(s, &run[0], start)
+		s.latest = end
 	}
+	s.latest = max(s.latest, end)
 	steps := k.sorter.Steps(&k.merged)
 	s.state.Seen, s.state.Sample = began, k.sampleOf(k.merged.Sample, k.Key.Trace)
 	for i := range run {
@@ -171,7 +176,7 @@ func (k *keyed) count(s *sequence, run []piece) {
 	}
 }
 
-func (k *keyed) start(s *sequence, first *piece) {
+func (k *keyed) start(s *sequence, first *piece, at symbol.Instant) {
 	k.begun++
 	if s.state, k.spare = k.spare, nil; s.state == nil {
 		s.state = k.program.NewSequence()
@@ -180,7 +185,7 @@ func (k *keyed) start(s *sequence, first *piece) {
 	if k.Key.Trace {
 		s.state.Stratum = stratumOf(s.unsampled, k.merged.Sample)
 	}
-	s.state.Start(first.began - s.lag)
+	s.state.Start(at)
 	if k.follow != nil {
 		s.follower = k.follow(first.origin)
 	}
@@ -190,7 +195,7 @@ func (k *keyed) start(s *sequence, first *piece) {
 func (k *keyed) end(s *sequence) {
 	if s.state != nil {
 		s.passed = s.counted.Add(k.Idle)
-		s.state.End((s.counted - s.lag).Add(k.Idle))
+		s.state.End(s.latest.Add(k.Idle))
 		k.finish(s, true)
 	}
 }

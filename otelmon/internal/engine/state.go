@@ -44,7 +44,7 @@ func (e *Engine) Save(periodic bool) State {
 		k := &s.keyed
 		open := Open{SavedSequences: s.program.Suspend(func(yield func(count.Notes, *count.Sequence) bool) {
 			for q := k.byUse.Front(); q != nil; q = q.use.Next() {
-				notes := count.Notes{int64(q.key[0]), int64(q.key[1]), int64(q.counted), int64(q.passed - q.counted), int64(q.lag)}
+				notes := count.Notes{int64(q.key[0]), int64(q.key[1]), int64(q.counted), int64(q.passed - q.counted), int64(q.lag), int64(q.latest - q.counted)}
 				if q.state != nil && !yield(notes, q.state) {
 					return
 				}
@@ -104,6 +104,7 @@ func (k *keyed) reopen(notes count.Notes, state *count.Sequence) {
 	counted = min(counted, k.engine.now)
 	s := k.begin(key, &Request{Began: counted})
 	s.state, s.passed, s.lag = state, counted+symbol.Instant(notes[3]), symbol.Instant(notes[4])
+	s.latest = symbol.Instant(notes[2] + notes[5])
 	k.byUse.PushBack(s, &s.use)
 	k.setTimer(s)
 }
