@@ -47,7 +47,7 @@ func TestLearnsAndNoticesDrift(t *testing.T) {
 
 	m := shop(r, rng, 20_000, 0.5)
 	// One bit in three steps, END among them.
-	if m.States != 3 || math.Abs(m.EntropyRate-1.0/3) > 0.01 || math.Abs(m.Gain) > 0.01 || !m.Watching || m.Drift {
+	if m.States != 3 || !(math.Abs(m.EntropyRate-1.0/3) <= 0.01) || !(math.Abs(m.Gain) <= 0.01) || !m.Watching || m.Drift {
 		t.Fatalf("got %+v", m)
 	}
 	wantSeries(t, collect(t, reader), map[string]float64{"otelmon.model.states": 3, "otelmon.model.entropy_rate": m.EntropyRate, "otelmon.model.drift": 0})

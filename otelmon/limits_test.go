@@ -222,7 +222,13 @@ func TestSoak(t *testing.T) {
 				rng := rand.New(rand.NewPCG(4, uint64(w)))
 				repeat(func() { soakRequest(r, &wg, rng.IntN(100), rng.IntN(6)) })
 			}
-			repeat(func() { _ = r.SaveState(io.Discard); r.AcceptDrift() })
+			repeat(func() {
+				if err := r.SaveState(io.Discard); err != nil {
+					t.Error(err)
+					stop()
+				}
+				r.AcceptDrift()
+			})
 			for round := 0; round < 30 || r.Result(expr).Terms[0].Total.Successes == 0; round++ {
 				r.Advance(10 * time.Second)
 				collect(t, reader)

@@ -135,7 +135,7 @@ func TestHeapConverges(t *testing.T) {
 		if d, count := c.Derivative(entry.String); !maps.Equal(d, entry.Derivative) || count != entry.Count {
 			t.Errorf("the heap has %v, but a direct count gives %v from %d", entry, d, count)
 		}
-		if want := trial.Parity.Derivative(entry.String)[0]; math.Abs(entry.Derivative[0]-want) > 2/math.Sqrt(float64(entry.Count)) {
+		if want := trial.Parity.Derivative(entry.String)[0]; !(math.Abs(entry.Derivative[0]-want) <= 2/math.Sqrt(float64(entry.Count))) {
 			t.Errorf("%v, want P(0) near %v", entry, want)
 		}
 	}
@@ -167,8 +167,8 @@ func TestDistance(t *testing.T) {
 		{trial.Coin.Automaton, trial.XOR.Automaton, 2, 1. / 24}, // after two: ½ against ⅔
 	} {
 		got, err := pfsa.Distance(c.a, c.b, c.depth)
-		back, _ := pfsa.Distance(c.b, c.a, c.depth)
-		if err != nil || !near(got, c.want) || !near(back, c.want) {
+		back, backErr := pfsa.Distance(c.b, c.a, c.depth)
+		if err != nil || backErr != nil || !near(got, c.want) || !near(back, c.want) {
 			t.Errorf("got %v and %v, error %v, want %v", got, back, err, c.want)
 		}
 	}
@@ -192,7 +192,7 @@ func TestDivergence(t *testing.T) {
 		{trial.XOR.Automaton, trial.Coin.Automaton, 1. / 3},
 		{trial.Cycle.Automaton, trial.Cycle.Automaton, 0},
 	} {
-		if got, err := pfsa.Divergence(c.a, c.b, trial.Random(1), 100_000); err != nil || math.Abs(got-c.want) > 0.02 {
+		if got, err := pfsa.Divergence(c.a, c.b, trial.Random(1), 100_000); err != nil || !(math.Abs(got-c.want) <= 0.02) {
 			t.Errorf("got %v, error %v, want %v", got, err, c.want)
 		}
 	}
@@ -205,8 +205,8 @@ func TestMinimize(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if d, _ := pfsa.Distance(small, trial.Even.Automaton, 6); small.States() != want || d > 0.001 {
-			t.Errorf("tolerance %v: %d states, at a distance of %v", tolerance, small.States(), d)
+		if d, err := pfsa.Distance(small, trial.Even.Automaton, 6); err != nil || small.States() != want || !(d <= 0.001) {
+			t.Errorf("tolerance %v: %d states, at a distance of %v, error %v", tolerance, small.States(), d, err)
 		}
 	}
 	// Three of its states differ only in where they lead.

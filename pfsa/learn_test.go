@@ -77,7 +77,7 @@ func TestBeatsNGramsOnRealLogs(t *testing.T) {
 		}
 		train, test := trial.Split(sequences, 0)
 		gram, want := trial.BestNGram(train, test, 6), known[log.Name]
-		if gram.Contexts != want.Contexts || math.Abs(gram.Bits-want.Bits) > 0.0005 {
+		if gram.Contexts != want.Contexts || !(math.Abs(gram.Bits-want.Bits) <= 0.0005) {
 			t.Errorf("%s: the baseline is %+v, want %+v", log.Name, gram, want)
 		}
 		a := learn(t, train)

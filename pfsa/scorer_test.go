@@ -45,7 +45,7 @@ func TestScorerFollowsTheCanonicalRepresentation(t *testing.T) {
 	for _, m := range trial.Machines {
 		x, scorer := m.Sample(trial.Random(1), 60), m.NewScorer()
 		for i, s := range x {
-			if got, want := scorer.Step(s), -math.Log2(m.Derivative(x[:i])[s]); math.Abs(got-want) > 1e-5 {
+			if got, want := scorer.Step(s), -math.Log2(m.Derivative(x[:i])[s]); !(math.Abs(got-want) <= 1e-5) {
 				t.Fatalf("%s, step %d: %v bits, want %v", m.Name, i, got, want)
 			}
 		}
@@ -91,7 +91,7 @@ func TestScorerRecoversFromALostSymbol(t *testing.T) {
 		}
 		bits += scorer.Step(s)
 	}
-	if excess := bits/n - trial.Parity.EntropyRate(); excess > 0.03 {
+	if excess := bits/n - trial.Parity.EntropyRate(); !lost || !(excess <= 0.03) {
 		t.Errorf("%.3f bits a symbol in excess", excess)
 	}
 }

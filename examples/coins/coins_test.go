@@ -18,7 +18,7 @@ func TestIntervalsCloseInOnTheTruth(t *testing.T) {
 		if _, err := fmt.Sscanf(line, "%d tosses truth 0.1 estimate %g [%g, %g]", &tosses, &estimate, &lower, &upper); err != nil {
 			t.Fatalf("%q: %v", line, err)
 		}
-		if lower > 0.1 || upper < 0.1 || upper-lower >= width {
+		if !(lower <= 0.1 && 0.1 <= upper && upper-lower < width) {
 			t.Errorf("the interval misses the truth, or is no narrower: %s", line)
 		}
 		width = upper - lower

@@ -76,7 +76,7 @@ func (e *Example) Rows() (running []Row, final map[string]Row) {
 		if r.TruthHigh = r.TruthLow; m[4] != "" {
 			r.TruthHigh = e.number(m[4])
 		}
-		if r.Lower > r.TruthHigh || r.Upper < r.TruthLow {
+		if !(r.Lower <= r.TruthHigh && r.TruthLow <= r.Upper) {
 			e.t.Errorf("the interval misses the truth: %s", m[0])
 		}
 		if m[1] == "" {

@@ -71,7 +71,7 @@ func TestPublicDataAssumingMarkov(t *testing.T) {
 	const name = "event-logs/sepsis.csv.gz"
 	got := eval(t, append([]string{"--assume-markov", "-e", sepsisPath, testenv.Data(t, name)}, dataFlags[name]...)...)[0]
 	const want = 369.0 / 1182 * 1445 / 3262
-	if math.Abs(float64(got.Estimate)-want) > 1e-9 || got.Lower > want || got.Upper < want || got.Upper > 295.0/1182 {
+	if !(math.Abs(float64(got.Estimate)-want) <= 1e-9) || got.Lower > want || got.Upper < want || got.Upper > 295.0/1182 {
 		t.Errorf("got %+v, want %v, and the direct measurement outside the interval", got, want)
 	}
 }

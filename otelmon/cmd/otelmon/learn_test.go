@@ -43,7 +43,7 @@ func TestLearnAndScoreAStream(t *testing.T) {
 	dir := t.TempDir()
 	model, dot := filepath.Join(dir, "m.json"), filepath.Join(dir, "m.dot")
 	got := objects[learnJSON](t, succeed(t, "learn", "--stream", "--json", "-o", model, "--dot", dot, file(t, "a.txt", binary(50000, 1, lastSymbol))).stdout)[0]
-	if got.States != 2 || got.Symbols != 50000 || math.Abs(got.EntropyRate-rate) > 0.02 {
+	if got.States != 2 || got.Symbols != 50000 || !(math.Abs(got.EntropyRate-rate) <= 0.02) {
 		t.Errorf("got %+v, want an entropy rate near %.3f", got, rate)
 	}
 	saved, _ := os.ReadFile(model)
@@ -54,7 +54,7 @@ func TestLearnAndScoreAStream(t *testing.T) {
 
 	fresh := file(t, "b.txt", binary(20000, 2, lastSymbol))
 	score := objects[scoreJSON](t, succeed(t, "score", "--stream", "--json", "--model", model, fresh).stdout)
-	if len(score) != 1 || score[0].Symbols != 20000 || math.Abs(float64(score[0].Bits)/20000-rate) > 0.03 || score[0].Drift {
+	if len(score) != 1 || score[0].Symbols != 20000 || !(math.Abs(float64(score[0].Bits)/20000-rate) <= 0.03) || score[0].Drift {
 		t.Errorf("got %+v", score)
 	}
 	contains(t, otelmon("", "score", "--model", model, fresh).stderr, "learned with --stream")
@@ -71,7 +71,7 @@ func TestScoreSequences(t *testing.T) {
 
 	today := file(t, "b.txt", "open pay\n\nopen crash pay\nopen\n"+strings.Repeat("open leave\n", 300))
 	got := objects[scoreJSON](t, succeed(t, "score", "--json", "--model", model, today).stdout)
-	if usual := got[0]; math.Abs(float64(usual.Bits)-1) > 0.1 || usual.Anomalous || usual.Drift || usual.Symbols != 2 {
+	if usual := got[0]; !(math.Abs(float64(usual.Bits)-1) <= 0.1) || usual.Anomalous || usual.Drift || usual.Symbols != 2 {
 		t.Errorf("a usual sequence: %+v", usual)
 	}
 	if unseen := got[1]; !unseen.Anomalous || unseen.Bits < 5 || unseen.Step != 2 || unseen.Line != 3 {

@@ -22,10 +22,10 @@ func TestNormalRangeIsExact(t *testing.T) {
 				}
 				return sum
 			}
-			if hits <= 1 && low != 0 || low == 0 && hits > 2 || low > 0 && math.Abs(atMost(units-hits, 1-scaleOdds(low, tolerance))/miss-1) > 0.05 {
+			if hits <= 1 && low != 0 || low == 0 && hits > 2 || low > 0 && !(math.Abs(atMost(units-hits, 1-scaleOdds(low, tolerance))/miss-1) <= 0.05) {
 				t.Errorf("%d of %d at %g: wrong lower end %g", hits, units, miss, low)
 			}
-			if hits >= units-1 && high != 1 || hits < units-1 && math.Abs(atMost(hits, scaleOdds(high, 1/tolerance))/miss-1) > 0.05 {
+			if hits >= units-1 && high != 1 || hits < units-1 && !(math.Abs(atMost(hits, scaleOdds(high, 1/tolerance))/miss-1) <= 0.05) {
 				t.Errorf("%d of %d at %g: wrong upper end %g", hits, units, miss, high)
 			}
 		}
@@ -139,7 +139,7 @@ func TestClumping(t *testing.T) {
 		if got, swing := clumping(hits, units); got < 0.8*want || got > 2*want || swing > 0 {
 			t.Errorf("clumping %v and swing %v, want about %v and none", got, swing, want)
 		}
-		if got := burstiness(hits, units); math.Abs(got-want) > 0.05+want/10 {
+		if got := burstiness(hits, units); !(math.Abs(got-want) <= 0.05+want/10) {
 			t.Errorf("burstiness %v, want about %v", got, want)
 		}
 	}

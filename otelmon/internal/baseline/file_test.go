@@ -43,7 +43,7 @@ func TestFileJudgesAsTheOriginal(t *testing.T) {
 			}
 			unit := next(nil)
 			got, want := other.Score(unit), one.Score(unit)
-			if math.Abs(got.Bits-want.Bits) > 1e-9 || got.Anomalous != want.Anomalous || got.Drift != want.Drift {
+			if !(math.Abs(got.Bits-want.Bits) <= 1e-9) || got.Anomalous != want.Anomalous || got.Drift != want.Drift {
 				t.Fatalf("%s, unit %d: %+v, want %+v", tr.name, i, got, want)
 			}
 		}
@@ -65,7 +65,7 @@ func TestVersion1(t *testing.T) {
 		}
 		j := judgeOf(t, b, Rates{})
 		ab, acb := []string{"a", "b"}, []string{"a", "c", "b"}
-		if s := j.Words(acb); math.Abs(s.Bits-2) > 0.01 || s.Anomalous || !j.Words([]string{"b"}).Anomalous {
+		if s := j.Words(acb); !(math.Abs(s.Bits-2) <= 0.01) || s.Anomalous || !j.Words([]string{"b"}).Anomalous {
 			t.Errorf("a c b: %+v", s)
 		}
 		if firstDrift(j, slices.Repeat([][]string{ab, acb, ab, ab}, 1000)) > 0 || firstDrift(j, slices.Repeat([][]string{acb}, 50)) == 0 {

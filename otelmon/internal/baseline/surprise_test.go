@@ -19,7 +19,7 @@ func TestFiguresOfAnomalyRates(t *testing.T) {
 		train, runs int
 	}{
 		{shopTraffic, 250, testenv.Sized(2, 10, 100)},
-		{shopTraffic, 5000, testenv.Sized(1, 6, 40)},
+		{shopTraffic, 5000, testenv.Sized(2, 6, 40)},
 		{shopTraffic, 100_000, testenv.Sized(0, 0, 10)},
 		{longTailTraffic, 2000, testenv.Sized(0, 0, 10)},
 		{visitorTraffic, 300, testenv.Sized(0, 3, 20)},
@@ -42,11 +42,11 @@ func TestFiguresOfAnomalyRates(t *testing.T) {
 				seen[i], holds[i] = append(seen[i], n/units), j.AnomalyRate()
 			}
 		}
-		for i := range rates[:min(c.runs, len(rates))] {
+		for i := 0; i < len(rates) && c.runs > 0; i++ {
 			mean, deviation := stat.MeanStdDev(seen[i], nil)
 			t.Logf("%s, trained on %d: asked for %.1f%%, stated %.2f%%, found %.2f%% in %d runs",
 				c.name, c.train, 100*rates[i], 100*holds[i], 100*mean, c.runs)
-			if mean > holds[i]+4*stat.StdErr(deviation, float64(c.runs)) {
+			if !(mean <= holds[i]+4*stat.StdErr(deviation, float64(c.runs))) {
 				t.Errorf("%s: that is above the stated rate", c.name)
 			}
 			if c.name == visitorTraffic.name && i == 1 && mean < rates[i]/2 {
@@ -99,7 +99,7 @@ func TestOddSequences(t *testing.T) {
 		}
 	}
 	// 0.9 · 0.6 · 0.6
-	if s := j.Words([]string{"home", "search", "item"}); s.Anomalous || math.Abs(s.Bits+math.Log2(0.324)) > 0.1 {
+	if s := j.Words([]string{"home", "search", "item"}); s.Anomalous || !(math.Abs(s.Bits+math.Log2(0.324)) <= 0.1) {
 		t.Errorf("a usual sequence: %+v", s)
 	}
 }

@@ -53,7 +53,7 @@ func TestSplitHoldsOutEachSymbolOnce(t *testing.T) {
 					t.Fatalf("stream %v: the piece %v is held out, or is spliced", stream, piece)
 				}
 			}
-			if share := float64(len(out)) / float64(c.Len()); len(out)+rest.Len() != c.Len() || math.Abs(share-0.2) > 0.12 {
+			if share := float64(len(out)) / float64(c.Len()); len(out)+rest.Len() != c.Len() || !(math.Abs(share-0.2) <= 0.12) {
 				t.Errorf("stream %v: %d and %d symbols of %d", stream, len(out), rest.Len(), c.Len())
 			}
 		}

@@ -27,7 +27,7 @@ func TestWidthsAgainstTheNormalInterval(t *testing.T) {
 					variances := [3]float64{va, va + vb, (va + vb*p*p/(q*q)) / (q * q)}
 					for i, e := range []*Expr{prob(0), difference, ratio} {
 						got := Compute(coins(Anytime, e, a, b)).width() / (2 * 1.96 * math.Sqrt(variances[i]))
-						if got < 1 || got > limits[i] {
+						if !(1 <= got && got <= limits[i]) {
 							t.Errorf("expression %d at %g of %d and %g of %d is %.2f normal widths", i, p, n, q, m, got)
 						}
 					}

@@ -136,7 +136,7 @@ func TestSolversAgreeWithLinearAlgebra(t *testing.T) {
 
 // The bound on a mean must be one that the martingale itself has passed.
 func TestLowerBoundOnAMeanIsEarned(t *testing.T) {
-	random := seeded(6)
+	random, checked := seeded(6), 0
 	for range 300 {
 		values, counts := []float64{0, random.Float64(), 1}, make([]float64, 3)
 		var s sample
@@ -157,8 +157,11 @@ func TestLowerBoundOnAMeanIsEarned(t *testing.T) {
 		for i := range counts {
 			log += counts[i] * math.Log1p(-ladder[k].down*(values[i]/bound-1))
 		}
-		if log < 5-1e-6 {
+		if checked++; !(log >= 5-1e-6) {
 			t.Errorf("%v × %v: the bound %g has evidence %g", counts, values, bound, log)
 		}
+	}
+	if checked < 250 {
+		t.Errorf("only %d bounds were above zero", checked)
 	}
 }

@@ -73,7 +73,7 @@ func TestUsersPrior(t *testing.T) {
 	prior := &markov.Prior{Other: 2, Weights: map[string]map[string]float64{"a": {"x": 10, "END": 4}}}
 	for _, assume := range []bool{false, true} {
 		r := result(t, markov.Spec{Expr: "P(x | a)", Method: markov.Bayes, Prior: prior, AssumeMarkov: assume}, repeated(2, "a x", "a y"))
-		if want := (10.0 + 2) / (10 + 4 + 2 + 4); math.Abs(r.Estimate-want) > 1e-12 {
+		if want := (10.0 + 2) / (10 + 4 + 2 + 4); !(math.Abs(r.Estimate-want) <= 1e-12) {
 			t.Errorf("assume Markov %v: the mean is %g, want %g", assume, r.Estimate, want)
 		}
 	}
@@ -87,7 +87,7 @@ func TestPairSumsReachTheInterval(t *testing.T) {
 	for _, expr := range []string{"P(x | a) - P(x | b)", "P(x | b) - P(x | a)"} {
 		opposed := width(expr, "a x b y", "b x a y", "a y b x")
 		independent := width(expr, "a x b x", "a x b x", "a x b y", "a y b x", "a y b x", "a y b x", "a y b x", "a y b y", "a y b y")
-		if got := opposed / independent; math.Abs(got-math.Sqrt2) > 0.03 {
+		if got := opposed / independent; !(math.Abs(got-math.Sqrt2) <= 0.03) {
 			t.Errorf("%s: opposed trials widen it %.3f times, want √2", expr, got)
 		}
 	}

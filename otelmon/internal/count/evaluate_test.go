@@ -117,7 +117,7 @@ func TestAssumeMarkovForgetsTheGroup(t *testing.T) {
 	r := newRig(t, Config{}, Spec{Expr: expr}, Spec{Expr: expr, AssumeMarkov: true})
 	r.feed(epoch, 1000, "k=A review grant", "k=B review deny")
 	for i, want := range []float64{1, 0, 0.5, 0.5} {
-		if got := r.results(epoch)[i]; math.Abs(got.Estimate-want) > 1e-9 || got.Upper-got.Lower > 0.2 {
+		if got := r.results(epoch)[i]; !(math.Abs(got.Estimate-want) <= 1e-9) || got.Upper-got.Lower > 0.2 {
 			t.Errorf("result %d is %v, want %v", i, got, want)
 		}
 	}
@@ -127,7 +127,7 @@ func TestPriorReachesThePosterior(t *testing.T) {
 	prior := &Prior{Other: 2, Weights: map[string]map[string]float64{"START": {"END": 6}}}
 	r := newRig(t, Config{}, Spec{Expr: "P(END)", Method: Bayes, Prior: prior})
 	r.feed(epoch, 1, "", "a")
-	if got := r.result(epoch).Estimate; math.Abs(got-0.7) > 1e-9 {
+	if got := r.result(epoch).Estimate; !(math.Abs(got-0.7) <= 1e-9) {
 		t.Errorf("the posterior mean is %v, want (6+1)/(8+2)", got)
 	}
 }

@@ -85,7 +85,11 @@ func (r *rig) miss(at Instant, place Place, line string) {
 func (r *rig) results(now Instant) (results []Result) {
 	r.Advance(now)
 	for _, m := range r.monitors {
-		results = append(results, m.Look().Results()...)
+		own := m.Look().Results()
+		if len(own) == 0 { // or a loop over them would check nothing
+			panic(m.Expr + " has no result")
+		}
+		results = append(results, own...)
 	}
 	return results
 }

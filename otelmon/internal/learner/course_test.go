@@ -46,7 +46,7 @@ func TestModelMatures(t *testing.T) {
 		t.Errorf("the frozen model changed, or its age %v is wrong", status.ModelAge)
 	}
 	// (1 + H(0.05)/2) bits over 4 steps
-	if want := 1.143 / 4; math.Abs(status.EntropyRate-want) > 0.01 || math.Abs(status.Surprise-want) > 0.02 || math.Abs(status.Gain) > 0.005 {
+	if want := 1.143 / 4; !(math.Abs(status.EntropyRate-want) <= 0.01) || !(math.Abs(status.Surprise-want) <= 0.02) || !(math.Abs(status.Gain) <= 0.005) {
 		t.Errorf("entropy rate %v and surprise %v, want %v; gain %v", status.EntropyRate, status.Surprise, want, status.Gain)
 	}
 	if status.Anomalies > status.Scored/250 || status.Shed > 0 {
@@ -80,7 +80,7 @@ func TestFaultIsNotAbsorbed(t *testing.T) {
 	expect(t, "grown further", s.serve(normal, 20_000, time.Minute), baseline.Frozen, false, 1)
 	status = s.serve(faulty, 200, time.Second)
 	expect(t, "in the next fault", status, baseline.Frozen, true, 2)
-	if c := status.Drift.Changes[0]; math.Abs(min(c.Before, 1-c.Before)-0.05) > 0.006 {
+	if c := status.Drift.Changes[0]; !(math.Abs(min(c.Before, 1-c.Before)-0.05) <= 0.006) {
 		t.Errorf("the reference has taken in some of the fault: %+v", c)
 	}
 }
@@ -298,7 +298,7 @@ func TestStream(t *testing.T) {
 	}
 	status := s.serve(goldenMean(0.5), 12_000, time.Minute)
 	expect(t, "normal", status, baseline.Growing, false, 0)
-	if !status.Automaton.Stream() || math.Abs(status.EntropyRate-2.0/3) > 0.01 || len(status.Chain) != 3 {
+	if !status.Automaton.Stream() || !(math.Abs(status.EntropyRate-2.0/3) <= 0.01) || len(status.Chain) != 3 {
 		t.Errorf("entropy rate %v, chain %v", status.EntropyRate, status.Chain)
 	}
 	// Nothing is joined across a gap.

@@ -81,7 +81,7 @@ func TestSheddingIgnoresContent(t *testing.T) {
 		}
 		b.reset()
 	}
-	if share := float64(takenLong) / float64(taken); math.Abs(share-0.3) > 0.01 || taken+shed != offered || shed < offered/2 {
+	if share := float64(takenLong) / float64(taken); !(math.Abs(share-0.3) <= 0.01) || taken+shed != offered || shed < offered/2 {
 		t.Errorf("%.3f of those taken are long, want 0.3; %d taken and %d shed of %d", share, taken, shed, offered)
 	}
 	if n := testing.AllocsPerRun(100, func() { b.Add(long, [16]byte{}); b.reset() }); n > 0 {

@@ -75,6 +75,8 @@ func TestAgreesWithRegexp(t *testing.T) {
 			t.Fatalf("%s: %v", ours, err)
 		} else if empty || err != nil && strings.Contains(err.Error(), "too large") {
 			continue
+		} else if err != nil && !strings.Contains(err.Error(), "can never succeed") {
+			t.Fatalf("%s: %v", ours, err)
 		}
 		for range 40 {
 			word, state := "", int32(0)

@@ -62,7 +62,7 @@ func TestTheMixtureRejectsEachEdge(t *testing.T) {
 		}
 		return sum
 	}
-	if total := mixture(0, 0, 0.5); math.Abs(total-1) > 1e-12 {
+	if total := mixture(0, 0, 0.5); !(math.Abs(total-1) <= 1e-12) {
 		t.Errorf("the weights add up to %v", total)
 	}
 	r := rand.New(rand.NewPCG(3, 4))

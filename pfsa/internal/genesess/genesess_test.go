@@ -81,7 +81,7 @@ func TestTrialsGiveTheExactChangeInCost(t *testing.T) {
 			} else {
 				r.keep()
 			}
-			if got := plainCost(t, r) - before; math.Abs(got-change) > 1e-8 {
+			if got := plainCost(t, r) - before; !(math.Abs(got-change) <= 1e-8) {
 				t.Fatalf("seed %d: the cost changed by %v, but the trial said %v", seed, got, change)
 			}
 		}
