@@ -140,7 +140,8 @@ func (k *keyed) settle(watermark, horizon symbol.Instant) {
 		s.waits = len(s.pieces) > 0
 		return !s.waits
 	})
-	k.expire(horizon)
+	// Last, since after a long step of the clock an END may have come in time.
+	defer k.expire(horizon)
 	if k.Key.Trace { // pins tell which requests matter
 		watermark, horizon = k.engine.now+1, k.engine.now+1
 	}
