@@ -207,7 +207,7 @@ func tallyOfCommand(t *testing.T, command, yaml string, recording []byte) tally 
 func TestSDKCommandAndConnectorCountAlike(t *testing.T) {
 	command := buildCommand(t)
 	var sum report.TermJSON
-	for seed := range uint64(testenv.Sized(1, 12, 300)) {
+	for seed := range uint64(testenv.Sized(1, 30, 300)) {
 		monitors := randomMonitors(rand.New(rand.NewPCG(seed, 1)))
 		var sdk, connector tally
 		var exporter relay

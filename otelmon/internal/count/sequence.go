@@ -13,6 +13,10 @@ import (
 // It goes by two times. A trial is filed under Seen, which is on the program's clock,
 // and within goes by the timestamps of the steps.
 type Sequence struct {
+	// Pauses are the timestamps, in order, at which the next Read passes from one request
+	// to another.
+	Pauses []symbol.Instant
+
 	// Seen is when the next steps were seen.
 	Seen symbol.Instant
 	// Sample is how they were sampled.
@@ -130,6 +134,15 @@ func (s *Sequence) gap(events int64) {
 func (s *Sequence) Pause() {
 	s.file()
 	s.story.Pause()
+	s.Pauses = nil
+	s.linger()
+	for i := range s.open {
+		s.progress(&s.open[i], s.latest)
+	}
+}
+
+// linger notes that the open trials have outlasted a request.
+func (s *Sequence) linger() {
 	for i := range s.open {
 		if t := s.open[i].row.term; !t.lingers {
 			for _, b := range t.ifLingers {
@@ -137,7 +150,6 @@ func (s *Sequence) Pause() {
 			}
 			t.lingers, t.ifLingers = true, nil
 		}
-		s.progress(&s.open[i], s.latest)
 	}
 }
 

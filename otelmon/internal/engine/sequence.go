@@ -166,6 +166,7 @@ func (k *keyed) count(s *sequence, run []piece) {
 	for i := range run {
 		s.state.Request(new(k.engine.describe(run[i].origin, &run[i].forest, s.unsampled)), steps)
 	}
+	s.state.Pauses = pausesIn(run)
 	s.state.Read(steps, k.sorter.Measures)
 	s.state.Pause()
 	if hasGap(steps) {
@@ -174,6 +175,28 @@ func (k *keyed) count(s *sequence, run []piece) {
 	if s.follower != nil {
 		s.follower.Steps(steps)
 	}
+}
+
+// pausesIn returns the timestamps at which a request of a run starts after all earlier ones
+// have ended. Traces that waited together in a Collector are a run, but need not overlap.
+func pausesIn(run []piece) (pauses []symbol.Instant) {
+	if len(run) == 1 {
+		return nil
+	}
+	var times [][2]symbol.Instant
+	for i := range run {
+		if f := &run[i].forest; f.Len() > 0 {
+			times = append(times, [2]symbol.Instant{f.Start(), f.End()})
+		}
+	}
+	slices.SortFunc(times, func(a, b [2]symbol.Instant) int { return cmp.Compare(a[0], b[0]) })
+	for i := 1; i < len(times); i++ {
+		if times[i][0] > times[i-1][1] {
+			pauses = append(pauses, times[i][0])
+		}
+		times[i][1] = max(times[i][1], times[i-1][1])
+	}
+	return pauses
 }
 
 func (k *keyed) start(s *sequence, first *piece, at symbol.Instant) {
