@@ -167,7 +167,7 @@ func TestErrors(t *testing.T) {
 		"":                                      "the file is empty",
 		"symbols: [":                            "line 1",
 		"- a":                                   "line 1: the configuration must be a mapping",
-		"symbol: []":                            `line 1: the configuration has no field "symbol"; its fields are contrast, learner, limits, metrics_flush_interval, monitors, rules_only, sequences, symbols, trace_url, traces`,
+		"symbol: []":                            `line 1: the configuration has no field "symbol"; its fields are contrast, learner, limits, metrics_flush_interval, monitors, rules_only, sequences, storage, symbols, trace_url, traces`,
 		"symbols:\n- read: name\n  span: [a]":   `line 3: an entry of symbols has no field "span"`,
 		"symbols: [group]":                      "an entry of symbols must be a mapping with fields among after, as, attribute",
 		"symbols:\n-\n- read: name":             "line 2: an entry of symbols is empty",
