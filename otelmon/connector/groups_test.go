@@ -2,8 +2,11 @@ package connector
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 const byRoute = `
@@ -34,7 +37,9 @@ func (f *traffic) requests(route string, n, failed int) {
 func (r *rig) wantVerdict(group string, want float64) {
 	r.tb.Helper()
 	if got := r.value("verdict", "group="+group); got != want {
-		r.tb.Errorf("%s has the verdict %v and the counts %+v, want %v", group, got, r.trials("errors", "group="+group), want)
+		results := r.traces.(*share).source.Report().Results
+		result := results[slices.IndexFunc(results, func(r markov.Result) bool { return r.Group == group })]
+		r.tb.Errorf("%s has the verdict %v, want %v: %s", group, got, want, result.Waiting+result.Withheld)
 	}
 }
 
@@ -137,11 +142,11 @@ func TestRouteThatHangsLosesItsHolds(t *testing.T) {
 	simulate(t, byRoute+"metrics_flush_interval: 10s", func(r *rig) {
 		f := traffic{rig: r}
 		run := func(d time.Duration, routes ...string) {
-			for range d / (10 * time.Second) {
+			for range d / (4 * time.Second) { // so that traces are open at every export
 				for _, route := range routes {
-					f.requests(route, 200, 0)
+					f.requests(route, 40, 0)
 				}
-				pass(10 * time.Second)
+				pass(4 * time.Second)
 			}
 		}
 		run(10*time.Minute, "/checkout", "/health")

@@ -42,7 +42,13 @@ func (v *View) cut(records []*record, s stretch) symbol.Instant {
 				from = starts[i]
 			}
 		}
-		if v.roughWidth(records, from, c) < v.roughWidth(records, from, best) {
+		// A quiet group has too few recent trials to tell. The requests that are in flight
+		// for the others must not keep it undecided.
+		with, without := v.roughWidth(records, from, best), v.roughWidth(records, from, c)
+		if with == without {
+			with, without = v.roughWidth(records, s.from, best), v.roughWidth(records, s.from, c)
+		}
+		if without < with {
 			best = c
 		}
 	}
