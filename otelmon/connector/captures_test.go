@@ -133,8 +133,11 @@ func TestCaptures(t *testing.T) {
 
 func TestCountsAreThoseOfTheCommand(t *testing.T) {
 	skipIfShort(t)
-	var example struct{ Connectors struct{ Otelmon any } }
+	var example struct {
+		Connectors struct{ Otelmon map[string]any }
+	}
 	check(yaml.Unmarshal(must(os.ReadFile("config.yaml")), &example))
+	delete(example.Connectors.Otelmon, "storage") // these tests have no extension
 	settings := string(must(yaml.Marshal(example.Connectors.Otelmon)))
 
 	const sessions = `

@@ -54,7 +54,7 @@ func (s *Sequence) Read(steps []symbol.Step, m symbol.Measures) {
 
 func (s *Sequence) steps(steps []symbol.Step) {
 	for _, step := range steps {
-		for ; len(s.Pauses) > 0 && s.Pauses[0] <= step.At; s.Pauses = s.Pauses[1:] {
+		for p := s.program; len(p.pauses) > 0 && p.pauses[0] <= step.At; p.pauses = p.pauses[1:] {
 			s.linger()
 		}
 		s.Step(step)

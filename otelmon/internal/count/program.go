@@ -30,6 +30,8 @@ type Program struct {
 	flights flights
 	// numbers are those of the span or event that a sequence is reading.
 	numbers []symbol.Number
+	// pauses are those of [Sequence.PauseAt] that are still to come.
+	pauses []symbol.Instant
 	// explains says that some trials can count against a goal.
 	explains bool
 	book     *contrast.Book

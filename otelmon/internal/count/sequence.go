@@ -13,10 +13,6 @@ import (
 // It goes by two times. A trial is filed under Seen, which is on the program's clock,
 // and within goes by the timestamps of the steps.
 type Sequence struct {
-	// Pauses are the timestamps, in order, at which the next Read passes from one request
-	// to another.
-	Pauses []symbol.Instant
-
 	// Seen is when the next steps were seen.
 	Seen symbol.Instant
 	// Sample is how they were sampled.
@@ -134,12 +130,16 @@ func (s *Sequence) gap(events int64) {
 func (s *Sequence) Pause() {
 	s.file()
 	s.story.Pause()
-	s.Pauses = nil
+	s.program.pauses = nil
 	s.linger()
 	for i := range s.open {
 		s.progress(&s.open[i], s.latest)
 	}
 }
+
+// PauseAt gives the timestamps, in order, at which the steps up to the next Pause pass from
+// one request to another.
+func (s *Sequence) PauseAt(pauses []symbol.Instant) { s.program.pauses = pauses }
 
 // linger notes that the open trials have outlasted a request.
 func (s *Sequence) linger() {

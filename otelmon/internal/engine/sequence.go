@@ -166,7 +166,7 @@ func (k *keyed) count(s *sequence, run []piece) {
 	for i := range run {
 		s.state.Request(new(k.engine.describe(run[i].origin, &run[i].forest, s.unsampled)), steps)
 	}
-	s.state.Pauses = pausesIn(run)
+	s.state.PauseAt(pausesIn(run))
 	s.state.Read(steps, k.sorter.Measures)
 	s.state.Pause()
 	if hasGap(steps) {
