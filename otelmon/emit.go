@@ -19,11 +19,16 @@ import (
 // or one of recorded spans. Outside any, Emit does nothing: see [Observer.Emit].
 // It is safe for concurrent use.
 func Emit(ctx context.Context, name string, attrs ...attribute.KeyValue) {
-	engine.Serving(ctx, func(e *engine.Engine) { e.Emit(ctx, name, attrs) })
+	observing(ctx, func(e *engine.Engine) { e.Emit(ctx, name, attrs) })
+}
+
+// observing yields each engine that has the request in ctx.
+func observing(ctx context.Context, yield func(*engine.Engine)) {
+	engine.Serving(ctx, yield)
 	if span := trace.SpanFromContext(ctx); span.SpanContext().IsValid() {
 		for _, e := range running.list() {
 			if e.Follows(ctx, span) {
-				e.Emit(ctx, name, attrs)
+				yield(e)
 			}
 		}
 	}

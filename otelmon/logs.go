@@ -17,10 +17,9 @@ import (
 // a request it joins its key's sequence or the stream, or else is a sequence by
 // itself. One in an unsampled trace that no middleware sees is then left out.
 //
-// The processor reads every record that it is given, and asks loggers for those
-// of severity from or above. With [log.SeverityUndefined] it asks for none, and
-// so leaves the application's level filter alone, but then needs another
-// processor beside it that does ask.
+// The processor asks for and reads the records of severity from or above, and
+// those without a severity. With [log.SeverityUndefined] it asks for none, and
+// reads all that another processor beside it asks for.
 //
 // Shutting down the processor does not shut down the observer.
 func (o *Observer) LogProcessor(from log.Severity) sdklog.Processor {
@@ -34,11 +33,14 @@ type logProcessor struct {
 }
 
 func (p *logProcessor) Enabled(_ context.Context, param sdklog.EnabledParameters) bool {
-	return p.from != log.SeverityUndefined && (param.Severity >= p.from || param.Severity == log.SeverityUndefined)
+	return p.from != log.SeverityUndefined && p.takes(param.Severity)
 }
 
+func (p *logProcessor) takes(s log.Severity) bool { return s >= p.from || s == log.SeverityUndefined }
+
 func (p *logProcessor) OnEmit(ctx context.Context, record *sdklog.Record) error {
-	if !p.engine.Rules().ReadsEvents() {
+	// Any other processor can have enabled the record.
+	if !p.takes(record.Severity()) || !p.engine.Rules().ReadsEvents() {
 		return nil
 	}
 	attrs := p.buffers.Get().(*[]attribute.KeyValue)
@@ -49,6 +51,7 @@ func (p *logProcessor) OnEmit(ctx context.Context, record *sdklog.Record) error 
 	event := rules.Event{
 		TraceID: record.TraceID(), SpanID: record.SpanID(), Name: record.EventName(),
 		Time: record.Timestamp(), Attributes: *attrs, DroppedAttributes: record.DroppedAttributes(),
+		Severity: rules.Severity(int(record.Severity()), record.SeverityText()), Resource: record.Resource(),
 	}
 	if event.Name == "" {
 		event.Name = event.Attribute(rules.EventNameKey).AsString()

@@ -2,38 +2,43 @@ package otelmon
 
 import (
 	"context"
-	"errors"
-	"io"
 	"net/http"
+	"slices"
 	"strings"
-	"sync/atomic"
 
-	"github.com/felixge/httpsnoop"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/propagation"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/wire"
 )
 
 // Middleware makes a request of each call of next, whatever the sampling, and
-// lets its handlers use [Emit]. It acts as the entry span, with the name
-// "GET /cart/{id}" and the attributes http.request.method, http.route and
-// http.response.status_code. A status code from 500 on is an error, and so is a
-// panic, which is passed on. The ResponseWriter keeps all its abilities.
+// lets its handlers use [Emit]. It acts as the entry span, with a name such as
+// "GET /cart/{id}" and the attributes that otelhttp writes. The ResponseWriter
+// keeps all its abilities.
 //
-// It can be inside or outside otelhttp, with the observer as a span processor or
-// not, and a request counts once.
+// A request is an error if its client saw one: a status code from 500 on, a gRPC
+// code that blames the server, a panic, which is passed on, or an answer that came
+// too late for the server's WriteTimeout, an [http.TimeoutHandler] or the deadline
+// of an RPC. A client that leaves is no error.
 //
-// The route is the pattern that an [http.ServeMux] leaves in the request, never
-// the raw path. A handler in between that copies the request, as otelhttp does,
-// hides the pattern, and then only a recorded span can tell it. So wrap the mux
-// itself. Wrapping both the mux and the outermost handler also counts once.
+// The route is that of [SetRoute], or else the pattern that the router leaves in
+// the request, never the raw path. A handler in between that copies the request,
+// as otelhttp and most authentication do, hides the pattern. So wrap both the
+// router and the outermost handler.
+//
+// However often it is applied, inside or outside otelhttp, with the observer as a
+// span processor or not, a request counts once.
 func (o *Observer) Middleware(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		call := o.engine.ServeHTTP(r.Context())
-		inner := r.WithContext(call)
-		status := new(responseStatus)
+		x := &exchange{call: o.engine.ServeHTTP(r.Context())}
+		inner := r.WithContext(x.call)
+		if r.Body != nil && r.Body != http.NoBody && x.call.Wants(string(wire.RequestSize)) {
+			x.body = &wire.Body{ReadCloser: r.Body}
+			inner.Body = x.body
+		}
 		returned := false
 		defer func() {
 			// The handlers around this one and the server look for these.
@@ -43,96 +48,78 @@ func (o *Observer) Middleware(next http.Handler) http.Handler {
 			if inner.MultipartForm != r.MultipartForm {
 				r.MultipartForm = inner.MultipartForm
 			}
-			o.finishHTTP(call, inner, status.final(call, returned), returned)
+			x.end(r, returned)
 		}()
-		next.ServeHTTP(status.watch(w), inner)
+		next.ServeHTTP(x.response.Watch(w, r), inner)
 		returned = true
 	})
 }
 
-func (o *Observer) finishHTTP(call *engine.Call, r *http.Request, code int, returned bool) {
-	method := knownMethod(r.Method)
-	attrs := []attribute.KeyValue{rules.HTTPMethod.String(method), rules.HTTPStatusCode.Int(code)}
-	outcome := engine.Outcome{Name: method, Failed: code >= http.StatusInternalServerError || !returned}
-	if method == otherMethod {
-		outcome.Name = "HTTP"
+// SetRoute gives the request in ctx its route, from any depth, for a router that
+// leaves no pattern in the request. Give a pattern such as "/cart/:id", never the
+// raw path, and before the handler runs, which may time out or panic. The last
+// call counts, and an empty pattern is ignored. Like [Emit], it writes nothing to
+// a trace, and does nothing outside a request.
+func SetRoute(ctx context.Context, pattern string) {
+	if pattern != "" {
+		observing(ctx, func(e *engine.Engine) { e.SetRoute(ctx, pattern) })
 	}
-	// A pattern is "[method ][host]/path". For a CONNECT request that it
-	// redirects, the mux leaves the raw path in its place.
-	if at := strings.IndexByte(r.Pattern, '/'); at >= 0 && (method != http.MethodConnect || code/100 != 3) {
-		outcome.Route = r.Pattern[at:]
-		if r.Pattern[:at] == outcome.Name+" " {
-			outcome.Name = r.Pattern
-		} else {
-			outcome.Name += " " + r.Pattern[at:]
+}
+
+// SetFailed makes the request in ctx an error, for a failure that its status code
+// hides, as in a stream that has begun or in GraphQL. Like [Emit], it writes
+// nothing to a trace, and does nothing outside a request.
+func SetFailed(ctx context.Context) {
+	observing(ctx, func(e *engine.Engine) { e.SetFailed(ctx) })
+}
+
+// exchange is one pass of a request through the middleware.
+type exchange struct {
+	call     *engine.Call
+	response wire.Response
+	body     *wire.Body // nil unless a rule reads its size
+
+	method, pattern string
+}
+
+func (x *exchange) end(r *http.Request, returned bool) {
+	x.call.Stop()
+	x.method, x.pattern = wire.Method(r), r.Pattern
+	// chi's own record is whole, where a mounted router had a copy of the request.
+	if x.pattern == "" || strings.HasSuffix(x.pattern, "/*") {
+		if whole := x.call.RoutePattern(); strings.HasPrefix(whole, strings.TrimSuffix(x.pattern, "/*")) {
+			x.pattern = whole
 		}
 	}
-	call.Finish(outcome, propagation.HeaderCarrier(r.Header), attrs)
-}
-
-const otherMethod = "_OTHER"
-
-// knownMethod keeps a client from inventing values.
-func knownMethod(method string) string {
-	switch method {
-	case http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodPatch,
-		http.MethodDelete, http.MethodConnect, http.MethodOptions, http.MethodTrace:
-		return method
-	default:
-		return otherMethod
+	var room [16]attribute.KeyValue
+	attrs := append(room[:0], rules.HTTPMethod.String(x.method))
+	if x.call.WantsDetails() {
+		attrs = wire.AppendRequest(attrs, r, x.call.Wants)
 	}
-}
-
-// responseStatus is the status code that a handler has sent, or zero.
-type responseStatus struct{ code atomic.Int32 }
-
-// sent notes a code. The first counts, but for the informational ones.
-func (s *responseStatus) sent(code int) {
-	if s.code.Load() == 0 && (code >= http.StatusOK || code == http.StatusSwitchingProtocols) {
-		s.code.Store(int32(code))
+	if x.body != nil && x.body.Bytes.Load() > 0 {
+		attrs = append(attrs, wire.RequestSize.Int64(x.body.Bytes.Load()))
 	}
-}
-
-// final returns the code that the client gets. A handler that has sent nothing by
-// its deadline has been answered for, as [http.TimeoutHandler] does.
-func (s *responseStatus) final(ctx context.Context, returned bool) int {
-	switch code := int(s.code.Load()); {
-	case code != 0:
-		return code
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return http.StatusServiceUnavailable
-	case returned:
-		return http.StatusOK
-	default:
-		return http.StatusInternalServerError
+	answer, final := x.response.End(returned)
+	if final {
+		x.finish(answer, r.Header, attrs)
+		return
 	}
+	header, kept := http.Header{"Baggage": slices.Clone(r.Header["Baggage"])}, append([]attribute.KeyValue(nil), attrs...)
+	x.response.Await(func(answer wire.Answer) { x.finish(answer, header, kept) })
 }
 
-func (s *responseStatus) watch(w http.ResponseWriter) http.ResponseWriter {
-	return httpsnoop.Wrap(w, httpsnoop.Hooks{
-		WriteHeader: func(next httpsnoop.WriteHeaderFunc) httpsnoop.WriteHeaderFunc {
-			return func(code int) { next(code); s.sent(code) }
-		},
-		Write: func(next httpsnoop.WriteFunc) httpsnoop.WriteFunc {
-			return func(b []byte) (int, error) {
-				n, err := next(b)
-				if s.sent(http.StatusOK); errors.Is(err, http.ErrHandlerTimeout) {
-					s.code.Store(http.StatusServiceUnavailable)
-				}
-				return n, err
-			}
-		},
-		ReadFrom: func(next httpsnoop.ReadFromFunc) httpsnoop.ReadFromFunc {
-			return func(src io.Reader) (int64, error) {
-				n, err := next(src)
-				if n > 0 {
-					s.sent(http.StatusOK)
-				}
-				return n, err
-			}
-		},
-		Flush: func(next httpsnoop.FlushFunc) httpsnoop.FlushFunc {
-			return func() { s.sent(http.StatusOK); next() }
-		},
-	})
+func (x *exchange) finish(answer wire.Answer, header http.Header, attrs []attribute.KeyValue) {
+	attrs = append(attrs, rules.HTTPStatusCode.Int(answer.Code))
+	if answer.Bytes > 0 && x.call.Wants(string(wire.ResponseSize)) {
+		attrs = append(attrs, wire.ResponseSize.Int64(answer.Bytes))
+	}
+	outcome := engine.Outcome{Name: x.method, Failed: answer.Failed}
+	if x.method == wire.OtherMethod {
+		outcome.Name = "HTTP"
+	}
+	// For a CONNECT request that it redirects, the mux leaves the raw path as the pattern.
+	if x.method != http.MethodConnect || answer.Code/100 != 3 {
+		outcome.Pattern = x.pattern
+	}
+	x.call.Finish(outcome, propagation.HeaderCarrier(header), attrs)
 }

@@ -3,10 +3,11 @@
 // [otelmon.Emit] for its handlers, and counted once beside otelgrpc.
 //
 // The route is the full method, such as "shop.Payments/Charge", and rules can
-// read the attribute rpc.response.status_code, such as "UNAVAILABLE". As in
-// otelgrpc, the status is error for the codes that blame the server: Unknown,
+// read the attributes that otelgrpc writes, such as rpc.response.status_code. As
+// there, the status is error for the codes that blame the server: Unknown,
 // DeadlineExceeded, Unimplemented, Internal, Unavailable and DataLoss. So it is
-// for a panic, which is passed on.
+// for a panic, which is passed on. A call that outlasts its client's deadline is
+// DeadlineExceeded, whatever the handler returns.
 package otelmongrpc
 
 import (
@@ -18,12 +19,12 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 
 	"github.com/otelmon/otelmon-go/otelmon"
+	"github.com/otelmon/otelmon-go/otelmon/internal/wire"
 )
-
-const statusCodeKey = attribute.Key("rpc.response.status_code")
 
 // UnaryServerInterceptor returns the interceptor for unary calls.
 func UnaryServerInterceptor(o *otelmon.Observer) grpc.UnaryServerInterceptor {
@@ -47,12 +48,50 @@ func StreamServerInterceptor(o *otelmon.Observer) grpc.StreamServerInterceptor {
 }
 
 func serve(ctx context.Context, o *otelmon.Observer, method string, handler func(context.Context) error) error {
-	ctx, request := o.StartRequest(ctx, strings.TrimPrefix(method, "/"), incoming{ctx})
+	method = strings.TrimPrefix(method, "/")
+	deadline := watchDeadline(ctx)
+	ctx, request := o.StartRequest(ctx, method, incoming{ctx})
 	result := codes.Internal // unless the handler returns
-	defer func() { request.End(blamesServer(result), statusCodeKey.String(code.Code(result).String())) }()
+	defer func() {
+		if deadline.Missed() {
+			result = codes.DeadlineExceeded
+		}
+		var room [5]attribute.KeyValue
+		attrs := append(room[:0], attribute.String("rpc.system.name", "grpc"), attribute.String("rpc.method", method),
+			attribute.String("rpc.response.status_code", code.Code(result).String()))
+		request.End(wire.BlamesServer(uint32(result)), appendAddress(ctx, attrs)...)
+	}()
 	err := handler(ctx)
 	result = codeOf(err)
 	return err
+}
+
+// watchDeadline watches the client's deadline, if it has one. That is in the
+// stream's own context: an interceptor may have put an earlier one in ctx.
+func watchDeadline(ctx context.Context) *wire.Deadline {
+	if stream, ok := grpc.ServerTransportStreamFromContext(ctx).(interface{ Context() context.Context }); ok {
+		ctx = stream.Context()
+	}
+	if at, ok := ctx.Deadline(); ok {
+		return wire.WatchDeadline(ctx, at)
+	}
+	return nil
+}
+
+// appendAddress appends the server's address, if a rule of the request in ctx reads it.
+func appendAddress(ctx context.Context, attrs []attribute.KeyValue) []attribute.KeyValue {
+	const addressKey, portKey = "server.address", "server.port"
+	if call, ok := ctx.(interface{ Wants(string) bool }); !ok || !call.Wants(addressKey) && !call.Wants(portKey) {
+		return attrs
+	}
+	p, ok := peer.FromContext(ctx)
+	if !ok || p.LocalAddr == nil {
+		return attrs
+	}
+	if host, port := wire.SplitAddress(p.LocalAddr.String()); port > 0 {
+		return append(attrs, attribute.String(addressKey, host), attribute.Int(portKey, port))
+	}
+	return append(attrs, attribute.String(addressKey, p.LocalAddr.String()))
 }
 
 // codeOf returns the code that the server sends for a handler's error.
@@ -61,15 +100,6 @@ func codeOf(err error) codes.Code {
 		return s.Code()
 	}
 	return status.FromContextError(err).Code()
-}
-
-func blamesServer(c codes.Code) bool {
-	switch c {
-	case codes.Unknown, codes.DeadlineExceeded, codes.Unimplemented, codes.Internal, codes.Unavailable, codes.DataLoss:
-		return true
-	default:
-		return false
-	}
 }
 
 type stream struct {

@@ -46,6 +46,7 @@ type requestState struct {
 	isServer bool
 	// name is that of a server span as it started, and "" for a consumer span.
 	name string
+	told told
 	// entryRead says that rules have read the entry span, so no middleware can join.
 	entryRead bool
 	// unsampled says that the request has a trace which nobody records.

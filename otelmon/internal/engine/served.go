@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -40,6 +41,10 @@ type Call struct {
 	finished bool // under the request's lock
 	began    markov.Instant
 	start    time.Time
+	// elapsed is the time that the call took, once stopped.
+	elapsed time.Duration
+	stopped bool
+	router  atomic.Pointer[router]
 }
 
 type callKey struct{}
@@ -49,7 +54,9 @@ func (c *Call) Value(key any) any {
 	if _, ok := key.(callKey); ok {
 		return c
 	}
-	return c.Context.Value(key)
+	value := c.Context.Value(key)
+	c.noteRouter(value)
+	return value
 }
 
 func callIn(ctx context.Context) *Call {
@@ -161,19 +168,17 @@ func (e *Engine) timestamp(ctx context.Context) time.Time {
 
 // Outcome is what a middleware knows when its handler has returned.
 type Outcome struct {
-	// Name is what a tracer would call the span.
+	// Name is what a tracer would call the span, without the route.
 	Name   string
 	Failed bool
-	// Route is that of an HTTP request, if known. The innermost call that knows
-	// it gives it, with the name.
-	Route string
+	// Pattern is the router's, if known. The innermost call that knows it gives it.
+	Pattern string
 }
 
 // Finish ends the call. The request goes on until its spans have ended. header, if not
 // nil, has the baggage of a request whose context lacks it. attrs are copied.
 func (c *Call) Finish(o Outcome, header propagation.TextMapCarrier, attrs []attribute.KeyValue) {
 	e := c.engine
-	elapsed := time.Duration(e.clock() - c.began)
 	var bag baggage.Baggage
 	if e.cfg.Key.ReadsBaggage() {
 		if bag = baggage.FromContext(c.Context); bag.Len() == 0 && header != nil {
@@ -193,14 +198,15 @@ func (c *Call) Finish(o Outcome, header propagation.TextMapCarrier, attrs []attr
 	if h.baggage.Len() == 0 {
 		h.baggage = bag
 	}
-	if h.route == "" && (o.Route != "" || !c.nested) {
-		h.served.Name, h.route = o.Name, o.Route
+	if h.pattern == "" {
+		h.pattern = o.Pattern
 	}
 	if !h.returned {
 		h.served.Failed = h.served.Failed || o.Failed
 	}
 	if !c.nested {
-		h.returned, h.start, h.elapsed = true, c.start, elapsed
+		c.Stop()
+		h.served.Name, h.returned, h.start, h.elapsed = o.Name, true, c.start, c.elapsed
 		h.served.Attributes = append(h.served.Attributes, attrs...)
 	}
 	r.open--
@@ -213,7 +219,7 @@ type halves struct {
 	span rules.Span
 
 	served   rules.Served
-	route    string
+	pattern  string
 	returned bool
 	start    time.Time
 	elapsed  time.Duration
@@ -239,9 +245,8 @@ func (h *halves) reset() {
 // attributes win over the span's, so that they are the same whether or not the
 // request is sampled. It has failed if either says so.
 func (h *halves) addEntry(set *rules.Set, r *request) {
-	if h.route != "" {
-		h.served.Attributes = append(h.served.Attributes, rules.HTTPRoute.String(h.route))
-	}
+	h.served.Failed = h.served.Failed || r.told.failed
+	h.addRoute(r)
 	span := &h.span
 	if !span.Entry {
 		*span = rules.Span{

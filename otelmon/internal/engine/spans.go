@@ -221,6 +221,8 @@ func (e *Engine) EndSpan(ended sdktrace.ReadOnlySpan) {
 	var served *rules.Served
 	if r.served {
 		served = &notEntry
+	} else if span.Entry {
+		r.told.amend(&span)
 	}
 	switch {
 	case r.served && span.Entry:

@@ -22,6 +22,7 @@ type Set struct {
 	key                KeyRule
 	keyed              bool
 	wanted             map[string]bool
+	wantsAll, details  bool
 
 	awaited []awaited
 	panics  atomic.Int64
@@ -60,6 +61,8 @@ func Compile(program *markov.Program, n int, list []Rule, key KeyRule) (*Set, er
 		c.plain = r.Source == Attr && !c.limited && !r.EntryOnly && c.labels == nil && r.Map == nil && r.Other == nil
 		s.file(c)
 	}
+	s.wantsAll = s.wantsAll || key.Func != nil
+	s.details = s.details || s.wantsAll || key.Attribute != ""
 	for m := range n {
 		if err := s.checkValues(program.NamedSymbols(m)); err != nil {
 			return nil, err
@@ -81,20 +84,25 @@ func (s *Set) file(c *compiled) {
 	} else if c.readsSpans() {
 		s.own = append(s.own, c)
 	}
+	s.wantsAll = s.wantsAll || c.Source == SpanFunc || c.Where != nil
 	switch c.Source {
 	case Attr, Resource:
-		s.wanted[c.Attribute] = true
+		s.wanted[c.Attribute], s.details = true, true
 	case Route, Status, Result:
-		for _, k := range []attribute.Key{HTTPMethod, oldHTTPMethod, HTTPRoute, HTTPStatusCode} {
+		for _, k := range conventions {
 			s.wanted[string(k)] = true
 		}
 	default:
 	}
 }
 
-// Wants reports whether a rule other than a Go function reads the attribute, so
-// that a caller can spare itself converting the others.
-func (s *Set) Wants(attribute string) bool { return s.wanted[attribute] }
+// Wants reports whether a rule or the key may read the attribute, so that a caller
+// can spare itself converting the others. A Go function may read any.
+func (s *Set) Wants(attribute string) bool { return s.wantsAll || s.wanted[attribute] }
+
+// WantsDetails reports whether any attribute is read, besides those that give a
+// route and a status.
+func (s *Set) WantsDetails() bool { return s.details }
 
 // ReadsEvents reports whether an event can give a symbol or a key.
 func (s *Set) ReadsEvents() bool { return len(s.events) > 0 || s.keyed && !s.key.Trace }

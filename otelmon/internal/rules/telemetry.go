@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -48,6 +47,10 @@ type Event struct {
 	Name       string
 	Time       time.Time
 	Attributes []attribute.KeyValue
+	// Severity and Resource are set on log records. The severity is a word such
+	// as "info" or "error".
+	Severity string
+	Resource *resource.Resource
 	// Baggage is set where sequences are keyed by baggage or by a function.
 	Baggage baggage.Baggage
 
@@ -79,53 +82,4 @@ func find(attrs []attribute.KeyValue, key attribute.Key) *attribute.Value {
 // and every server or consumer span.
 func IsEntry(kind trace.SpanKind, hasLocalParent bool) bool {
 	return !hasLocalParent || kind == trace.SpanKindServer || kind == trace.SpanKindConsumer
-}
-
-// Attributes of the semantic conventions that rules interpret.
-const (
-	HTTPMethod     = attribute.Key("http.request.method")
-	HTTPRoute      = attribute.Key("http.route")
-	HTTPStatusCode = attribute.Key("http.response.status_code")
-	// EventNameKey names a log record whose event name is empty.
-	EventNameKey = attribute.Key("event.name")
-
-	oldHTTPMethod = attribute.Key("http.method")
-)
-
-const (
-	valueOK      = "ok"
-	valueError   = "error"
-	valueInvalid = "invalid"
-	// UnknownRoute is the route of an HTTP request that matched no pattern.
-	UnknownRoute = "unknown"
-)
-
-// route is the attribute http.route. otelhttp leaves that out around a mux, and
-// names the span "GET /cart" instead. Outside HTTP the route is the span's name.
-func route(name string, attrs []attribute.KeyValue) string {
-	if r := lookup(attrs, HTTPRoute).AsString(); r != "" {
-		return r
-	}
-	if find(attrs, HTTPMethod) == nil && find(attrs, oldHTTPMethod) == nil {
-		return name
-	}
-	if at := strings.IndexByte(name, '/'); at == 0 || at > 0 && name[at-1] == ' ' {
-		return name[at:]
-	}
-	return UnknownRoute
-}
-
-func result(s *Span) string {
-	if s.Failed || panicked(s) {
-		return valueError
-	}
-	return valueOK
-}
-
-// panicked recognises a handler's panic under otelhttp, which sets neither a
-// status nor a status code then, while the SDK adds an exception event.
-func panicked(s *Span) bool {
-	return len(s.Events) > 0 && s.Events[len(s.Events)-1].Name == "exception" &&
-		s.Kind == trace.SpanKindServer &&
-		find(s.Attributes, HTTPMethod) != nil && find(s.Attributes, HTTPStatusCode) == nil
 }
