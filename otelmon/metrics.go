@@ -19,6 +19,7 @@ type exporter struct {
 	observer    atomic.Pointer[Observer]
 	finished    atomic.Pointer[time.Time]
 	serial      int64
+	names       *namer
 	instruments [len(series.Metrics)]metric.Observable
 }
 
@@ -45,8 +46,12 @@ func export(o *Observer, provider metric.MeterProvider) (*exporter, error) {
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
+	x.names = newNamer(provider)
 	// The callback of an instrument's options would be ignored for a second observer.
 	_, err := meter.RegisterCallback(x.observe, x.instruments[:]...)
+	if err != nil {
+		x.names.leave()
+	}
 	return x, err
 }
 
@@ -56,7 +61,10 @@ var exporters atomic.Int64
 // linger is how long final values stay, so that every reader gets them.
 const linger = time.Minute
 
-func (x *exporter) finish() { x.finished.Store(new(time.Now())) }
+func (x *exporter) finish() {
+	x.finished.Store(new(time.Now()))
+	x.names.leave()
+}
 
 // spent reports whether this collection is the last. A newer observer may be this
 // one's successor, with monitors of the same names.
@@ -78,7 +86,7 @@ func (x *exporter) observe(_ context.Context, to metric.Observer) error {
 		report := o.engine.Report()
 		o.warnings.log(report)
 		for _, p := range series.Points(o.engine, report) {
-			attrs := metric.WithAttributes(p.Attributes...)
+			attrs := metric.WithAttributes(x.names.label(p.Attributes)...)
 			if series.Metrics[p.Metric].Kind == series.FloatGauge {
 				to.ObserveFloat64(x.instruments[p.Metric].(metric.Float64Observable), p.Value, attrs)
 			} else {

@@ -3,14 +3,12 @@ package integration
 import (
 	"context"
 	"fmt"
-	"net"
 	"testing"
 	"time"
 
 	"go.opentelemetry.io/contrib/instrumentation/google.golang.org/grpc/otelgrpc"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials/insecure"
 	health "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
@@ -48,19 +46,9 @@ func (moody) Watch(r *health.HealthCheckRequest, s health.Health_WatchServer) er
 
 // serveGRPC returns a client, and a function that waits for the server to finish.
 func serveGRPC(t *testing.T, opts ...grpc.ServerOption) (health.HealthClient, func()) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
 	s := grpc.NewServer(append(opts, grpc.WaitForHandlers(true))...)
 	health.RegisterHealthServer(s, moody{})
-	go func() { _ = s.Serve(listener) }()
-	conn, err := grpc.NewClient(listener.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy())
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = conn.Close(); s.Stop() })
-	return health.NewHealthClient(conn), s.GracefulStop
+	return health.NewHealthClient(dial(t, s)), s.GracefulStop
 }
 
 func intercept(mon *otelmontest.Observer) []grpc.ServerOption {
@@ -111,15 +99,7 @@ func TestGRPCPanicCodeAndBaggage(t *testing.T) {
 	mon := otelmontest.New(t, otelmon.WithSymbols(otelmon.Status(), otelmon.Attr("rpc.response.status_code").As("code")),
 		otelmon.WithKey(otelmon.BaggageKey("session"), time.Minute),
 		otelmon.WithMonitor("visit", "P(status=ok code=NOT_FOUND status=error code=INTERNAL END)"))
-	recovering := grpc.ChainUnaryInterceptor(func(ctx context.Context, req any, _ *grpc.UnaryServerInfo, next grpc.UnaryHandler) (_ any, err error) {
-		defer func() {
-			if recover() != nil {
-				err = status.Error(codes.Aborted, "recovered")
-			}
-		}()
-		return next(ctx, req)
-	})
-	client, finish := serveGRPC(t, append([]grpc.ServerOption{recovering}, intercept(mon)...)...)
+	client, finish := serveGRPC(t, append([]grpc.ServerOption{recovering(codes.Aborted)}, intercept(mon)...)...)
 	ctx := metadata.AppendToOutgoingContext(t.Context(), "baggage", "session=one")
 	_, _ = client.Check(ctx, &health.HealthCheckRequest{Service: "missing"})
 	if _, err := client.Check(ctx, &health.HealthCheckRequest{Service: "panic"}); status.Code(err) != codes.Aborted {

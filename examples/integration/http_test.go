@@ -69,7 +69,6 @@ func shop(tp trace.TracerProvider, logger *slog.Logger) *http.ServeMux {
 
 func TestWaysIn(t *testing.T) {
 	const all, sampled = requests, requests / 100
-	type wrap func(http.Handler) http.Handler
 	for _, c := range []struct {
 		name  string
 		stack func(mon, otel wrap, mux http.Handler) http.Handler

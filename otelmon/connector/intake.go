@@ -81,6 +81,9 @@ func (in *intake) span(span ptrace.Span) *otlp.Trace {
 	in.seek(trace.TraceID(span.TraceID()))
 	spanID := span.SpanID()
 	id := binary.BigEndian.Uint64(spanID[:])
+	if span.Kind() == ptrace.SpanKindServer {
+		id = ^id // with B3 it has the id of its client span, and is no repeat of that
+	}
 	if t := in.trace; t != nil {
 		t.spans = append(t.spans, id)
 		t.hasRoot = t.hasRoot || span.ParentSpanID().IsEmpty()

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/config"
 	"github.com/otelmon/otelmon-go/otelmon/internal/input"
@@ -29,7 +28,8 @@ standard input.
                        the symbol COLUMN=cell
   otlp   .json .jsonl  a trace is a sequence, or all with the same --key ATTRIBUTE.
                        Each --symbol is name (the default), status, result
-                       (<name>=ok or =error), events, or an attribute`
+                       (<name>=ok or =error), events, span.kind, log.severity,
+                       or an attribute`
 
 // A file gets a larger alphabet than a service, unless a configuration is being
 // tried on it.
@@ -192,8 +192,7 @@ func spanRules(name string) []rules.Rule {
 	if part, ok := parts[name]; ok {
 		return []rules.Rule{{Source: part}}
 	}
-	lacksIt := func(s rules.Span) bool { return s.Attribute(attribute.Key(name)).Type() == attribute.EMPTY }
-	return []rules.Rule{{Source: rules.Attr, Attribute: name}, {Source: rules.Resource, Attribute: name, Where: lacksIt}}
+	return []rules.Rule{{Source: rules.Attr, Attribute: name, OrResource: true}}
 }
 
 func needsClock(spec markov.Spec) bool {

@@ -91,7 +91,7 @@ func TestEveryField(t *testing.T) {
 	for _, list := range []any{got.Rules, got.Specs, []markov.Prior{*got.Specs[0].Prior}} {
 		values := reflect.ValueOf(list)
 		for field := range values.Type().Elem().Fields() {
-			set := field.Type.Kind() == reflect.Func
+			set := field.Type.Kind() == reflect.Func || field.Name == "OrResource" // which is for --symbol
 			for _, v := range values.Seq2() {
 				set = set || !v.FieldByIndex(field.Index).IsZero()
 			}

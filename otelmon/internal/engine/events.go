@@ -79,7 +79,10 @@ func (e *Engine) addEvent(ctx context.Context, event *rules.Event, toEntry bool)
 
 	f := e.getScratch()
 	defer e.putScratch(f)
-	e.rules.AddEvent(f, parent, event, m.request != nil && (parent.Span == tree.Entry.Span || m.entry))
+	e.rules.AddEvent(f, parent, event, rules.Scene{
+		Entry: m.request != nil && (parent.Span == tree.Entry.Span || m.entry),
+		Alone: call == nil && !event.SpanID.IsValid(),
+	})
 	span := trace.SpanFromContext(ctx)
 	if f.Len() == 0 || e.add(m.handle, f, 0, !inSpan && isUnsampled(span)) {
 		return
@@ -131,7 +134,7 @@ func (e *Engine) readAll(attrs []attribute.KeyValue) *tree.Forest {
 	event := rules.Event{Time: e.timestamp(context.Background())}
 	for i := range attrs {
 		event.Attributes = attrs[i : i+1]
-		e.rules.AddEvent(f, tree.ID{}, &event, true)
+		e.rules.AddEvent(f, tree.ID{}, &event, rules.Scene{Entry: true})
 	}
 	return f
 }

@@ -12,6 +12,7 @@ package otlp
 import (
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -36,11 +37,12 @@ type Trace struct {
 	forest tree.Forest
 	end    markov.Instant
 
-	// Whether a rule for entry spans reads a log record depends on the record's
-	// span, which usually arrives later. With such a rule, records wait here.
+	// Whether a rule for entry spans or the resource reads a log record depends on
+	// the record's span, which usually arrives later. With such a rule, records wait here.
 	records []rules.Event
 	entries []uint64
 	waiting int // the size of records
+	hasSpan bool
 }
 
 // Size returns the number of spans, events and symbols held, which measures memory.
@@ -56,7 +58,7 @@ func (t *Trace) End() markov.Instant { return t.end }
 func (t *Trace) Reset() {
 	t.forest.Reset()
 	clear(t.records)
-	t.end, t.waiting, t.records, t.entries = 0, 0, t.records[:0], t.entries[:0]
+	t.end, t.waiting, t.records, t.entries, t.hasSpan = 0, 0, t.records[:0], t.entries[:0], false
 }
 
 // Lookup returns the Trace for one span or log record, or nil to leave that out.
@@ -75,15 +77,20 @@ type Converter struct {
 
 	span  rules.Span
 	attrs []attribute.KeyValue
+	// dropsOldest says that the current resource's SDK is known to drop the oldest events.
+	dropsOldest bool
 }
+
+var sorters = sync.Pool{New: func() any { return new(tree.Sorter) }}
 
 // NewConverter returns a Converter for set, which was compiled from list.
 func NewConverter(set *rules.Set, list []rules.Rule) *Converter {
 	c := &Converter{set: set, readsAll: set.ReadsEvents(), readsResource: set.Needs().Resource}
 	for _, r := range list {
-		c.holdsRecords = c.holdsRecords || r.EntryOnly && (r.Source == rules.Attr || r.Source == rules.EventName || r.Source == rules.EventFunc)
+		c.holdsRecords = c.holdsRecords || r.Source == rules.Resource || r.OrResource || r.EntryOnly && (r.Source == rules.Attr || r.Source == rules.EventName || r.Source == rules.EventFunc)
 		c.readsAll = c.readsAll || r.Source == rules.Route || r.Source == rules.SpanFunc || r.Where != nil
 	}
+	c.holdsRecords = c.holdsRecords && set.ReadsEvents()
 	return c
 }
 
@@ -96,11 +103,9 @@ func (c *Converter) Traces(batch ptrace.Traces, lookup Lookup) (invalid int) {
 // Spans is Traces with a lookup that sees the whole span.
 func (c *Converter) Spans(batch ptrace.Traces, lookup func(ptrace.Span) *Trace) (invalid int) {
 	for _, rs := range batch.ResourceSpans().All() {
-		var res *resource.Resource
-		if c.readsResource {
-			c.attrs = c.attrs[:0]
-			res = resource.NewSchemaless(c.attributes(rs.Resource().Attributes())...)
-		}
+		res := c.resource(rs.Resource())
+		language, ok := rs.Resource().Attributes().Get("telemetry.sdk.language")
+		c.dropsOldest = ok && language.Str() == "go"
 		for _, scope := range rs.ScopeSpans().All() {
 			for _, span := range scope.Spans().All() {
 				if span.TraceID().IsEmpty() || span.SpanID().IsEmpty() {
@@ -114,6 +119,15 @@ func (c *Converter) Spans(batch ptrace.Traces, lookup func(ptrace.Span) *Trace) 
 	return invalid
 }
 
+// resource converts a resource, or returns nil if nothing reads it.
+func (c *Converter) resource(from pcommon.Resource) *resource.Resource {
+	if !c.readsResource {
+		return nil
+	}
+	c.attrs = c.attrs[:0]
+	return resource.NewSchemaless(c.attributes(from.Attributes())...)
+}
+
 func (c *Converter) addSpan(t *Trace, from ptrace.Span, res *resource.Resource) {
 	c.attrs = c.attrs[:0]
 	kind := trace.SpanKind(from.Kind()) // the two enumerations agree
@@ -124,6 +138,7 @@ func (c *Converter) addSpan(t *Trace, from ptrace.Span, res *resource.Resource) 
 	s.Start, s.End = time.Unix(0, int64(from.StartTimestamp())), time.Unix(0, int64(from.EndTimestamp()))
 	s.Failed = from.Status().Code() == ptrace.StatusCodeError
 	s.DroppedAttributes, s.DroppedEvents = int(from.DroppedAttributesCount()), int(from.DroppedEventsCount())
+	s.DroppedAnywhere, t.hasSpan = !c.dropsOldest, true
 	s.Attributes, s.Events, s.Resource = nil, s.Events[:0], nil
 	if c.readsAll || kind == trace.SpanKindServer && from.Events().Len() > 0 {
 		s.Attributes, s.Events = c.attributes(from.Attributes()), c.events(from.Events())
@@ -159,17 +174,18 @@ func (c *Converter) Logs(batch plog.Logs, lookup Lookup) {
 		return
 	}
 	for _, rl := range batch.ResourceLogs().All() {
+		res := c.resource(rl.Resource())
 		for _, scope := range rl.ScopeLogs().All() {
 			for _, record := range scope.LogRecords().All() {
 				if t := lookup(trace.TraceID(record.TraceID())); t != nil {
-					c.addRecord(t, record)
+					c.addRecord(t, record, res)
 				}
 			}
 		}
 	}
 }
 
-func (c *Converter) addRecord(t *Trace, from plog.LogRecord) {
+func (c *Converter) addRecord(t *Trace, from plog.LogRecord, res *resource.Resource) {
 	c.attrs = c.attrs[:0]
 	at := from.Timestamp()
 	if at == 0 {
@@ -181,13 +197,19 @@ func (c *Converter) addRecord(t *Trace, from plog.LogRecord) {
 		Name:              eventName(from),
 		Time:              at.AsTime(),
 		Attributes:        c.attributes(from.Attributes()),
+		Resource:          res,
 		DroppedAttributes: int(from.DroppedAttributesCount()),
+	}
+	if c.set.Wants(rules.LogSeverity) {
+		e.Severity = rules.Severity(int(from.SeverityNumber()), from.SeverityText())
 	}
 	t.end = max(t.end, markov.Instant(at))
 	switch {
+	case !e.TraceID.IsValid():
+		c.set.AddEvent(&t.forest, tree.ID{}, &e, rules.Scene{Entry: true, Alone: true})
 	case !c.holdsRecords:
-		c.set.AddEvent(&t.forest, tree.NewID(e.TraceID, e.SpanID), &e, false)
-	case e.Name != "" || len(e.Attributes) > 0 || e.DroppedAttributes > 0:
+		c.set.AddEvent(&t.forest, tree.NewID(e.TraceID, e.SpanID), &e, rules.Scene{})
+	case e.Name != "" || e.Severity != "" || c.set.OnlyAttributes() || len(e.Attributes) > 0 || e.DroppedAttributes > 0:
 		e.Name, e.Attributes = strings.Clone(e.Name), slices.Clone(e.Attributes)
 		t.records = append(t.records, e)
 		t.waiting += recordSize(&e)
@@ -213,18 +235,26 @@ func eventName(record plog.LogRecord) string {
 	return record.EventName()
 }
 
-// Finish returns the spans and events of a complete trace. The forest is t's
-// own. It is empty if t got only log records that gave neither symbol nor key.
+// Finish returns the spans and events of a complete trace, with its holes noted.
+// The forest is t's own. It is empty if t got only log records that gave neither
+// symbol nor key.
 func (c *Converter) Finish(t *Trace) *tree.Forest {
+	c.addWaiting(t, !t.hasSpan)
+	sorter := sorters.Get().(*tree.Sorter)
+	defer sorters.Put(sorter)
+	sorter.FindHoles(&t.forest)
+	return &t.forest
+}
+
+func (c *Converter) addWaiting(t *Trace, alone bool) {
 	slices.Sort(t.entries)
 	for i := range t.records {
 		e := &t.records[i]
 		parent := tree.NewID(e.TraceID, e.SpanID)
 		_, entry := slices.BinarySearch(t.entries, parent.Span)
-		c.set.AddEvent(&t.forest, parent, e, entry || parent.Span == 0)
+		c.set.AddEvent(&t.forest, parent, e, rules.Scene{Entry: entry || parent.Span == 0, Alone: alone})
 	}
 	t.records, t.waiting = nil, 0
-	return &t.forest
 }
 
 // FinishLate is Finish for what came after the rest of its trace. Whether a log
@@ -240,15 +270,16 @@ func (c *Converter) FinishLate(t *Trace) *tree.Forest {
 		}
 		asEntry.Reset()
 		asOther.Reset()
-		c.set.AddEvent(&asEntry, parent, e, true)
-		c.set.AddEvent(&asOther, parent, e, false)
+		c.set.AddEvent(&asEntry, parent, e, rules.Scene{Entry: true})
+		c.set.AddEvent(&asOther, parent, e, rules.Scene{})
 		if len(asEntry.Symbols()) > len(asOther.Symbols()) {
 			at := markov.Instant(e.Time.UnixNano())
 			t.forest.Add(tree.Node{ID: tree.ID{Trace: parent.Trace}, Parent: parent.Span, Start: at, End: at})
 			t.forest.Put(tree.Gap)
 		}
 	}
-	return c.Finish(t)
+	c.addWaiting(t, false)
+	return &t.forest
 }
 
 // attributes converts those that a rule reads, into the end of c.attrs.

@@ -129,6 +129,12 @@ func TestDroppedEventsLeaveAGap(t *testing.T) {
 	span.Events().AppendEmpty().SetName("kept")
 	o := newOneTrace(t, rules.Rule{Source: rules.SpanName}, rules.Rule{Source: rules.EventName})
 	o.Traces(traces, o.lookup)
+	o.expect(t, "a (gap) kept (gap)")
+
+	// Go's SDK is known to drop the oldest.
+	traces.ResourceSpans().At(0).Resource().Attributes().PutStr("telemetry.sdk.language", "go")
+	o.Reset()
+	o.Traces(traces, o.lookup)
 	o.expect(t, "a (gap) kept")
 }
 

@@ -67,8 +67,25 @@ func (s *Set) giving(key string) iter.Seq[*compiled] {
 	}
 }
 
-// awaited is a symbol that a monitor's outcome waits for after a `.*`, with the
-// first two span names that gave it.
+// forgetsSpan reports whether c gives a symbol for every span, whichever it is.
+func (c *compiled) forgetsSpan() bool {
+	return (c.Source == Status || c.Source == Duration) && !c.EntryOnly && !c.limited
+}
+
+// commonplace reports whether nearly any span gives the symbol, as it does status=ok
+// and the shortest duration. To wait for one of those is to wait for nothing.
+func (s *Set) commonplace(sym markov.Symbol) bool {
+	key, value, _ := strings.Cut(s.alphabet.Text(sym), "=")
+	for c := range s.giving(key) {
+		if values, _ := c.values(); c.forgetsSpan() && values[0] == value {
+			return true
+		}
+	}
+	return false
+}
+
+// awaited is a commonplace symbol that a monitor's outcome waits for after a `.*`,
+// with the first two span names that gave it.
 type awaited struct {
 	monitor int
 	symbol  markov.Symbol
@@ -77,7 +94,9 @@ type awaited struct {
 
 func (s *Set) await(monitor int, symbols []markov.Symbol) {
 	for _, sym := range symbols {
-		s.awaited = append(s.awaited, awaited{monitor, sym, new([2]atomic.Pointer[string])})
+		if s.commonplace(sym) {
+			s.awaited = append(s.awaited, awaited{monitor, sym, new([2]atomic.Pointer[string])})
+		}
 	}
 	slices.SortStableFunc(s.awaited, func(a, b awaited) int { return int(a.symbol) - int(b.symbol) })
 }

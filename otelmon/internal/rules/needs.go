@@ -20,7 +20,7 @@ func (s *Set) Needs() Needs {
 		case c.Source == SpanFunc || c.Where != nil:
 			return s.everything()
 		case c.Source == Attr:
-			n.Attributes = true
+			n.Attributes, n.Resource = true, n.Resource || c.OrResource
 		case c.Source == Resource:
 			n.Resource = true
 		case c.Source == Duration:

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
 )
 
 // Unaided reports whether a request without a recorded span shows all symbols of
@@ -48,7 +49,7 @@ func (c *compiled) needsOnly(span *Span, served *Served) bool {
 	case c.Source == SpanName || c.keyedByName():
 		return sameName
 	case c.Source == Attr:
-		return find(served.Attributes, attribute.Key(c.Attribute)) != nil
+		return c.Attribute == SpanKind && span.Kind == trace.SpanKindServer || find(served.Attributes, attribute.Key(c.Attribute)) != nil
 	case c.Source == Route:
 		return route(span.Name, span.Attributes) == route(served.Name, served.Attributes)
 	default:

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/sdk/resource"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
@@ -57,10 +59,13 @@ func (s *Set) readSpan(out output, c *compiled, span *Span, served *Served) {
 	before := len(out.forest.Symbols())
 	switch c.Source {
 	case Attr:
-		c.attribute(out, span.Attributes, span.DroppedAttributes)
+		var field string
+		if c.Attribute == SpanKind {
+			field = trace.ValidateSpanKind(span.Kind).String()
+		}
+		c.attribute(out, span.Attributes, field, span.Resource, span.DroppedAttributes)
 	case Resource:
-		v, _ := span.Resource.Set().Value(attribute.Key(c.Attribute))
-		c.value(out, &v)
+		c.resource(out, span.Resource)
 	case SpanName:
 		c.text(out, span.Name)
 	case Status:
@@ -83,7 +88,7 @@ func (s *Set) readSpan(out output, c *compiled, span *Span, served *Served) {
 	if served != nil {
 		c.noteOrigin(span, served)
 	}
-	if len(s.awaited) > 0 && !c.EntryOnly && !c.limited {
+	if len(s.awaited) > 0 && c.forgetsSpan() {
 		s.noteNames(given, span.Name)
 	}
 }
@@ -96,12 +101,19 @@ func (s *Set) readResult(out output, c *compiled, span *Span) {
 	}
 }
 
-// readEvent applies one rule, and reports whether it gave a symbol.
-func (s *Set) readEvent(out output, c *compiled, e *Event) bool {
+// readEvent applies one rule, and reports whether it gave a symbol. res is nil
+// unless the event stands in the place of an entry span.
+func (s *Set) readEvent(out output, c *compiled, e *Event, res *resource.Resource) bool {
 	before := len(out.forest.Symbols())
 	switch c.Source {
 	case Attr:
-		c.attribute(out, e.Attributes, e.DroppedAttributes)
+		var field string
+		if c.Attribute == LogSeverity {
+			field = e.Severity
+		}
+		c.attribute(out, e.Attributes, field, res, e.DroppedAttributes)
+	case Resource:
+		c.resource(out, res)
 	case EventName:
 		c.text(out, e.Name)
 	default:
@@ -119,11 +131,24 @@ func (c *compiled) returned(out output, value string, ok bool) {
 	}
 }
 
-func (c *compiled) attribute(out output, attrs []attribute.KeyValue, dropped int) {
-	if v := find(attrs, attribute.Key(c.Attribute)); v != nil {
+// attribute reads the attribute, or else the field of that name, or else the resource.
+func (c *compiled) attribute(out output, attrs []attribute.KeyValue, field string, res *resource.Resource, dropped int) {
+	switch v := find(attrs, attribute.Key(c.Attribute)); {
+	case v != nil:
 		c.value(out, v)
-	} else if dropped > 0 {
+	case field != "":
+		c.text(out, field)
+	case dropped > 0 && c.Attribute != SpanKind && c.Attribute != LogSeverity:
 		out.put(tree.Gap)
+	case c.OrResource:
+		c.resource(out, res)
+	}
+}
+
+func (c *compiled) resource(out output, res *resource.Resource) {
+	if res != nil {
+		v, _ := res.Set().Value(attribute.Key(c.Attribute))
+		c.value(out, &v)
 	}
 }
 

@@ -45,8 +45,11 @@ const (
 type Rule struct {
 	Source    Source
 	Attribute string
-	SpanFunc  func(Span) string
-	EventFunc func(Event) string
+	// OrResource lets an Attr rule read the resource where an entry span, or a log
+	// record outside any span, lacks the attribute.
+	OrResource bool
+	SpanFunc   func(Span) string
+	EventFunc  func(Event) string
 
 	// Key replaces the source's own key. The functions have none of their own,
 	// and give bare words without it.
@@ -150,6 +153,9 @@ func (r *Rule) key() string {
 func (r *Rule) readsSpans() bool { return r.Source != EventName && r.Source != EventFunc }
 
 func (r *Rule) readsEvents() bool { return r.Source == Attr || !r.readsSpans() }
+
+// readsRecords includes the rules that read only a log record outside any span.
+func (r *Rule) readsRecords() bool { return r.readsEvents() || r.Source == Resource }
 
 func (r *Rule) entryOnly() bool { return r.EntryOnly || r.Source == Resource || r.Source == Route }
 

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/sdk/resource"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
@@ -19,10 +20,14 @@ type Set struct {
 	rules    []compiled
 	// The rules that give a span's own symbols, those after its children, and an event's.
 	own, after, events []*compiled
-	key                KeyRule
-	keyed              bool
-	wanted             map[string]bool
-	wantsAll, details  bool
+	// records adds the resource's to events, for a log record outside any span.
+	records           []*compiled
+	key               KeyRule
+	keyed             bool
+	wanted            map[string]bool
+	wantsAll, details bool
+	// onlyAttributes says that all rules are of the kind Attr.
+	onlyAttributes bool
 
 	awaited []awaited
 	panics  atomic.Int64
@@ -61,6 +66,7 @@ func Compile(program *markov.Program, n int, list []Rule, key KeyRule) (*Set, er
 		c.plain = r.Source == Attr && !c.limited && !r.EntryOnly && c.labels == nil && r.Map == nil && r.Other == nil
 		s.file(c)
 	}
+	s.onlyAttributes = !slices.ContainsFunc(list, func(r Rule) bool { return r.Source != Attr })
 	s.wantsAll = s.wantsAll || key.Func != nil
 	s.details = s.details || s.wantsAll || key.Attribute != ""
 	for m := range n {
@@ -78,6 +84,9 @@ func Compile(program *markov.Program, n int, list []Rule, key KeyRule) (*Set, er
 func (s *Set) file(c *compiled) {
 	if c.readsEvents() {
 		s.events = append(s.events, c)
+	}
+	if c.readsRecords() {
+		s.records = append(s.records, c)
 	}
 	if c.After {
 		s.after = append(s.after, c)
@@ -104,6 +113,10 @@ func (s *Set) Wants(attribute string) bool { return s.wantsAll || s.wanted[attri
 // route and a status.
 func (s *Set) WantsDetails() bool { return s.details }
 
+// OnlyAttributes reports whether all rules are of the kind Attr, so that a log
+// record may give a sequence by its resource alone.
+func (s *Set) OnlyAttributes() bool { return s.onlyAttributes }
+
 // ReadsEvents reports whether an event can give a symbol or a key.
 func (s *Set) ReadsEvents() bool { return len(s.events) > 0 || s.keyed && !s.key.Trace }
 
@@ -128,15 +141,16 @@ func (s *Set) AddServed(f *tree.Forest, span *Span, served *Served) {
 	node := f.Next()
 	node.ID, node.Parent = id, binary.BigEndian.Uint64(span.ParentID[:])
 	node.Start, node.End = markov.Instant(span.Start.UnixNano()), markov.Instant(span.End.UnixNano())
+	node.Kind, node.Entry, node.Failed = span.Kind, span.Entry, span.Failed
 	if span.DroppedEvents > 0 && s.readsEventsOf(span) {
-		node.Dropped = uint32(span.DroppedEvents)
+		node.Dropped, node.DroppedAnywhere = uint32(span.DroppedEvents), span.DroppedAnywhere
 	}
 	if s.keyed {
 		s.setKey(f, node, span)
 	}
 	for _, c := range s.own {
 		// The commonest case is written out.
-		if c.plain && served == nil && len(s.awaited) == 0 {
+		if c.plain && served == nil {
 			if v := find(span.Attributes, attribute.Key(c.Attribute)); v != nil && v.Type() == attribute.STRING && v.AsString() != "" {
 				f.Put(c.key.Intern(v.AsString()))
 				continue
@@ -155,7 +169,7 @@ func (s *Set) AddServed(f *tree.Forest, span *Span, served *Served) {
 func (s *Set) readsEventsOf(span *Span) bool {
 	return slices.ContainsFunc(s.events, func(c *compiled) bool {
 		applies, ok := s.applies(c, span)
-		return applies || !ok
+		return c.Attribute != SpanKind && c.Attribute != LogSeverity && (applies || !ok)
 	})
 }
 
@@ -169,7 +183,7 @@ func (s *Set) addSpanEvents(f *tree.Forest, id tree.ID, span *Span, served bool)
 		s.addEvent(f, id, &e, s.key.Attribute != "").Attached = true
 		out := output{f, false}
 		for _, c := range s.events {
-			if s.admits(out, c, span) && s.readEvent(out, c, &e) && served {
+			if s.admits(out, c, span) && s.readEvent(out, c, &e, nil) && served {
 				note(&c.fromSpan)
 			}
 		}
@@ -178,16 +192,41 @@ func (s *Set) addSpanEvents(f *tree.Forest, id tree.ID, span *Span, served bool)
 }
 
 // AddEvent adds an event that came by itself to f, under the span parent, which
-// may be [tree.Entry] or the zero ID. entry says whether rules for entry spans
-// read it. It keeps nothing of e.
-func (s *Set) AddEvent(f *tree.Forest, parent tree.ID, e *Event, entry bool) {
-	s.addEvent(f, parent, e, s.keyed)
-	for _, c := range s.events {
-		if !c.limited && (entry || !c.EntryOnly) && s.readEvent(output{f, false}, c, e) {
+// may be [tree.Entry] or the zero ID. It keeps nothing of e.
+func (s *Set) AddEvent(f *tree.Forest, parent tree.ID, e *Event, in Scene) {
+	node := s.addEvent(f, parent, e, s.keyed)
+	var res *resource.Resource
+	if in.Alone {
+		res = e.Resource
+	}
+	worthwhile := false
+	for _, c := range s.records {
+		if !c.limited && (in.Entry || !c.EntryOnly || c.Source == Resource) && s.readEvent(output{f, false}, c, e, res) {
 			note(&c.unaided)
+			worthwhile = worthwhile || !c.readsOnlyResource(e) || s.onlyAttributes
 		}
 	}
+	if !worthwhile {
+		f.ClearLast()
+	} else if node.Key == (tree.Key{}) && s.key.Attribute != "" && e.Resource != nil {
+		v, _ := e.Resource.Set().Value(attribute.Key(s.key.Attribute))
+		node.Key = valueKey(v)
+	}
 	f.DropIfBare()
+}
+
+// Scene is where an event happened.
+type Scene struct {
+	// Entry lets the rules for entry spans read the event.
+	Entry bool
+	// Alone is in no span and no request. A log record then gives the symbols of
+	// its resource too, as an entry span does. If it gives no others, and the rules
+	// are about spans, it is left out: else every log line would be a sequence.
+	Alone bool
+}
+
+func (c *compiled) readsOnlyResource(e *Event) bool {
+	return c.Source == Resource || c.OrResource && c.Attribute != LogSeverity && find(e.Attributes, attribute.Key(c.Attribute)) == nil && e.DroppedAttributes == 0
 }
 
 // guard calls a user's function, and turns its panic into a count.

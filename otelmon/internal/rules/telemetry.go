@@ -33,6 +33,9 @@ type Span struct {
 	Baggage baggage.Baggage
 
 	DroppedAttributes, DroppedEvents int
+	// DroppedAnywhere says that the dropped events may not be the oldest, as they
+	// are in Go's SDK.
+	DroppedAnywhere bool
 }
 
 // Attribute returns the value of an attribute, which is empty if the span lacks it.

@@ -5,7 +5,8 @@
 // follow by time, each child whole; then come the symbols that asked to be after
 // the children. Ties go to events in recorded order, then to spans by id. A span
 // or event whose parent is missing is a root, and roots follow by time. A span
-// that was added twice counts once.
+// that was added twice counts once, but a server span with the id of a client span,
+// as B3 has it, is that span's child.
 //
 // Fill a [Forest] through package rules, with one trace or request. To group by
 // key, [Forest.Append] each part from [Sorter.ByKey] to that key's forest. Then
@@ -73,8 +74,15 @@ type Node struct {
 	Key Key
 	// Attached marks an event that came as part of the span added last.
 	Attached bool
-	// Dropped counts the span's oldest events, which the SDK dropped.
-	Dropped uint32
+	// Entry marks a span that begins a request, and so may have a clock of its own.
+	Entry, Failed bool
+	// Dropped counts the span's events that the SDK dropped: the oldest, or with
+	// DroppedAnywhere perhaps the newest.
+	DroppedAnywhere bool
+	Dropped         uint32
+	Kind            trace.SpanKind
+	// hole marks one child of each span that is known to be missing.
+	hole bool
 
 	// The node's symbols are symbols[from:to]; those from mid on come after its children.
 	from, mid, to int32
@@ -87,6 +95,7 @@ func (n *Node) isEvent() bool { return n.ID.Span == 0 }
 type Forest struct {
 	nodes   []Node
 	symbols []markov.Symbol
+	holes   int
 }
 
 // Add starts a node. Its symbols follow through Put and PutAfter.
@@ -117,6 +126,12 @@ func (f *Forest) PutAfter(s markov.Symbol) {
 	f.nodes[len(f.nodes)-1].to++
 }
 
+// ClearLast takes back the symbols of the last node.
+func (f *Forest) ClearLast() {
+	n := &f.nodes[len(f.nodes)-1]
+	f.symbols, n.mid, n.to = f.symbols[:n.from], n.from, n.from
+}
+
 // DropIfBare removes the last node if it has neither a symbol nor a key.
 func (f *Forest) DropIfBare() {
 	if n := &f.nodes[len(f.nodes)-1]; n.from == n.to && n.Key == (Key{}) {
@@ -137,6 +152,9 @@ func (f *Forest) copyNode(other *Forest, i int) {
 	f.symbols = append(f.symbols, other.symbols[n.from:n.to]...)
 	n.from, n.mid, n.to = n.from+shift, n.mid+shift, n.to+shift
 	f.nodes = append(f.nodes, n)
+	if n.hole {
+		f.holes++
+	}
 }
 
 // Adopt makes the nodes whose parent is [Entry] children of id, and puts all
@@ -168,6 +186,9 @@ func (f *Forest) Dropped() (n int64) {
 	return n
 }
 
+// Holes returns how many missing spans [Sorter.FindHoles] found.
+func (f *Forest) Holes() int { return f.holes }
+
 // Start returns the earliest time of a node. The forest may not be empty.
 func (f *Forest) Start() markov.Instant {
 	start := f.nodes[0].Start
@@ -179,5 +200,5 @@ func (f *Forest) Start() markov.Instant {
 
 // Reset empties the forest and keeps its memory.
 func (f *Forest) Reset() {
-	f.nodes, f.symbols = f.nodes[:0], f.symbols[:0]
+	f.nodes, f.symbols, f.holes = f.nodes[:0], f.symbols[:0], 0
 }

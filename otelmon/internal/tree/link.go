@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+
+	"go.opentelemetry.io/otel/trace"
 )
 
 // link works out each node's parent and children. It leaves out repeats, and
@@ -12,11 +14,12 @@ import (
 func (s *Sorter) link(f *Forest) {
 	s.parent = zeroed(s.parent, len(f.nodes))
 	s.index = zeroed(s.index, 2<<bits.Len(uint(len(f.nodes))))
+	clear(s.callers)
 	for i := range f.nodes {
 		if n := &f.nodes[i]; !n.isEvent() {
 			if place := s.place(f, n.ID); *place == 0 {
 				*place = int32(i) + 1
-			} else {
+			} else if !s.share(f, place, int32(i)) {
 				s.parent[i] = repeated
 				s.Repeats++
 			}
@@ -39,8 +42,52 @@ func (s *Sorter) link(f *Forest) {
 			s.parent[i] = owner
 		}
 	}
+	for server, client := range s.callers {
+		s.parent[server] = client
+	}
 	s.breakCycles(f)
 	s.sortSiblings(f)
+}
+
+// share pairs the span i with the one at place, if they are the two sides of one
+// call. The server takes the place, since children name its id as their parent.
+func (s *Sorter) share(f *Forest, place *int32, i int32) bool {
+	server, client := *place-1, i
+	if f.nodes[i].Kind == trace.SpanKindServer {
+		server, client = client, server
+	}
+	if _, paired := s.callers[server]; paired || f.nodes[server].Kind != trace.SpanKindServer || f.nodes[client].Kind != trace.SpanKindClient {
+		return false
+	}
+	if s.callers == nil {
+		s.callers = map[int32]int32{}
+	}
+	s.callers[server], *place = client, server+1
+	return true
+}
+
+// FindHoles notes the spans that a whole trace is known to lack: the missing parents
+// of spans that begin no request. The caller of an entry span is not among them, as
+// it may belong to another system.
+func (s *Sorter) FindHoles(f *Forest) {
+	s.index = zeroed(s.index, 2<<bits.Len(uint(len(f.nodes))))
+	for i := range f.nodes {
+		if n := &f.nodes[i]; !n.isEvent() {
+			*s.place(f, n.ID) = int32(i) + 1
+		}
+	}
+	var missing map[ID]bool
+	for i := range f.nodes {
+		n := &f.nodes[i]
+		parent := ID{n.ID.Trace, n.Parent}
+		if n.hole = !n.isEvent() && !n.Entry && *s.place(f, parent) == 0 && !missing[parent]; n.hole {
+			if missing == nil {
+				missing = map[ID]bool{}
+			}
+			missing[parent] = true
+		}
+	}
+	f.holes = len(missing)
 }
 
 // mix is random, so that no input can be made to collide.
