@@ -6,9 +6,14 @@ package otelmon_test
 
 import (
 	"math"
+	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+
+	"github.com/otelmon/otelmon-go/otelmon"
 )
 
 func TestSpansAllocateNothing(t *testing.T) {
@@ -25,5 +30,19 @@ func TestSpansAllocateNothing(t *testing.T) {
 		if allocs["otelmon"] > allocs["noop"] {
 			t.Errorf("a trace of %d spans allocates %v", spans, allocs)
 		}
+	}
+}
+
+func TestMiddlewareAllocatesNothingForAttributes(t *testing.T) {
+	allocs := func(rules ...otelmon.Rule) float64 {
+		mux := http.NewServeMux()
+		mux.HandleFunc("POST /cart", func(http.ResponseWriter, *http.Request) {})
+		h := newRig(t, rules, nil, otelmon.WithoutLearning()).Middleware(mux)
+		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/cart", strings.NewReader("body"))
+		r.Header.Set("User-Agent", "test")
+		return testing.AllocsPerRun(200, func() { h.ServeHTTP(w, r) })
+	}
+	if bare, more := allocs(otelmon.Entry()), allocs(otelmon.Entry(), otelmon.Attr("user_agent.original"), otelmon.Attr("tier")); more > bare {
+		t.Errorf("%v allocations, and %v without attributes", more, bare)
 	}
 }

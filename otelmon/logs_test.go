@@ -8,6 +8,8 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/log"
 	sdklog "go.opentelemetry.io/otel/sdk/log"
+	"go.opentelemetry.io/otel/sdk/resource"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon"
 )
@@ -73,4 +75,37 @@ func TestLogProcessorLeavesTheLevelFilterAlone(t *testing.T) {
 			t.Errorf("from %v, %v is enabled: %v", c.from, c.level, got)
 		}
 	}
+}
+
+// greedy is a processor that asks for every record.
+type greedy struct{ sdklog.Processor }
+
+func (greedy) Enabled(context.Context, sdklog.EnabledParameters) bool { return true }
+func (greedy) OnEmit(context.Context, *sdklog.Record) error           { return nil }
+
+func TestSeverityAndResourceOfRecords(t *testing.T) {
+	const expr = "P(log.severity=error service.name=shop)"
+	for from, want := range map[log.Severity]string{log.SeverityWarn: "2/3 open 0 lost 0", log.SeverityUndefined: "2/4 open 0 lost 0"} {
+		r := newRig(t, list(otelmon.Attr("log.severity"), otelmon.ResourceAttr("service.name")), list(expr))
+		logger := sdklog.NewLoggerProvider(sdklog.WithResource(resource.NewSchemaless(str("service.name", "shop"))),
+			sdklog.WithProcessor(greedy{}), sdklog.WithProcessor(r.LogProcessor(from))).Logger("test")
+		// The last gives no symbol but its resource's, and so is no sequence.
+		for _, severity := range list(log.SeverityInfo, log.SeverityWarn, log.SeverityError, log.SeverityError4, log.SeverityUndefined) {
+			var record log.Record
+			record.SetSeverity(severity)
+			logger.Emit(background, record)
+		}
+		r.want(expr, want)
+	}
+}
+
+func TestKeyOnTheResourceOfARecord(t *testing.T) {
+	expr := exactly("search checkout")
+	r := newRig(t, names, list(expr), otelmon.WithKey(otelmon.AttrKey("session.id"), time.Minute))
+	res := resource.NewSchemaless(str("session.id", "s"))
+	_, span := r.tracerWith(sdktrace.WithResource(res)).Start(background, "search")
+	span.End()
+	logEvent(background, sdklog.NewLoggerProvider(sdklog.WithResource(res), sdklog.WithProcessor(r.LogProcessor(log.SeverityInfo))).Logger("test"), "checkout")
+	r.Advance(time.Hour)
+	r.want(expr, once)
 }

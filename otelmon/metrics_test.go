@@ -224,3 +224,30 @@ func TestTrialsGoOnWhenAMonitorTurnsToSampledRequests(t *testing.T) {
 	}
 	r.want(expr, "2/2 open 0 lost 0")
 }
+
+func TestObserversWithOneMonitorNameAreToldApart(t *testing.T) {
+	meters, reader := newMeters()
+	elsewhere, otherReader := newMeters()
+	observe := func(meters otelmon.Option, decision string) *otelmon.Observer {
+		o := newObserver(t, meters, otelmon.WithSymbols(otelmon.Attr("decision")), otelmon.WithMonitor("m", "P(decision=grant) > 0.5"))
+		for range 200 {
+			o.Record(str("decision", decision))
+		}
+		return o
+	}
+	first := observe(meters, "grant")
+	observe(meters, "deny")
+	observe(elsewhere, "deny")
+	wantSeries(t, collect(t, reader), map[string]float64{
+		"otelmon.verdict m": 1, "otelmon.verdict m 2": -1, "otelmon.dropped late": 0, "otelmon.dropped 2 late": 0,
+	})
+	wantSeries(t, collect(t, otherReader), map[string]float64{"otelmon.verdict m": -1})
+
+	// A successor carries on the series of the first, and the second keeps its own.
+	if err := first.Shutdown(background); err != nil {
+		t.Fatal(err)
+	}
+	observe(meters, "deny")
+	collect(t, reader)
+	wantSeries(t, collect(t, reader), map[string]float64{"otelmon.verdict m": -1, "otelmon.verdict m 2": -1, "otelmon.verdict m 3": absent})
+}

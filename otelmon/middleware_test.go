@@ -185,3 +185,30 @@ func TestJobStartedByAHandlerIsARequestOfItsOwn(t *testing.T) {
 		r.want(resize, "1/2 open 0 lost 0")
 	}
 }
+
+func TestSetRouteAndSetFailed(t *testing.T) {
+	expr := exactly(`route="/cart/:id" status=error`)
+	for _, way := range list("middleware", "twice", "spans") {
+		r := newRig(t, list(otelmon.Route(), otelmon.Status().OnEntry()), list(expr))
+		work := func(ctx context.Context) {
+			otelmon.SetRoute(ctx, "/cart/*")
+			r.span(ctx, "deep", func(ctx context.Context) {
+				otelmon.SetRoute(ctx, "GET /cart/:id")
+				otelmon.SetRoute(ctx, "")
+				otelmon.SetFailed(ctx)
+			})
+		}
+		mux := http.NewServeMux()
+		mux.HandleFunc("/", func(_ http.ResponseWriter, req *http.Request) { work(req.Context()) })
+		switch way {
+		case "middleware":
+			get(r.Middleware(mux), "/cart/7")
+		case "twice":
+			get(r.Middleware(r.Middleware(mux)), "/cart/7")
+		default:
+			r.span(background, "GET", work, server)
+		}
+		otelmon.SetRoute(background, "/outside")
+		r.want(expr, once)
+	}
+}

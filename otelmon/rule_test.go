@@ -39,26 +39,27 @@ func order(tracer trace.Tracer) {
 func TestRules(t *testing.T) {
 	type rules = []otelmon.Rule
 	for want, rules := range map[string]rules{
-		`"POST /order/{id}" charge ship`:                  {otelmon.SpanName()},
-		`"POST /order/{id}" checked charge timeout ship`:  {otelmon.SpanName(), otelmon.EventName()},
-		`charge ship "POST /order/{id}"`:                  {otelmon.SpanName().AfterChildren()},
-		`tier=gold tier=silver tier=inner`:                {otelmon.Attr("tier"), otelmon.Attr("missing"), otelmon.Attr("empty")},
-		`tier=gold tier=silver`:                           {otelmon.Attr("tier").OnEntry()},
-		`tier=inner timeout`:                              {otelmon.Attr("tier").In("charge"), otelmon.EventName().In("charge")},
-		`gift=true weight=2.5 items=10 items=101`:         {otelmon.Attr("gift"), otelmon.Attr("weight"), otelmon.Attr("items")},
-		`tags=a tags=b sizes=3 sizes=300`:                 {otelmon.Attr("tags"), otelmon.Attr("sizes")},
-		`n=upto-10 nan=invalid n=over-100`:                {otelmon.Attr("items").Buckets(10, 100).As("n"), otelmon.Attr("nan").Buckets(1)},
-		`tier=paid tier=inner`:                            {otelmon.Attr("tier").Map(map[string]string{"gold": "paid", "silver": ""})},
-		`tier=paid tier=rest tier=rest`:                   {otelmon.Attr("tier").Map(map[string]string{"gold": "paid"}).Otherwise("rest")},
-		`status=ok status=error status=ok`:                {otelmon.Status()},
-		`route="/order/{id}" status=ok duration=100ms-1s`: {otelmon.Entry()},
-		`duration=5ms-250ms duration=upto-5ms`:            {otelmon.Duration(5*time.Millisecond, 250*time.Millisecond).In("POST /order/{id}", "charge")},
-		`charge=error ship=ok`:                            {otelmon.Result("charge", "ship")},
-		`pay=error`:                                       {otelmon.Result("charge").As("pay")},
-		`region=north`:                                    {otelmon.ResourceAttr("region")},
-		`span=charge`:                                     {otelmon.SpanName().As("span").Where(func(s otelmon.Span) bool { return s.Failed })},
-		`kind=server kind=internal kind=internal`:         {otelmon.SpanFunc("kind", func(s otelmon.Span) string { return s.Kind.String() })},
-		`CHECKED TIMEOUT`:                                 {otelmon.EventFunc("", func(e otelmon.Event) string { return strings.ToUpper(e.Name) })},
+		`"POST /order/{id}" charge ship`:                         {otelmon.SpanName()},
+		`"POST /order/{id}" checked charge timeout ship`:         {otelmon.SpanName(), otelmon.EventName()},
+		`charge ship "POST /order/{id}"`:                         {otelmon.SpanName().AfterChildren()},
+		`tier=gold tier=silver tier=inner`:                       {otelmon.Attr("tier"), otelmon.Attr("missing"), otelmon.Attr("empty")},
+		`tier=gold tier=silver`:                                  {otelmon.Attr("tier").OnEntry()},
+		`tier=inner timeout`:                                     {otelmon.Attr("tier").In("charge"), otelmon.EventName().In("charge")},
+		`gift=true weight=2.5 items=10 items=101`:                {otelmon.Attr("gift"), otelmon.Attr("weight"), otelmon.Attr("items")},
+		`tags=a tags=b sizes=3 sizes=300`:                        {otelmon.Attr("tags"), otelmon.Attr("sizes")},
+		`n=upto-10 nan=invalid n=over-100`:                       {otelmon.Attr("items").Buckets(10, 100).As("n"), otelmon.Attr("nan").Buckets(1)},
+		`tier=paid tier=inner`:                                   {otelmon.Attr("tier").Map(map[string]string{"gold": "paid", "silver": ""})},
+		`tier=paid tier=rest tier=rest`:                          {otelmon.Attr("tier").Map(map[string]string{"gold": "paid"}).Otherwise("rest")},
+		`status=ok status=error status=ok`:                       {otelmon.Status()},
+		`route="/order/{id}" status=ok duration=100ms-1s`:        {otelmon.Entry()},
+		`duration=5ms-250ms duration=upto-5ms`:                   {otelmon.Duration(5*time.Millisecond, 250*time.Millisecond).In("POST /order/{id}", "charge")},
+		`charge=error ship=ok`:                                   {otelmon.Result("charge", "ship")},
+		`pay=error`:                                              {otelmon.Result("charge").As("pay")},
+		`region=north`:                                           {otelmon.ResourceAttr("region")},
+		`span=charge`:                                            {otelmon.SpanName().As("span").Where(func(s otelmon.Span) bool { return s.Failed })},
+		`kind=server kind=internal kind=internal`:                {otelmon.SpanFunc("kind", func(s otelmon.Span) string { return s.Kind.String() })},
+		`span.kind=server span.kind=internal span.kind=internal`: {otelmon.Attr("span.kind")},
+		`CHECKED TIMEOUT`:                                        {otelmon.EventFunc("", func(e otelmon.Event) string { return strings.ToUpper(e.Name) })},
 	} {
 		r := newRig(t, rules, list(exactly(want)))
 		order(r.tracerWith(sdktrace.WithResource(resource.NewSchemaless(str("region", "north")))))
@@ -107,6 +108,48 @@ func TestEventualSymbolFromSeveralSpansIsReported(t *testing.T) {
 	}
 	if !says(vague) || says(precise) {
 		t.Errorf("got %q and %q", r.Result(vague).Warnings, r.Result(precise).Warnings)
+	}
+}
+
+func TestAwaitingAParticularSymbolIsSound(t *testing.T) {
+	r := newRig(t, list(otelmon.Attr("gen_ai.operation.name").As("op"), otelmon.Status()),
+		list("P(.* op=execute_tool | op=execute_tool)", "P(.* status=error)"))
+	r.span(background, "agent", func(ctx context.Context) {
+		for _, tool := range list("search", "fetch") {
+			r.span(ctx, tool, func(ctx context.Context) { trace.SpanFromContext(ctx).SetStatus(codes.Error, "") },
+				trace.WithAttributes(str("gen_ai.operation.name", "execute_tool")))
+		}
+	})
+	r.WantNoWarnings()
+}
+
+func TestRoutesOfOlderInstrumentations(t *testing.T) {
+	get, charge := str("http.method", "GET"), list(str("rpc.service", "shop.Pay"), str("rpc.method", "Charge"))
+	for _, c := range []struct {
+		name  string
+		attrs []attribute.KeyValue
+		want  string
+	}{
+		{"shop", list(get, str("http.route", "/cart/:id")), "/cart/:id"},
+		{"shop", list(get, str("http.route", "GET /cart/{id}")), "/cart/{id}"},
+		{"GET", list(get, str("http.route", "cart/<int:id>")), "cart/<int:id>"},
+		{"/cart/{id}", list(get), "/cart/{id}"},
+		{"HTTP GET /cart/{id}", list(get), "/cart/{id}"},
+		{"GET /cart?session=7", list(get), "/cart"},
+		{"HTTP GET", list(get, str("http.target", "/cart/7")), "unknown"},
+		{"shop", list(str("http.target", "/cart/7")), "unknown"},
+		{"HTTP GET route not found", list(get), "unknown"},
+		{"shop.Pay/Charge", list(str("rpc.method", "shop.Pay/Charge")), "shop.Pay/Charge"},
+		{"shop.Pay/Charge", charge, "shop.Pay/Charge"},
+		{"/shop.Pay/Charge", charge, "shop.Pay/Charge"},
+		{"grpc.shop.Pay/Charge", charge, "shop.Pay/Charge"},
+		{"grpc.request", charge, "shop.Pay/Charge"},
+		{"resize", nil, "resize"},
+	} {
+		expr := exactly(otelmon.Symbol("route", c.want))
+		r := newRig(t, list(otelmon.Route()), list(expr))
+		r.span(background, c.name, nil, server, trace.WithAttributes(c.attrs...))
+		r.want(expr, once)
 	}
 }
 

@@ -65,6 +65,9 @@ var imports = map[string]string{
 	"promhttp":   "github.com/prometheus/client_golang/prometheus/promhttp",
 	"otelhttp":   "go.opentelemetry.io/contrib/instrumentation/net/http/otelhttp",
 	"otelslog":   "go.opentelemetry.io/contrib/bridges/otelslog", "grpc": "google.golang.org/grpc",
+
+	"chi": "github.com/go-chi/chi/v5", "gorilla": "github.com/gorilla/mux", "gin": "github.com/gin-gonic/gin",
+	"echo": "github.com/labstack/echo/v4", "connect": "connectrpc.com/connect",
 }
 
 // given are the variables that a snippet may use without declaring them.

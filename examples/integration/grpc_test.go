@@ -109,3 +109,32 @@ func TestGRPCPanicCodeAndBaggage(t *testing.T) {
 	mon.Advance(time.Minute)
 	mon.WantCounts("visit", 1, 1)
 }
+
+func TestOnlyTheClientsDeadlineFailsACall(t *testing.T) {
+	const limit = 400 * time.Millisecond
+	mon := otelmontest.New(t, otelmon.WithSymbols(otelmon.Status()), otelmon.WithMonitor("errors", "P(status=error)"))
+	leaving, leave := context.WithTimeout(t.Context(), limit)
+	defer leave()
+	ownDeadline := grpc.ChainUnaryInterceptor(func(ctx context.Context, req any, _ *grpc.UnaryServerInfo, next grpc.UnaryHandler) (any, error) {
+		ctx, cancel := context.WithTimeout(ctx, time.Millisecond)
+		defer cancel()
+		return next(ctx, req)
+	})
+	dawdle := grpc.ChainUnaryInterceptor(func(ctx context.Context, req any, _ *grpc.UnaryServerInfo, next grpc.UnaryHandler) (any, error) {
+		if req.(*health.HealthCheckRequest).GetService() == "leave" {
+			leave()
+			time.Sleep(limit)
+		}
+		<-ctx.Done()
+		return next(ctx, req)
+	})
+	client, finish := serveGRPC(t, append(append([]grpc.ServerOption{ownDeadline}, intercept(mon)...), dawdle)...)
+	if _, err := client.Check(leaving, &health.HealthCheckRequest{Service: "leave"}); status.Code(err) != codes.Canceled {
+		t.Errorf("a client that left got %v", err)
+	}
+	if _, err := client.Check(t.Context(), &health.HealthCheckRequest{}); err != nil {
+		t.Errorf("after the server's own deadline, the client got %v", err)
+	}
+	finish()
+	mon.WantCounts("errors", 0, 2)
+}

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/http"
 	"slices"
@@ -99,7 +100,15 @@ func dial(t *testing.T, s *grpc.Server) *grpc.ClientConn {
 	return conn
 }
 
-// procedures is the manual's interceptor for connect-go.
+// unaryRoute is the manual's interceptor for connect-go.
+var unaryRoute = connect.UnaryInterceptorFunc(func(next connect.UnaryFunc) connect.UnaryFunc {
+	return func(ctx context.Context, r connect.AnyRequest) (connect.AnyResponse, error) {
+		otelmon.SetRoute(ctx, r.Spec().Procedure)
+		return next(ctx, r)
+	}
+})
+
+// procedures also serves streams, and a service without the middleware.
 type procedures struct{}
 
 func (procedures) WrapUnary(next connect.UnaryFunc) connect.UnaryFunc {
@@ -128,7 +137,7 @@ func blame(ctx context.Context, err error) {
 	switch connect.CodeOf(err) {
 	case connect.CodeUnknown, connect.CodeDeadlineExceeded, connect.CodeUnimplemented,
 		connect.CodeInternal, connect.CodeUnavailable, connect.CodeDataLoss:
-		if err != nil && ctx.Err() != context.Canceled {
+		if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
 			otelmon.SetFailed(ctx)
 		}
 	}
@@ -146,11 +155,14 @@ func http2() *http.Protocols {
 }
 
 func (c *cell) runConnect(options ...connect.ClientOption) {
-	service := http.NewServeMux()
+	service, interceptor := http.NewServeMux(), connect.Interceptor(procedures{})
+	if c.way.middleware {
+		interceptor = unaryRoute
+	}
 	for _, kind := range rpcKinds {
 		service.Handle("/shop.Shop/"+kind, connect.NewUnaryHandlerSimple("/shop.Shop/"+kind, func(ctx context.Context, id *number) (*number, error) {
 			return id, c.work(ctx, kind, int(id.GetValue()), nil)
-		}, connect.WithInterceptors(procedures{})))
+		}, connect.WithInterceptors(interceptor)))
 	}
 	// Generated code registers a service as one subtree.
 	mux := http.NewServeMux()

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"go.opentelemetry.io/otel/trace"
 )
 
 // item is a node whose symbols are letters.
@@ -26,6 +27,11 @@ func (i item) lossy() item          { i.Dropped = 1; return i }
 func (i item) then(s string) item   { i.after = s; return i }
 func (i item) key(k string) item    { i.Key = NewKey(k); return i }
 func (i item) trace(id uint64) item { i.ID.Trace = id; return i }
+
+func (i item) client() item { i.Kind = trace.SpanKindClient; return i }
+func (i item) server() item { i.Kind, i.Entry = trace.SpanKindServer, true; return i }
+func (i item) worker() item { i.Kind, i.Entry = trace.SpanKindConsumer, true; return i }
+func (i item) failed() item { i.Failed = true; return i }
 
 func build(items ...item) *Forest {
 	f := new(Forest)

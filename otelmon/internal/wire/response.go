@@ -28,10 +28,10 @@ type Answer struct {
 
 // Response watches the answer to one HTTP request.
 type Response struct {
-	w        http.ResponseWriter
-	ctx      context.Context
-	deadline *Deadline // that of an RPC client
-	grpc     bool
+	w           http.ResponseWriter
+	ctx         context.Context
+	deadline    *Deadline // that of an RPC client
+	grpc, http1 bool
 
 	mu       sync.Mutex
 	answer   Answer
@@ -47,6 +47,7 @@ type Response struct {
 // Watch returns the writer for the handler of r. It has all the abilities of w.
 func (s *Response) Watch(w http.ResponseWriter, r *http.Request) http.ResponseWriter {
 	s.w, s.ctx, s.writeBy = w, r.Context(), WriteDeadline(r.Context())
+	s.http1 = r.ProtoMajor == 1
 	s.watchRPC(r)
 	hooks := httpsnoop.Hooks{
 		WriteHeader: func(next httpsnoop.WriteHeaderFunc) httpsnoop.WriteHeaderFunc {
@@ -225,8 +226,8 @@ func (s *Response) missedWriteDeadline() bool {
 	case a.Code == 0:
 		return true
 	case !buffered:
-		// All is sent if the length was; else the end of the body is still to come.
-		return s.w.Header().Get("Content-Length") != strconv.FormatInt(a.Bytes, 10)
+		// The end of the body is still to be sent, unless HTTP/1 has sent its length.
+		return !s.http1 || s.w.Header().Get("Content-Length") != strconv.FormatInt(a.Bytes, 10)
 	case exact || !flushes:
 		return true
 	}
