@@ -8,7 +8,7 @@ import (
 	"go.opentelemetry.io/otel/log"
 	sdklog "go.opentelemetry.io/otel/sdk/log"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 )
 
@@ -23,11 +23,11 @@ import (
 //
 // Shutting down the processor does not shut down the observer.
 func (o *Observer) LogProcessor(from log.Severity) sdklog.Processor {
-	return &logProcessor{engine: o.engine, from: from, buffers: sync.Pool{New: func() any { return new([]attribute.KeyValue) }}}
+	return &logProcessor{source: o.source, from: from, buffers: sync.Pool{New: func() any { return new([]attribute.KeyValue) }}}
 }
 
 type logProcessor struct {
-	engine  *engine.Engine
+	source  *live.Source
 	from    log.Severity
 	buffers sync.Pool
 }
@@ -40,7 +40,7 @@ func (p *logProcessor) takes(s log.Severity) bool { return s >= p.from || s == l
 
 func (p *logProcessor) OnEmit(ctx context.Context, record *sdklog.Record) error {
 	// Any other processor can have enabled the record.
-	if !p.takes(record.Severity()) || !p.engine.Rules().ReadsEvents() {
+	if !p.takes(record.Severity()) || !p.source.Rules().ReadsEvents() {
 		return nil
 	}
 	attrs := p.buffers.Get().(*[]attribute.KeyValue)
@@ -56,7 +56,7 @@ func (p *logProcessor) OnEmit(ctx context.Context, record *sdklog.Record) error 
 	if event.Name == "" {
 		event.Name = event.Attribute(rules.EventNameKey).AsString()
 	}
-	p.engine.Log(ctx, &event)
+	p.source.Log(ctx, &event)
 
 	clear(*attrs)
 	*attrs = (*attrs)[:0]

@@ -9,7 +9,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/propagation"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/internal/wire"
 )
@@ -33,7 +33,7 @@ import (
 // span processor or not, a request counts once.
 func (o *Observer) Middleware(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		x := &exchange{call: o.engine.ServeHTTP(r.Context())}
+		x := &exchange{call: o.source.ServeHTTP(r.Context())}
 		inner := r.WithContext(x.call)
 		if r.Body != nil && r.Body != http.NoBody && x.call.Wants(string(wire.RequestSize)) {
 			x.body = &wire.Body{ReadCloser: r.Body}
@@ -62,7 +62,7 @@ func (o *Observer) Middleware(next http.Handler) http.Handler {
 // a trace, and does nothing outside a request.
 func SetRoute(ctx context.Context, pattern string) {
 	if pattern != "" {
-		observing(ctx, func(e *engine.Engine) { e.SetRoute(ctx, pattern) })
+		observing(ctx, func(e *live.Source) { e.SetRoute(ctx, pattern) })
 	}
 }
 
@@ -70,12 +70,12 @@ func SetRoute(ctx context.Context, pattern string) {
 // hides, as in a stream that has begun or in GraphQL. Like [Emit], it writes
 // nothing to a trace, and does nothing outside a request.
 func SetFailed(ctx context.Context) {
-	observing(ctx, func(e *engine.Engine) { e.SetFailed(ctx) })
+	observing(ctx, func(e *live.Source) { e.SetFailed(ctx) })
 }
 
 // exchange is one pass of a request through the middleware.
 type exchange struct {
-	call     *engine.Call
+	call     *live.Call
 	response wire.Response
 	body     *wire.Body // nil unless a rule reads its size
 
@@ -113,7 +113,7 @@ func (x *exchange) finish(answer wire.Answer, header http.Header, attrs []attrib
 	if answer.Bytes > 0 && x.call.Wants(string(wire.ResponseSize)) {
 		attrs = append(attrs, wire.ResponseSize.Int64(answer.Bytes))
 	}
-	outcome := engine.Outcome{Name: x.method, Failed: answer.Failed}
+	outcome := live.Outcome{Name: x.method, Failed: answer.Failed}
 	if x.method == wire.OtherMethod {
 		outcome.Name = "HTTP"
 	}

@@ -271,7 +271,7 @@ func (c *cell) checkExact() {
 		route := c.route(kind)
 		truth, r := c.truth[route], c.mon.Result("routes", route)
 		got := r.Terms[0].Counts
-		if !c.way.middleware && (kind == overdue || kind == timedOut) && got.Lost > 0 {
+		if !c.way.middleware && (kind == overdue || kind == timedOut) {
 			continue // a span does not tell what became of a late answer
 		}
 		if off := got.Successes - truth.errors; max(off, -off) > c.accidents || got.Successes+got.Failures+got.Lost < truth.calls || got.Successes+got.Failures > truth.calls {

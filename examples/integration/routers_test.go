@@ -132,7 +132,7 @@ func newEcho5(e endpoint, use ...echo5.MiddlewareFunc) http.Handler {
 }
 
 var routers = []router{
-	{name: "ServeMux", id: "{id}", manual: true, spans: true, build: func(mon wrap, e endpoint) http.Handler { return mon(newServeMux(e)) }},
+	{name: "ServeMux", id: "{id}", manual: true, build: func(mon wrap, e endpoint) http.Handler { return mon(newServeMux(e)) }},
 	{name: "ServeMux behind authentication", id: "{id}", manual: true, build: func(mon wrap, e endpoint) http.Handler { return authenticate(mon(newServeMux(e))) }},
 	{name: "hidden ServeMux", id: "{id}", build: func(_ wrap, e endpoint) http.Handler { return authenticate(newServeMux(e)) }},
 	{name: "chi", id: "{id}", manual: true, inside: true, build: func(mon wrap, e endpoint) http.Handler { return newChi(e, mon, authenticate) }},

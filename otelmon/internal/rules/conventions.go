@@ -5,6 +5,8 @@ import (
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 // Attributes of the semantic conventions that rules interpret.
@@ -108,6 +110,19 @@ func panicked(s *Span) bool {
 	return len(s.Events) > 0 && s.Events[len(s.Events)-1].Name == "exception" &&
 		s.Kind == trace.SpanKindServer && isHTTP(s.Attributes) &&
 		find(s.Attributes, HTTPStatusCode) == nil && find(s.Attributes, oldHTTPStatusCode) == nil
+}
+
+// unsureOf returns what an entry span leaves open. otelhttp names a span by its route only
+// once the handler has returned, so a panic may be missing from any route's trials.
+func (s *Set) unsureOf(span *Span) symbol.Unsure {
+	switch {
+	case s.readsRoute && panicked(span) && route(span.Name, span.Attributes) == UnknownRoute:
+		return symbol.UnsureTrial
+	case span.Overdue && s.readsStatus && result(span) == valueOK:
+		return symbol.UnsureOutcome
+	default:
+		return 0
+	}
 }
 
 // severities name the ranges of four severity numbers each, from 1 on.

@@ -28,16 +28,18 @@ func (s *Set) Needs() Needs {
 		case c.Source == Status || c.Source == Result:
 			n.Name, n.Failed, n.Attributes, n.Events = true, true, true, true // see panicked
 		case c.Source == Route || c.Source == SpanName:
-			n.Name, n.Attributes = true, true
+			n.Name, n.Attributes, n.Events = true, true, n.Events || c.Source == Route // see unsureOf
 		}
 		n.Name = n.Name || len(s.rules[i].Spans) > 0
 		n.Calls = n.Calls || s.rules[i].Source == EventFunc
 	}
-	if s.key.Func != nil {
-		return s.everything()
-	}
-	if s.key.Attribute != "" {
-		n.Attributes, n.Resource = true, true
+	for _, k := range s.keys {
+		if k.Func != nil {
+			return s.everything()
+		}
+		if k.Attribute != "" {
+			n.Attributes, n.Resource = true, true
+		}
 	}
 	n.Name = n.Name || len(s.awaited) > 0
 	n.After = len(s.after) > 0

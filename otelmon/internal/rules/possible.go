@@ -10,6 +10,19 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 )
 
+// CheckOrder refuses a term that no telemetry could make a success under these rules, as
+// it would hold or be violated whatever happens. oneRequest says that a sequence has at
+// most one entry span.
+func CheckOrder(list []Rule, terms []*syntax.Term, oneRequest bool) error {
+	o := newOrder(list, oneRequest)
+	for _, t := range terms {
+		if err := o.check(t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // order is an automaton for all the sequences that a list of rules can give, and
 // some more. A sequence is a row of blocks, each the symbols of a span or an event
 // in the order of the rules. A state is the rule that gave the last symbol.

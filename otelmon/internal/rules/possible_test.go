@@ -47,7 +47,7 @@ func TestTermsThatCanNeverSucceed(t *testing.T) {
 			t.Fatal(err)
 		}
 		for oneRequest, want := range map[bool]string{true: c.request, false: c.several} {
-			err := newOrder(c.rules, oneRequest).check(monitor.Terms()[0])
+			err := CheckOrder(c.rules, monitor.Terms(), oneRequest)
 			if (err == nil) != (want == fine) || err != nil && !strings.Contains(err.Error(), want) {
 				t.Errorf("%s, in one request: %v: got %v, want %q", c.term, oneRequest, err, want)
 			}

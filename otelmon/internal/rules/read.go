@@ -10,8 +10,8 @@ import (
 	"go.opentelemetry.io/otel/sdk/resource"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 // output is the place of the node being read.
@@ -20,7 +20,7 @@ type output struct {
 	after  bool
 }
 
-func (o output) put(sym markov.Symbol) {
+func (o output) put(sym symbol.ID) {
 	if o.after {
 		o.forest.PutAfter(sym)
 	} else {
@@ -46,7 +46,7 @@ func (s *Set) admits(out output, c *compiled, span *Span) bool {
 	}
 	applies, ok := s.applies(c, span)
 	if !ok {
-		out.put(tree.Gap)
+		out.put(symbol.Gap)
 	}
 	return applies
 }
@@ -127,7 +127,7 @@ func (c *compiled) returned(out output, value string, ok bool) {
 	if ok {
 		c.text(out, value)
 	} else {
-		out.put(tree.Gap)
+		out.put(symbol.Gap)
 	}
 }
 
@@ -139,7 +139,7 @@ func (c *compiled) attribute(out output, attrs []attribute.KeyValue, field strin
 	case field != "":
 		c.text(out, field)
 	case dropped > 0 && c.Attribute != SpanKind && c.Attribute != LogSeverity:
-		out.put(tree.Gap)
+		out.put(symbol.Gap)
 	case c.OrResource:
 		c.resource(out, res)
 	}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"crypto/rand"
 	"encoding/binary"
 	"fmt"
 	"maps"
@@ -10,22 +11,28 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/sdk/resource"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/sign"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
-	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 // Set is a list of rules, bound to an alphabet. It is safe for concurrent use.
 type Set struct {
-	alphabet *markov.Alphabet
+	// Salt hashes keys. It is random, and may be replaced before any telemetry is read.
+	Salt tree.Salt
+
+	alphabet *symbol.Alphabet
 	rules    []compiled
 	// The rules that give a span's own symbols, those after its children, and an event's.
 	own, after, events []*compiled
 	// records adds the resource's to events, for a log record outside any span.
-	records           []*compiled
-	key               KeyRule
-	keyed             bool
-	wanted            map[string]bool
-	wantsAll, details bool
+	records                 []*compiled
+	keys                    []KeyRule
+	baggage                 bool
+	wanted                  map[string]bool
+	wantsAll, details       bool
+	readsRoute, readsStatus bool
 	// onlyAttributes says that all rules are of the kind Attr.
 	onlyAttributes bool
 
@@ -35,24 +42,29 @@ type Set struct {
 
 type compiled struct {
 	Rule
-	key     *markov.Key
+	key     *symbol.Key
 	bounds  []float64
 	labels  []string
 	limited bool
 	plain   bool // it gives an attribute of any span as it is
 	// Whether the rule has given a symbol that needs a recorded span, and one that does not.
-	fromSpan, unaided atomic.Bool
+	fromSpan, unaided sign.Sign
 }
 
-// Compile checks the rules, also against the first n monitors of program, and
-// binds them to its alphabet.
-func Compile(program *markov.Program, n int, list []Rule, key KeyRule) (*Set, error) {
+// Compile checks the rules, also against the monitors, and binds them to an alphabet.
+// A forest gets the keys of each key rule under its place in keys.
+func Compile(alphabet *symbol.Alphabet, monitors []*count.Monitor, list []Rule, keys []KeyRule) (*Set, error) {
 	s := &Set{
-		alphabet: program.Alphabet(),
+		alphabet: alphabet,
 		rules:    make([]compiled, len(list)),
-		key:      key,
-		keyed:    key.IsSet(),
-		wanted:   map[string]bool{key.Attribute: key.Attribute != ""},
+		keys:     keys,
+		wanted:   map[string]bool{},
+	}
+	rand.Read(s.Salt[:])
+	for _, k := range keys {
+		s.wanted[k.Attribute] = k.Attribute != ""
+		s.baggage = s.baggage || k.Attribute == ""
+		s.wantsAll, s.details = s.wantsAll || k.Func != nil, s.details || k.Attribute != ""
 	}
 	for i, r := range list {
 		if err := r.validate(); err != nil {
@@ -67,16 +79,15 @@ func Compile(program *markov.Program, n int, list []Rule, key KeyRule) (*Set, er
 		s.file(c)
 	}
 	s.onlyAttributes = !slices.ContainsFunc(list, func(r Rule) bool { return r.Source != Attr })
-	s.wantsAll = s.wantsAll || key.Func != nil
-	s.details = s.details || s.wantsAll || key.Attribute != ""
-	for m := range n {
-		if err := s.checkValues(program.NamedSymbols(m)); err != nil {
+	s.details = s.details || s.wantsAll
+	for i, m := range monitors {
+		if err := s.checkValues(m.Symbols()); err != nil {
 			return nil, err
 		}
-		if err := s.checkWithin(program.AwaitedWithin(m)); err != nil {
+		if err := s.checkWithin(m.AwaitedWithin()); err != nil {
 			return nil, err
 		}
-		s.await(m, program.Eventual(m))
+		s.await(i, m.Eventual())
 	}
 	return s, nil
 }
@@ -98,6 +109,7 @@ func (s *Set) file(c *compiled) {
 	case Attr, Resource:
 		s.wanted[c.Attribute], s.details = true, true
 	case Route, Status, Result:
+		s.readsRoute, s.readsStatus = s.readsRoute || c.Source == Route, s.readsStatus || c.Source != Route
 		for _, k := range conventions {
 			s.wanted[string(k)] = true
 		}
@@ -118,7 +130,7 @@ func (s *Set) WantsDetails() bool { return s.details }
 func (s *Set) OnlyAttributes() bool { return s.onlyAttributes }
 
 // ReadsEvents reports whether an event can give a symbol or a key.
-func (s *Set) ReadsEvents() bool { return len(s.events) > 0 || s.keyed && !s.key.Trace }
+func (s *Set) ReadsEvents() bool { return len(s.events) > 0 || len(s.keys) > 0 }
 
 // Panics returns how often a user's function has panicked.
 func (s *Set) Panics() int64 { return s.panics.Load() }
@@ -140,14 +152,15 @@ func (s *Set) AddServed(f *tree.Forest, span *Span, served *Served) {
 	id := tree.IDOf(&span.TraceID, &span.SpanID)
 	node := f.Next()
 	node.ID, node.Parent = id, binary.BigEndian.Uint64(span.ParentID[:])
-	node.Start, node.End = markov.Instant(span.Start.UnixNano()), markov.Instant(span.End.UnixNano())
-	node.Kind, node.Entry, node.Failed = span.Kind, span.Entry, span.Failed
+	node.Start, node.End = symbol.Instant(span.Start.UnixNano()), symbol.Instant(span.End.UnixNano())
+	node.Kind, node.Entry, node.Failed = uint8(span.Kind), span.Entry, span.Failed
+	if span.Entry {
+		node.Unsure = s.unsureOf(span)
+	}
 	if span.DroppedEvents > 0 && s.readsEventsOf(span) {
 		node.Dropped, node.DroppedAnywhere = uint32(span.DroppedEvents), span.DroppedAnywhere
 	}
-	if s.keyed {
-		s.setKey(f, node, span)
-	}
+	s.setKeys(f, span, false)
 	for _, c := range s.own {
 		// The commonest case is written out.
 		if c.plain && served == nil {
@@ -180,11 +193,11 @@ func (s *Set) addSpanEvents(f *tree.Forest, id tree.ID, span *Span, served bool)
 			TraceID: span.TraceID, SpanID: span.SpanID, Name: from.Name, Time: from.Time,
 			Attributes: from.Attributes, DroppedAttributes: from.DroppedAttributeCount,
 		}
-		s.addEvent(f, id, &e, s.key.Attribute != "").Attached = true
+		s.addEvent(f, id, &e, true)
 		out := output{f, false}
 		for _, c := range s.events {
 			if s.admits(out, c, span) && s.readEvent(out, c, &e, nil) && served {
-				note(&c.fromSpan)
+				c.fromSpan.Note()
 			}
 		}
 		f.DropIfBare()
@@ -194,7 +207,7 @@ func (s *Set) addSpanEvents(f *tree.Forest, id tree.ID, span *Span, served bool)
 // AddEvent adds an event that came by itself to f, under the span parent, which
 // may be [tree.Entry] or the zero ID. It keeps nothing of e.
 func (s *Set) AddEvent(f *tree.Forest, parent tree.ID, e *Event, in Scene) {
-	node := s.addEvent(f, parent, e, s.keyed)
+	s.addEvent(f, parent, e, false)
 	var res *resource.Resource
 	if in.Alone {
 		res = e.Resource
@@ -202,15 +215,14 @@ func (s *Set) AddEvent(f *tree.Forest, parent tree.ID, e *Event, in Scene) {
 	worthwhile := false
 	for _, c := range s.records {
 		if !c.limited && (in.Entry || !c.EntryOnly || c.Source == Resource) && s.readEvent(output{f, false}, c, e, res) {
-			note(&c.unaided)
+			c.unaided.Note()
 			worthwhile = worthwhile || !c.readsOnlyResource(e) || s.onlyAttributes
 		}
 	}
 	if !worthwhile {
 		f.ClearLast()
-	} else if node.Key == (tree.Key{}) && s.key.Attribute != "" && e.Resource != nil {
-		v, _ := e.Resource.Set().Value(attribute.Key(s.key.Attribute))
-		node.Key = valueKey(v)
+	} else if e.Resource != nil {
+		s.setResourceKeys(f, e)
 	}
 	f.DropIfBare()
 }

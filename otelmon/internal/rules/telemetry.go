@@ -21,6 +21,9 @@ type Span struct {
 	Start, End time.Time
 	// Failed says that the status is Error.
 	Failed bool
+	// Overdue says that a deadline had passed, so that the client may have seen an error
+	// which the span does not show.
+	Overdue bool
 	// Entry says that the span begins a request.
 	Entry bool
 

@@ -3,22 +3,16 @@ package tree
 import (
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
-// Clock describes a clock that is known to be wrong. The zero Clock is one against
-// which nothing speaks.
-type Clock struct {
-	// Slack is how much later than its step says a symbol may have happened.
-	Slack markov.Instant
-	// ID is the same for steps whose distance in time is exact all the same.
-	ID uint64
-}
-
-// skew takes a span's timestamps to the earliest that they can truly be.
+// skew takes a span's timestamps to the earliest that they can truly be. It is zero for a
+// clock against which nothing speaks.
 type skew struct {
-	Clock
-	shift markov.Instant
+	// slack and clock are as in [symbol.Step].
+	slack symbol.Instant
+	clock uint16
+	shift symbol.Instant
 }
 
 // skewFactor bounds what a trace cannot: a clock that is shown to be wrong by d is
@@ -32,18 +26,18 @@ func skewOf(child, parent *Node, outer skew) skew {
 	if child.isEvent() {
 		return outer
 	}
-	answered := child.Kind == trace.SpanKindServer && parent.Kind == trace.SpanKindClient &&
+	answered := child.is(trace.SpanKindServer) && parent.is(trace.SpanKindClient) &&
 		!parent.Failed && parent.End >= parent.Start
 	if child.Start >= parent.Start && (!child.Entry || answered && child.Start <= parent.End) {
 		return outer // nothing tells the two clocks apart
 	}
-	id := child.ID.Trace + child.ID.Span*mix[0]
+	id := uint16((child.ID.Trace*31 + child.ID.Span) * 0x9e3779b97f4a7c15 >> 48)
 	if !child.Entry {
 		// It may share its parent's clock and be backdated, so it is not moved.
-		return skew{Clock{outer.Slack + (1+skewFactor)*limited(parent.Start-child.Start), id}, outer.shift}
+		return skew{outer.slack + (1+skewFactor)*limited(parent.Start-child.Start), id, outer.shift}
 	}
 
-	first, last := parent.Start+outer.shift, parent.End+outer.shift+outer.Slack
+	first, last := parent.Start+outer.shift, parent.End+outer.shift+outer.slack
 	switch {
 	case child.Start < first:
 		early := first - child.Start
@@ -51,17 +45,17 @@ func skewOf(child, parent *Node, outer skew) skew {
 		if answered {
 			slack = min(slack, parent.End-parent.Start)
 		}
-		return skew{Clock{slack + outer.Slack, id}, early}
+		return skew{slack + outer.slack, id, early}
 	case answered && child.Start > last:
 		start := max(first, last-skewFactor*limited(child.Start-last))
-		return skew{Clock{last - start, id}, start - child.Start}
+		return skew{last - start, id, start - child.Start}
 	default:
 		return skew{}
 	}
 }
 
 // limited keeps a multiple of d from overflowing, as for a timestamp of zero.
-func limited(d markov.Instant) markov.Instant {
+func limited(d symbol.Instant) symbol.Instant {
 	const year = 365 * 24 * 3600e9
 	return min(d, year)
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 func TestTimesThatCannotBeTrue(t *testing.T) {
@@ -27,7 +29,7 @@ func TestTimesThatCannotBeTrue(t *testing.T) {
 	} {
 		var got []string
 		for _, step := range new(Sorter).Steps(build(c.items...)) {
-			got = append(got, strings.TrimSuffix(fmt.Sprintf("%c%d+%d", step.Symbol, step.At, step.Clock.Slack), "+0"))
+			got = append(got, strings.TrimSuffix(fmt.Sprintf("%c%d+%.0f", step.Symbol, step.At, step.Slack), "+0"))
 		}
 		if strings.Join(got, " ") != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
@@ -56,10 +58,10 @@ func TestHoles(t *testing.T) {
 		"two children of one parent": {[]item{span(2, 1, 1, "b"), span(3, 1, 1, "c")}, 1},
 		"two parents":                {[]item{span(2, 1, 1, "b"), span(3, 9, 1, "c")}, 2},
 	} {
-		f, copied := build(c.items...), new(Forest)
+		f := build(c.items...)
 		new(Sorter).FindHoles(f)
-		if copied.Append(f); f.Holes() != c.want || copied.Holes() != c.want {
-			t.Errorf("%s: %d holes, and %d in a copy", name, f.Holes(), copied.Holes())
+		if first := new(Sorter).Steps(f)[0]; int(first.Dropped) != c.want || (first.Unsure == symbol.MissingSpan) != (c.want > 0) {
+			t.Errorf("%s: the steps begin with %+v", name, first)
 		}
 	}
 }

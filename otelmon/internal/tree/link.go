@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"go.opentelemetry.io/otel/trace"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 // link works out each node's parent and children. It leaves out repeats, and
@@ -53,10 +55,10 @@ func (s *Sorter) link(f *Forest) {
 // call. The server takes the place, since children name its id as their parent.
 func (s *Sorter) share(f *Forest, place *int32, i int32) bool {
 	server, client := *place-1, i
-	if f.nodes[i].Kind == trace.SpanKindServer {
+	if f.nodes[i].is(trace.SpanKindServer) {
 		server, client = client, server
 	}
-	if _, paired := s.callers[server]; paired || f.nodes[server].Kind != trace.SpanKindServer || f.nodes[client].Kind != trace.SpanKindClient {
+	if _, paired := s.callers[server]; paired || !f.nodes[server].is(trace.SpanKindServer) || !f.nodes[client].is(trace.SpanKindClient) {
 		return false
 	}
 	if s.callers == nil {
@@ -66,7 +68,8 @@ func (s *Sorter) share(f *Forest, place *int32, i int32) bool {
 	return true
 }
 
-// FindHoles notes the spans that a whole trace is known to lack: the missing parents
+// FindHoles marks a child of each span that a whole trace is known to lack:
+// the missing parents
 // of spans that begin no request. The caller of an entry span is not among them, as
 // it may belong to another system.
 func (s *Sorter) FindHoles(f *Forest) {
@@ -80,14 +83,13 @@ func (s *Sorter) FindHoles(f *Forest) {
 	for i := range f.nodes {
 		n := &f.nodes[i]
 		parent := ID{n.ID.Trace, n.Parent}
-		if n.hole = !n.isEvent() && !n.Entry && *s.place(f, parent) == 0 && !missing[parent]; n.hole {
+		if !n.isEvent() && !n.Entry && *s.place(f, parent) == 0 && !missing[parent] {
 			if missing == nil {
 				missing = map[ID]bool{}
 			}
-			missing[parent] = true
+			missing[parent], n.Unsure = true, symbol.MissingSpan
 		}
 	}
-	f.holes = len(missing)
 }
 
 // mix is random, so that no input can be made to collide.

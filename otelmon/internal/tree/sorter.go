@@ -2,32 +2,9 @@ package tree
 
 import (
 	"math"
-	"slices"
 
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
-
-// Step is a symbol of a sequence, or a [Gap]. A symbol has the time at which its
-// span started or its event happened; one that comes after the children has the
-// span's end. Times that cannot be true are moved to the earliest that can, and
-// all are raised where needed so that they never decrease.
-type Step struct {
-	Symbol markov.Symbol
-	// Dropped is how many events the SDK dropped in this gap and the following ones.
-	Dropped uint32
-	At      markov.Instant
-	Clock   Clock
-}
-
-// Feed gives the step to a sequence, at a time.
-func (step Step) Feed(s *markov.Sequence, t *markov.Tally, at markov.Instant) {
-	if step.Symbol != Gap {
-		s.Step(t, step.Symbol, at)
-		return
-	}
-	s.Gap(t, at)
-	t.LoseEvents(int64(step.Dropped), at)
-}
 
 // Values of Sorter.parent besides a node's index.
 const (
@@ -40,6 +17,8 @@ const (
 type Sorter struct {
 	// Repeats counts the spans that were left out as copies of another.
 	Repeats int
+	// End is [Forest.End] for the last call of Steps, by the times that that corrected.
+	End symbol.Instant
 
 	index  []int32 // a hash table of spans by id: a node's place plus one
 	parent []int32
@@ -49,8 +28,7 @@ type Sorter struct {
 	order, first []int32
 	queue        []int32
 	stack        []frame
-	steps        []Step
-	symbols      []markov.Symbol
+	steps        []symbol.Step
 	keys         []Key
 	part         Forest
 }
@@ -64,35 +42,43 @@ type frame struct {
 	skew   skew
 }
 
-// Steps returns the symbols of f in sequence order. The slice is valid until the
-// next call. It takes O(n log n) time for n nodes, at any depth.
-func (s *Sorter) Steps(f *Forest) []Step {
+// Steps returns the symbols of f in sequence order. A symbol has the time at which its
+// span started or its event happened; one that comes after the children has the span's
+// end. Times that cannot be true are moved to the earliest that can, and all are raised
+// where needed so that they never decrease.
+//
+// The slice is valid until the next call. It takes O(n log n) time for n nodes, at any depth.
+func (s *Sorter) Steps(f *Forest) []symbol.Step {
 	s.steps = s.steps[:0]
-	if len(f.nodes) == 1 && f.nodes[0].Dropped == 0 {
+	if len(f.nodes) == 1 && f.nodes[0].Dropped == 0 && f.nodes[0].Unsure == 0 {
 		n := &f.nodes[0]
+		s.End = max(n.Start, n.End)
 		s.put(f.symbols[n.from:n.mid], n.Start, skew{})
 		s.put(f.symbols[n.mid:n.to], n.End, skew{})
 		return s.steps
 	}
 
 	s.link(f)
+	s.End = 0
+	s.putUnsure(f)
 	for _, i := range s.children(root) {
 		s.walk(f, i)
 	}
 	return s.steps
 }
 
-// Symbols is Steps without the times. It fails if there is a gap.
-func (s *Sorter) Symbols(f *Forest) (symbols []markov.Symbol, ok bool) {
-	if len(f.nodes) == 1 {
-		return f.symbols, f.nodes[0].Dropped == 0 && !slices.Contains(f.symbols, Gap)
+// putUnsure begins the steps with what the spans leave open.
+func (s *Sorter) putUnsure(f *Forest) {
+	var step symbol.Step
+	for _, i := range s.order {
+		if unsure := f.nodes[i].Unsure; unsure != 0 {
+			step.Unsure, step.Dropped = step.Unsure|unsure, step.Dropped+1
+		}
 	}
-	symbols, ok = s.symbols[:0], true
-	for _, step := range s.Steps(f) {
-		symbols, ok = append(symbols, step.Symbol), ok && step.Symbol != Gap
+	if step.Unsure != 0 {
+		step.Symbol, step.At = symbol.Gap, f.nodes[s.children(root)[0]].Start
+		s.steps = append(s.steps, step)
 	}
-	s.symbols = symbols
-	return symbols, ok
 }
 
 // walk adds the steps of the tree under top.
@@ -103,7 +89,7 @@ func (s *Sorter) walk(f *Forest, top int32) {
 		n := &f.nodes[fr.node]
 		if fr.lossy {
 			// The dropped events could lie between any of these children.
-			s.put([]markov.Symbol{Gap}, n.Start, fr.skew)
+			s.put([]symbol.ID{symbol.Gap}, n.Start, fr.skew)
 		}
 		if fr.next == s.first[fr.node+2] {
 			s.put(f.symbols[n.mid:n.to], n.End, fr.skew)
@@ -122,10 +108,11 @@ func (s *Sorter) walk(f *Forest, top int32) {
 
 func (s *Sorter) enter(f *Forest, i int32, by skew) {
 	n := &f.nodes[i]
+	s.End = max(s.End, max(n.Start, n.End)+by.shift)
 	s.put(f.symbols[n.from:n.mid], n.Start, by)
 	fr := frame{node: i, next: s.first[i+1], lossy: n.Dropped > 0, skew: by}
 	if fr.lossy {
-		s.put([]markov.Symbol{Gap}, n.Start, by)
+		s.put([]symbol.ID{symbol.Gap}, n.Start, by)
 		gap := &s.steps[len(s.steps)-1]
 		gap.Dropped += min(n.Dropped, math.MaxUint32-gap.Dropped)
 		for _, child := range s.children(i) {
@@ -139,15 +126,15 @@ func (s *Sorter) enter(f *Forest, i int32, by skew) {
 	}
 }
 
-func (s *Sorter) put(symbols []markov.Symbol, at markov.Instant, by skew) {
+func (s *Sorter) put(symbols []symbol.ID, at symbol.Instant, by skew) {
 	steps := s.steps
 	at += by.shift
 	if n := len(steps); n > 0 {
 		at = max(at, steps[n-1].At)
 	}
 	for _, sym := range symbols {
-		if sym != Gap || len(steps) == 0 || steps[len(steps)-1].Symbol != Gap {
-			steps = append(steps, Step{Symbol: sym, At: at, Clock: by.Clock})
+		if n := len(steps); sym != symbol.Gap || n == 0 || steps[n-1].Symbol != symbol.Gap || steps[n-1].Unsure != 0 {
+			steps = append(steps, symbol.Step{Symbol: sym, At: at, Slack: float32(by.slack), Clock: by.clock})
 		}
 	}
 	s.steps = steps

@@ -46,7 +46,7 @@ type Response struct {
 
 // Watch returns the writer for the handler of r. It has all the abilities of w.
 func (s *Response) Watch(w http.ResponseWriter, r *http.Request) http.ResponseWriter {
-	s.w, s.ctx, s.writeBy = w, r.Context(), WriteDeadline(r.Context())
+	s.w, s.ctx, s.writeBy = w, r.Context(), writeDeadline(r.Context())
 	s.http1 = r.ProtoMajor == 1
 	s.watchRPC(r)
 	hooks := httpsnoop.Hooks{
@@ -88,9 +88,9 @@ func (s *Response) Watch(w http.ResponseWriter, r *http.Request) http.ResponseWr
 	return httpsnoop.Wrap(w, hooks)
 }
 
-// WriteDeadline returns when the WriteTimeout of the server of ctx passes for a
+// writeDeadline returns when the WriteTimeout of the server of ctx passes for a
 // request that begins now, or the zero time if there is none.
-func WriteDeadline(ctx context.Context) time.Time {
+func writeDeadline(ctx context.Context) time.Time {
 	if server, ok := ctx.Value(http.ServerContextKey).(*http.Server); ok && server.WriteTimeout > 0 {
 		return time.Now().Add(server.WriteTimeout)
 	}

@@ -56,6 +56,18 @@ func (d *Deadline) Missed() bool {
 	return !d.leftSoon.Load() && !time.Now().Before(d.near)
 }
 
+// Due returns the time from which the client of a request that begins in ctx may not get its
+// answer, or the zero time. It is for those who cannot watch the answer itself.
+func Due(ctx context.Context) time.Time {
+	due := writeDeadline(ctx)
+	if at, ok := ctx.Deadline(); ok {
+		if at = at.Add(-min(jitter, time.Until(at)/10)); due.IsZero() || at.Before(due) {
+			return at
+		}
+	}
+	return due
+}
+
 // watchRPC prepares for a call in the gRPC or Connect protocol.
 func (s *Response) watchRPC(r *http.Request) {
 	var timeout string
