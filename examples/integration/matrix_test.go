@@ -2,6 +2,7 @@ package integration
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"log"
@@ -17,7 +18,6 @@ import (
 	"go.opentelemetry.io/otel/metric/noop"
 	"go.opentelemetry.io/otel/propagation"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
-	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
@@ -117,10 +117,10 @@ func (s *share) value() float64 { return float64(s.errors) / float64(s.calls) }
 func newCell(t *testing.T, w way, s sampler) *cell {
 	c := &cell{t: t, way: w, sampler: s, release: make(chan struct{}), truth: map[string]*share{"": {}}}
 	c.mon = otelmontest.New(t, otelmon.WithClock(time.Now), otelmon.WithoutLearning(), otelmon.WithSymbols(otelmon.Entry(slow)),
-		otelmon.WithMonitor("routes", "P(status=error | route=$g) < 0.22"),
-		otelmon.WithMonitor("lenient", "P(status=error | route=$g) < 0.99"),
-		otelmon.WithMonitor("all", "P(. status=error) < 0.1"),
-		otelmon.WithMonitor("slow", "P(. duration=over-20ms | route=$g)"))
+		otelmon.WithMonitor("routes", "P(status=error | route=$g) < 0.22", otelmon.AllTime()),
+		otelmon.WithMonitor("lenient", "P(status=error | route=$g) < 0.99", otelmon.AllTime()),
+		otelmon.WithMonitor("all", "P(. status=error) < 0.1", otelmon.AllTime()),
+		otelmon.WithMonitor("slow", "P(. duration=over-20ms | route=$g)", otelmon.AllTime()))
 	c.tp = sdktrace.NewTracerProvider(sdktrace.WithSampler(s.sampler))
 	if w.spans {
 		c.tp.RegisterSpanProcessor(c.mon)
@@ -155,15 +155,17 @@ func (c *cell) work(ctx context.Context, kind string, id int, write func()) erro
 	return nil
 }
 
-// traceparent returns the header of a caller that does not sample, or "".
+// traceparent returns the caller's header, or "". Where the sample depends on the trace id,
+// that is the same in every run.
 func (c *cell) traceparent(kind string, id int) string {
-	if !c.sampler.caller || kind == healthy {
+	if c.sampler.all && !c.sampler.caller {
 		return ""
 	}
-	_, span := sdktrace.NewTracerProvider(sdktrace.WithSampler(sdktrace.NeverSample())).Tracer("").Start(context.Background(), kind+strconv.Itoa(id))
-	carrier := propagation.MapCarrier{}
-	propagation.TraceContext{}.Inject(trace.ContextWithSpan(context.Background(), span), carrier)
-	return carrier["traceparent"]
+	random, sampled := sha256.Sum256([]byte(kind+strconv.Itoa(id))), 1
+	if c.sampler.caller && kind != healthy {
+		sampled = 0
+	}
+	return fmt.Sprintf("00-%x-%x-%02d", random[:16], random[16:24], sampled)
 }
 
 func (c *cell) count(kind string, failed bool) {
