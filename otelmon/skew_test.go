@@ -23,7 +23,7 @@ func TestTimestampsThatCannotBeTrue(t *testing.T) {
 		{trace.SpanKindProducer, trace.SpanKindConsumer, 5 * time.Second, time.Millisecond, "0/1 open 0 lost 0"},
 	} {
 		r := newRig(t, names, list(expr), otelmon.WithKey(otelmon.TraceKey(), time.Minute))
-		now := time.Now()
+		now := r.Now()
 		ctx, caller := r.tracer.Start(background, "call", trace.WithSpanKind(c.caller), trace.WithTimestamp(now))
 		_, callee := r.tracer.Start(ctx, "work", trace.WithSpanKind(c.callee), trace.WithTimestamp(now.Add(c.skew)))
 		callee.AddEvent("done", trace.WithTimestamp(now.Add(c.skew+c.work)))

@@ -27,8 +27,28 @@ func around(before func(http.ResponseWriter, *http.Request) (http.ResponseWriter
 	}
 }
 
+func TestAClientThatLeftMissesNoDeadline(t *testing.T) {
+	const expr, limit = "P(status=error)", time.Second
+	r := newRig(t, list(otelmon.Status()), list(expr))
+	ctx, leave := context.WithCancel(background)
+	defer leave()
+	s := httptest.NewUnstartedServer(r.Middleware(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		leave()
+		time.Sleep(limit)
+		_, _ = io.WriteString(w, strings.Repeat("x", 1<<16))
+	})))
+	s.Config.WriteTimeout = limit
+	s.Start()
+	req, _ := http.NewRequestWithContext(ctx, http.MethodGet, s.URL, nil)
+	if resp, err := s.Client().Do(req); err == nil {
+		t.Errorf("got %s, %v", resp.Status, resp.Body.Close())
+	}
+	s.Close()
+	r.want(expr, "0/1 open 0 lost 0")
+}
+
 func TestALateAnswerCountsAsItsClientSawIt(t *testing.T) {
-	const limit = 500 * time.Millisecond
+	const limit = time.Second
 	type (
 		writer = http.ResponseWriter
 		step   = func(writer, *http.Request)

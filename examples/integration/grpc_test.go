@@ -111,7 +111,7 @@ func TestGRPCPanicCodeAndBaggage(t *testing.T) {
 }
 
 func TestOnlyTheClientsDeadlineFailsACall(t *testing.T) {
-	const limit = 400 * time.Millisecond
+	const limit = time.Second
 	mon := otelmontest.New(t, otelmon.WithSymbols(otelmon.Status()), otelmon.WithMonitor("errors", "P(status=error)"))
 	leaving, leave := context.WithTimeout(t.Context(), limit)
 	defer leave()

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -44,7 +45,7 @@ var kinds = []string{healthy, fails, panics, overdue, timedOut, left, hangs}
 const (
 	// Each failing route gets this many calls, of which three in four go wrong.
 	callsPerRoute, healthyCalls = 16, 64
-	timeout                     = 700 * time.Millisecond
+	timeout                     = time.Second // of the requests that are to be overdue
 	slow                        = 20 * time.Millisecond
 )
 
@@ -102,12 +103,11 @@ type cell struct {
 
 	cancels sync.Map // of the clients, by kind and id
 	hanging sync.WaitGroup
+	worked  atomic.Int64
 	release chan struct{}
 
 	mu    sync.Mutex
 	truth map[string]*share
-	// accidents counts the requests that a busy machine made too slow.
-	accidents int64
 }
 
 type share struct{ errors, calls int64 }
@@ -130,6 +130,7 @@ func newCell(t *testing.T, w way, s sampler) *cell {
 
 // work is the body of every handler. write, if not nil, begins the answer.
 func (c *cell) work(ctx context.Context, kind string, id int, write func()) error {
+	defer c.worked.Add(1)
 	if !goesWrong(kind, id) {
 		return nil
 	}
@@ -185,14 +186,9 @@ func (c *cell) send(kind string, id int) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	c.cancels.Store(kind+strconv.Itoa(id), cancel)
-	began := time.Now()
 	failed := c.call(ctx, kind, id) && ctx.Err() == nil
 	c.count(kind, failed)
-	if expected := goesWrong(kind, id) && (kind == overdue || kind == timedOut); !expected && time.Since(began) > timeout*9/10 {
-		c.mu.Lock()
-		c.accidents++
-		c.mu.Unlock()
-	} else if failed != (goesWrong(kind, id) && kind != left) {
+	if failed != (goesWrong(kind, id) && kind != left) {
 		c.t.Errorf("the client of %s %d saw an error: %v", kind, id, failed)
 	}
 }
@@ -241,7 +237,7 @@ func (c *cell) run(exact bool) {
 
 // settle waits for the handlers that outlive their clients.
 func (c *cell) settle() {
-	for deadline := time.Now().Add(10 * time.Second); c.mon.Result("all").Terms[0].Pending > 0; time.Sleep(slow) {
+	for deadline := time.Now().Add(10 * time.Second); c.worked.Load() < c.truth[""].calls || c.mon.Result("all").Terms[0].Pending > 0; time.Sleep(5 * slow) {
 		if time.Now().After(deadline) {
 			c.t.Fatal("requests stay open")
 		}
@@ -276,15 +272,15 @@ func (c *cell) checkExact() {
 		if !c.way.middleware && (kind == overdue || kind == timedOut) {
 			continue // a span does not tell what became of a late answer
 		}
-		if off := got.Successes - truth.errors; max(off, -off) > c.accidents || got.Successes+got.Failures+got.Lost < truth.calls || got.Successes+got.Failures > truth.calls {
+		if got.Successes != truth.errors || got.Successes+got.Failures != truth.calls {
 			c.t.Errorf("%s has %+v, and the clients saw %d/%d", kind, got, truth.errors, truth.calls)
 		}
 		want := map[bool]markov.Verdict{true: markov.Holds, false: markov.Violated}[kind == healthy]
-		if kind != left && c.accidents == 0 && r.Verdict != want {
+		if kind != left && r.Verdict != want {
 			c.t.Errorf("%s is %v, want %v; warnings: %q", kind, r, want, r.Warnings)
 		}
 	}
-	if got := c.mon.Result("slow", c.route(left)).Terms[0].Successes; got < callsPerRoute*3/4-c.accidents {
+	if got := c.mon.Result("slow", c.route(left)).Terms[0].Successes; got < callsPerRoute*3/4 {
 		c.t.Errorf("only %d of the requests whose client left were slow", got)
 	}
 	if c.way.middleware {
@@ -295,21 +291,25 @@ func (c *cell) checkExact() {
 // sees reports whether the observer gets every request.
 func (c *cell) sees() bool { return c.way.middleware || c.sampler.all }
 
-// serveHTTP runs a handler as a service does, with both kinds of timeout.
-func (c *cell) serveHTTP(h http.Handler, protocols *http.Protocols) *httptest.Server {
-	limited := http.TimeoutHandler(h, timeout/2, "")
-	s := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if id, _ := strconv.Atoi(r.URL.Path[strings.LastIndexByte(r.URL.Path, '/')+1:]); strings.Contains(r.URL.Path, timedOut) && goesWrong(timedOut, id) {
-			limited.ServeHTTP(w, r)
-		} else {
-			h.ServeHTTP(w, r)
+// serveHTTP runs a handler as a service does, and returns its client and where to send each
+// request. Only those that are to time out get a short timeout, so a busy machine fails no other.
+func (c *cell) serveHTTP(h http.Handler, protocols *http.Protocols) (*http.Client, func(kind string, id int) string) {
+	start := func(h http.Handler, writeTimeout time.Duration) *httptest.Server {
+		s := httptest.NewUnstartedServer(h)
+		s.Config.WriteTimeout, s.Config.ErrorLog, s.Config.Protocols = writeTimeout, log.New(io.Discard, "", 0), protocols
+		s.Start()
+		c.t.Cleanup(s.Close)
+		return s
+	}
+	usual := start(h, time.Minute)
+	short := map[string]*httptest.Server{overdue: start(h, timeout), timedOut: start(http.TimeoutHandler(h, timeout/2, ""), time.Minute)}
+	usual.Client().Transport.(*http.Transport).Protocols = protocols
+	return usual.Client(), func(kind string, id int) string {
+		if s := short[kind]; s != nil && goesWrong(kind, id) {
+			return s.URL
 		}
-	}))
-	s.Config.WriteTimeout, s.Config.ErrorLog, s.Config.Protocols = timeout, log.New(io.Discard, "", 0), protocols
-	s.Start()
-	s.Client().Transport.(*http.Transport).Protocols = protocols
-	c.t.Cleanup(s.Close)
-	return s
+		return usual.URL
+	}
 }
 
 func (c *cell) wraps() (mon, otel wrap) {
@@ -341,14 +341,14 @@ func (c *cell) runHTTP(r router, outside bool) {
 	default:
 		h = otel(mon(h))
 	}
-	s := c.serveHTTP(h, nil)
+	client, url := c.serveHTTP(h, nil)
 	c.kinds, c.route = kinds, func(kind string) string { return "/shop/" + kind + "/" + r.id }
 	c.call = func(ctx context.Context, kind string, id int) bool {
-		req, _ := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("%s/shop/%s/%d", s.URL, kind, id), nil)
+		req, _ := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("%s/shop/%s/%d", url(kind, id), kind, id), nil)
 		// A client sends a GET again if a connection that it reused breaks, unless it has a body.
 		req.Body = io.NopCloser(strings.NewReader(""))
 		req.Header.Set("traceparent", c.traceparent(kind, id))
-		resp, err := s.Client().Do(req)
+		resp, err := client.Do(req)
 		if err != nil {
 			return true
 		}
@@ -362,7 +362,7 @@ func (c *cell) runHTTP(r router, outside bool) {
 func TestMatrix(t *testing.T) {
 	// Cells mostly wait, so more of them run at once than there are cores.
 	var cells sync.WaitGroup
-	room := make(chan struct{}, 10)
+	room := make(chan struct{}, 16)
 	add := func(name string, w way, s sampler, run func(*cell)) {
 		room <- struct{}{}
 		cells.Go(func() {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"testing"
+	"time"
 
 	"connectrpc.com/connect"
 	"go.opentelemetry.io/contrib/instrumentation/google.golang.org/grpc/otelgrpc"
@@ -26,12 +27,11 @@ type number = wrapperspb.Int64Value
 
 var rpcKinds = slices.DeleteFunc(slices.Clone(kinds), func(kind string) bool { return kind == timedOut })
 
-// withDeadline gives every call a deadline, but for those that are to hang.
-func withDeadline(ctx context.Context, kind string) (context.Context, context.CancelFunc) {
-	if kind == hangs {
-		return ctx, func() {}
+func withDeadline(ctx context.Context, kind string, id int) (context.Context, context.CancelFunc) {
+	if kind == overdue && goesWrong(kind, id) {
+		return context.WithTimeout(ctx, timeout)
 	}
-	return context.WithTimeout(ctx, timeout*9/10)
+	return context.WithTimeout(ctx, time.Minute)
 }
 
 func (c *cell) runGRPC() {
@@ -66,7 +66,7 @@ func (c *cell) runGRPC() {
 	conn := dial(c.t, s)
 	c.kinds, c.route = rpcKinds, func(kind string) string { return "shop.Shop/" + kind }
 	c.call = func(ctx context.Context, kind string, id int) bool {
-		ctx, cancel := withDeadline(metadata.AppendToOutgoingContext(ctx, "traceparent", c.traceparent(kind, id)), kind)
+		ctx, cancel := withDeadline(metadata.AppendToOutgoingContext(ctx, "traceparent", c.traceparent(kind, id)), kind, id)
 		defer cancel()
 		return conn.Invoke(ctx, "/shop.Shop/"+kind, wrapperspb.Int64(int64(id)), new(number)) != nil
 	}
@@ -168,14 +168,14 @@ func (c *cell) runConnect(options ...connect.ClientOption) {
 	mux := http.NewServeMux()
 	mux.Handle("/shop.Shop/", authenticate(service))
 	mon, otel := c.wraps()
-	s := c.serveHTTP(otel(mon(mux)), http2())
+	client, url := c.serveHTTP(otel(mon(mux)), http2())
 	c.kinds, c.route = rpcKinds, func(kind string) string { return "/shop.Shop/" + kind }
 	c.call = func(ctx context.Context, kind string, id int) bool {
-		ctx, cancel := withDeadline(ctx, kind)
+		ctx, cancel := withDeadline(ctx, kind, id)
 		defer cancel()
 		req := connect.NewRequest(wrapperspb.Int64(int64(id)))
 		req.Header().Set("traceparent", c.traceparent(kind, id))
-		_, err := connect.NewClient[number, number](s.Client(), s.URL+c.route(kind), options...).CallUnary(ctx, req)
+		_, err := connect.NewClient[number, number](client, url(healthy, id)+c.route(kind), options...).CallUnary(ctx, req)
 		return err != nil
 	}
 	c.run(c.sees())
@@ -189,8 +189,9 @@ func TestConnectStreams(t *testing.T) {
 			if interceptors == nil && p.name != "gRPC" {
 				continue // only that protocol has its status where the middleware sees it
 			}
-			mon := otelmontest.New(t, otelmon.WithSymbols(otelmon.Entry()), otelmon.WithMonitor("errors", "P(. status=error)"))
-			s := (&cell{t: t}).serveHTTP(mon.Middleware(connect.NewServerStreamHandler(procedure,
+			mon := otelmontest.New(t, otelmon.WithSymbols(otelmon.Entry()), otelmon.WithMonitor("all", "P(. status=error)"))
+			c := &cell{t: t, mon: mon, truth: map[string]*share{"": {}}}
+			client, url := c.serveHTTP(mon.Middleware(connect.NewServerStreamHandler(procedure,
 				func(_ context.Context, code *connect.Request[number], stream *connect.ServerStream[number]) error {
 					if err := stream.Send(code.Msg); err != nil || code.Msg.GetValue() == 0 {
 						return err
@@ -198,7 +199,7 @@ func TestConnectStreams(t *testing.T) {
 					return connect.NewError(connect.Code(code.Msg.GetValue()), errFailed)
 				}, connect.WithInterceptors(interceptors...))), http2())
 			for _, code := range []connect.Code{0, connect.CodeNotFound, connect.CodeUnavailable} {
-				stream, err := connect.NewClient[number, number](s.Client(), s.URL+procedure, p.options...).
+				stream, err := connect.NewClient[number, number](client, url(healthy, 0)+procedure, p.options...).
 					CallServerStream(t.Context(), connect.NewRequest(wrapperspb.Int64(int64(code))))
 				if err != nil {
 					t.Fatal(err)
@@ -208,8 +209,8 @@ func TestConnectStreams(t *testing.T) {
 				}
 				_ = stream.Close()
 			}
-			s.Close()
-			mon.WantCounts("errors", 1, 3)
+			c.settle()
+			mon.WantCounts("all", 1, 3)
 		}
 	}
 }

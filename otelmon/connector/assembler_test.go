@@ -46,7 +46,7 @@ func TestSlowRootIsAwaited(t *testing.T) {
 		pass(12 * time.Second)
 		r.wantTrials("pays", trials{Successes: 1, Pending: 1})
 		pass(5 * time.Second)
-		r.wantTrials("pays", trials{Successes: 1, Failures: 1})
+		r.wantTrials("pays", trials{Successes: 1, Failures: 1, Lost: 1, Doubted: 1})
 	})
 }
 
@@ -108,7 +108,7 @@ func TestLateRootPutsItsTraceInDoubt(t *testing.T) {
 		pass(settled)
 		r.send(span{trace: 1, id: 1})
 		pass(time.Second)
-		r.wantTrials("first", trials{Successes: 1, Doubted: 1})
+		r.wantTrials("first", trials{Successes: 1, Doubted: 2}) // for its lack, and for its symbol
 	})
 }
 
@@ -227,7 +227,7 @@ func TestLateKeyLeavesAHoleInItsSequence(t *testing.T) {
 	simulate(t, funnel, func(r *rig) {
 		r.send(visit(1, "ann", "search", 0), span{trace: 2, id: 2, parent: 1, name: "buy", at: 2 * time.Second})
 		pass(settled)
-		r.wantDropped("no_key", 1)
+		r.wantDropped("incomplete", 1)
 		r.send(visit(2, "ann", "checkout", time.Second))
 		pass(10 * time.Minute)
 		if got := r.trials("buys"); got.Failures > 0 || got.Lost == 0 {

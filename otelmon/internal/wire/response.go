@@ -31,6 +31,7 @@ type Response struct {
 	w           http.ResponseWriter
 	ctx         context.Context
 	deadline    *Deadline // that of an RPC client
+	timeout     *Deadline // the server's WriteTimeout
 	grpc, http1 bool
 
 	mu       sync.Mutex
@@ -48,6 +49,9 @@ type Response struct {
 func (s *Response) Watch(w http.ResponseWriter, r *http.Request) http.ResponseWriter {
 	s.w, s.ctx, s.writeBy = w, r.Context(), writeDeadline(r.Context())
 	s.http1 = r.ProtoMajor == 1
+	if !s.writeBy.IsZero() {
+		s.timeout = WatchDeadline(s.ctx, s.writeBy)
+	}
 	s.watchRPC(r)
 	hooks := httpsnoop.Hooks{
 		WriteHeader: func(next httpsnoop.WriteHeaderFunc) httpsnoop.WriteHeaderFunc {
@@ -110,7 +114,7 @@ func (s *Response) sent(code int, bytes int64, err error) {
 	case a.Code == 0:
 		a.Code, s.buffered = code, true
 	}
-	a.Failed = a.Failed || a.Code >= http.StatusInternalServerError || errors.Is(err, os.ErrDeadlineExceeded)
+	a.Failed = a.Failed || a.Code >= http.StatusInternalServerError || errors.Is(err, os.ErrDeadlineExceeded) && !s.left()
 	a.Bytes += bytes
 	s.buffered = s.buffered || bytes > 0
 	waiting := s.waiting
@@ -140,8 +144,13 @@ func (s *Response) setWriteBy(at time.Time) {
 	s.writeBy, s.exact = at, true
 }
 
-// late reports whether the write deadline has passed. s.mu is held.
-func (s *Response) late() bool { return !s.writeBy.IsZero() && time.Now().After(s.writeBy) }
+// late reports whether the write deadline has passed for a client that waited. s.mu is held.
+func (s *Response) late() bool {
+	return !s.writeBy.IsZero() && time.Now().After(s.writeBy) && !s.left()
+}
+
+// left reports whether the client left well before the WriteTimeout. s.mu is held.
+func (s *Response) left() bool { return !s.exact && s.timeout.leftEarly() }
 
 func (s *Response) current() Answer {
 	s.mu.Lock()
@@ -153,6 +162,9 @@ func (s *Response) current() Answer {
 // final, a handler around this one may yet change it: call [Response.Await].
 func (s *Response) End(returned bool) (a Answer, final bool) {
 	failed := s.rpcFailed() || !returned || s.missedWriteDeadline()
+	if s.timeout != nil {
+		s.timeout.stop()
+	}
 	expired := errors.Is(s.ctx.Err(), context.DeadlineExceeded)
 	final = true
 	switch code := s.current().Code; {

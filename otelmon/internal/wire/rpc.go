@@ -22,38 +22,46 @@ func BlamesServer(code uint32) bool {
 	}
 }
 
-// Deadline tells a client whose deadline passed from one that left earlier. Both
-// cancel the call, and as the server's copy of the deadline is later by the
-// request's way there, the context's error does not say which.
+// Deadline tells a client whose deadline passed from one that left earlier. Both cancel
+// the call, and as the server's copy of the deadline is later by the request's way there,
+// the context's error does not say which.
 type Deadline struct {
-	ctx      context.Context
-	at       time.Time
-	near     time.Time // a cancellation from now on is the deadline's
-	leftSoon atomic.Bool
-	stop     func() bool
+	ctx    context.Context
+	at     time.Time
+	budget time.Duration
+	// spare is how long before the deadline the call was cancelled.
+	spare atomic.Int64
+	stop  func() bool
 }
 
-// jitter is by how much a request may take longer to arrive than its cancellation.
+// jitter is by how much a request commonly takes longer to arrive than its cancellation.
 const jitter = 25 * time.Millisecond
 
-// WatchDeadline watches the context of a call whose client waits until at.
+// WatchDeadline watches the context of a call that must be answered by at.
 func WatchDeadline(ctx context.Context, at time.Time) *Deadline {
-	d := &Deadline{ctx: ctx, at: at, near: at.Add(-min(jitter, time.Until(at)/2))}
-	d.stop = context.AfterFunc(ctx, func() { d.leftSoon.Store(time.Now().Before(d.near)) })
+	d := &Deadline{ctx: ctx, at: at, budget: time.Until(at)}
+	d.stop = context.AfterFunc(ctx, func() { d.spare.Store(int64(time.Until(at))) })
 	return d
 }
 
-// Missed ends the watch, and reports whether the client has given up at its
-// deadline. A nil Deadline is never missed.
+// leftEarly reports whether the client left in the first half of its time. A later
+// cancellation may be the deadline's own, on a server that was slow to begin the call.
+func (d *Deadline) leftEarly() bool {
+	return d != nil && time.Duration(d.spare.Load()) > max(0, d.budget/2)
+}
+
+// Missed ends the watch, and reports whether the client has given up at its deadline. A
+// nil Deadline is never missed.
 func (d *Deadline) Missed() bool {
 	if d == nil {
 		return false
 	}
 	d.stop()
+	rest := time.Until(d.at)
 	if d.ctx.Err() == nil {
-		return time.Now().After(d.at)
+		return rest < 0
 	}
-	return !d.leftSoon.Load() && !time.Now().Before(d.near)
+	return !d.leftEarly() && rest <= max(0, min(max(jitter, d.budget/10), d.budget/2))
 }
 
 // Due returns the time from which the client of a request that begins in ctx may not get its
