@@ -249,6 +249,8 @@ func (c *cell) checkCoverage() {
 		truth := c.truth[r.Group]
 		switch {
 		case r.Monitor == "slow":
+		case r.Monitor == "all" && !c.sees() && c.sampler.name != "ratio":
+			// Requests that reach no processor at all leave no sign in a sample this small.
 		case r.Group == "unknown":
 			if r.Verdict == markov.Holds {
 				c.t.Errorf("%s holds for a pool of routes: %v", r.Monitor, r)
