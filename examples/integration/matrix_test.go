@@ -346,9 +346,7 @@ func (c *cell) runHTTP(r router, outside bool) {
 	client, url := c.serveHTTP(h, nil)
 	c.kinds, c.route = kinds, func(kind string) string { return "/shop/" + kind + "/" + r.id }
 	c.call = func(ctx context.Context, kind string, id int) bool {
-		req, _ := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("%s/shop/%s/%d", url(kind, id), kind, id), nil)
-		// A client sends a GET again if a connection that it reused breaks, unless it has a body.
-		req.Body = io.NopCloser(strings.NewReader(""))
+		req, _ := http.NewRequestWithContext(ctx, http.MethodPost, fmt.Sprintf("%s/shop/%s/%d", url(kind, id), kind, id), nil)
 		req.Header.Set("traceparent", c.traceparent(kind, id))
 		resp, err := client.Do(req)
 		if err != nil {

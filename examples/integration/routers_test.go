@@ -53,7 +53,7 @@ func authenticate(next http.Handler) http.Handler {
 func newServeMux(e endpoint) http.Handler {
 	mux := http.NewServeMux()
 	for _, kind := range kinds {
-		mux.Handle("GET /shop/"+kind+"/{id}", e)
+		mux.Handle("POST /shop/"+kind+"/{id}", e)
 	}
 	return mux
 }
@@ -64,7 +64,7 @@ func newChi(e endpoint, use ...wrap) http.Handler {
 	r.Route("/shop", func(r chi.Router) {
 		r.Use(chimiddleware.RequestID)
 		for _, kind := range kinds {
-			r.Method(http.MethodGet, "/"+kind+"/{id}", e)
+			r.Method(http.MethodPost, "/"+kind+"/{id}", e)
 		}
 	})
 	return r
@@ -94,7 +94,7 @@ func newGin(e endpoint, use ...gin.HandlerFunc) http.Handler {
 	r.Use(gin.RecoveryWithWriter(io.Discard))
 	r.Use(use...)
 	for _, kind := range kinds {
-		r.GET("/shop/"+kind+"/:id", func(c *gin.Context) {
+		r.POST("/shop/"+kind+"/:id", func(c *gin.Context) {
 			if e(c.Writer, c.Request) != nil {
 				c.Status(http.StatusInternalServerError)
 			}
@@ -110,7 +110,7 @@ func newEcho(e endpoint, use ...echo.MiddlewareFunc) http.Handler {
 	r.Logger.SetOutput(io.Discard)
 	r.Use(use...)
 	for _, kind := range kinds {
-		r.GET("/shop/"+kind+"/:id", func(c echo.Context) error { return e(c.Response(), c.Request()) })
+		r.POST("/shop/"+kind+"/:id", func(c echo.Context) error { return e(c.Response(), c.Request()) })
 	}
 	return r
 }
@@ -126,7 +126,7 @@ func newEcho5(e endpoint, use ...echo5.MiddlewareFunc) http.Handler {
 	r := echo5.New()
 	r.Use(use...)
 	for _, kind := range kinds {
-		r.GET("/shop/"+kind+"/:id", func(c *echo5.Context) error { return e(c.Response(), c.Request()) })
+		r.POST("/shop/"+kind+"/:id", func(c *echo5.Context) error { return e(c.Response(), c.Request()) })
 	}
 	return r
 }

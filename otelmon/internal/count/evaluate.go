@@ -114,7 +114,9 @@ func (j *judge) result(first bool) Result {
 	}
 	quiet := j.silence(instances)
 	r.Silent, r.Warnings = quiet > 0, j.countWarnings(instances, r.Terms, used)
-	switch {
+	switch unfair := j.basis.taint.unfair(used, m); {
+	case unfair != "":
+		m.Withhold(&r, unfair)
 	case !r.Compares || r.Verdict == Violated:
 	case r.Silent:
 		m.unsettle(&r, "no trial has come for "+roughly(quiet)+", far longer than ever before; silence is not health")
@@ -124,7 +126,9 @@ func (j *judge) result(first bool) Result {
 		r.Estimate = estimate
 	case r.Verdict == Undecided:
 		r.MoreTrials = bounds.MoreTrials(found.Result, r.Threshold)
-		r.Waiting = j.waiting(&r, used)
+		if r.Waiting = j.waiting(&r, used); levelShare(instances) < 1 {
+			r.Waiting += "; traces are sampled unequally, so only those count that the strictest threshold would have kept"
+		}
 	}
 	return r
 }
@@ -134,10 +138,10 @@ func (m *Monitor) verdict(r bounds.Result) Verdict {
 }
 
 // Withhold takes the verdict from one of the monitor's results, because a premise fails.
-// why gives the cause and the remedy. It is safe for concurrent use.
+// why gives the cause and the remedy, and is a warning too. It is safe for concurrent use.
 func (m *Monitor) Withhold(r *Result, why string) {
 	m.unsettle(r, why)
-	r.Withheld = why
+	r.Withheld, r.Warnings = why, append(slices.Clip(r.Warnings), why)
 }
 
 // unsettle gives a result the whole range as its interval.
@@ -166,14 +170,14 @@ func (j *judge) silence(instances []instance) (quiet time.Duration) {
 // interval bounds the monitor over a stretch.
 func (j *judge) interval(s stretch) interval { return j.bound(s, bounds.Compute, nil) }
 
-// ordinary returns the estimate and the 95% interval for one look, which guide the choice
+// ordinary returns the estimate and z standard errors around it, which guide the choice
 // of a start and promise nothing.
-func (j *judge) ordinary(s stretch) bounds.Result {
+func (j *judge) ordinary(s stretch, z float64) bounds.Result {
 	x := j.expand(s)
 	if len(j.monitor.extremes) > 0 {
 		x.bounded = j.extremes(s).byCall
 	}
-	return bounds.Ordinary(x.problem(j.monitor.quantity, j.bare))
+	return bounds.Ordinary(x.problem(j.monitor.quantity, j.bare), z)
 }
 
 // bound is interval by any function, and without some groups in min and max. The monitor's

@@ -39,19 +39,23 @@ func (l *Look) Report() *report.Report {
 	rep := &report.Report{Time: l.now.Time(), Dropped: e.Dropped.Load()}
 	rep.Dropped[report.DropPanic] += e.Rules.Panics()
 	rep.Dropped[report.DropSymbols] += e.Alphabet.Overflowed()
+	results := 0
+	for _, look := range l.monitors {
+		results += len(look.Results())
+	}
+	rep.Results = make([]count.Result, 0, results)
 	for i, look := range l.monitors {
 		m, from, warnings := &e.monitors[i], len(rep.Results), e.Rules.Warnings(i)
 		rep.Results = append(rep.Results, look.Results()...)
 		for j := range rep.Results[from:] {
 			r := &rep.Results[from+j]
 			r.Warnings = slices.Clip(r.Warnings)
-			if w := samplingWarning(&m.set.Sequences, look.lastHole, r); look.needsSpans && w != "" {
+			if w := samplingWarning(&m.set.Sequences, look.lastHole, r); look.needsSpans && w != "" && r.Withheld == "" {
 				r.Warnings = append(r.Warnings, w)
 			}
-			if r.Warnings = append(r.Warnings, warnings...); m.premise != nil {
+			if r.Warnings = append(r.Warnings, warnings...); m.premise != nil && r.Withheld == "" {
 				if why := m.premise(r); why != "" {
 					m.Withhold(r, why)
-					r.Warnings = append(r.Warnings, why)
 				}
 			}
 		}

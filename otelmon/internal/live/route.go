@@ -28,7 +28,7 @@ func (r *request) amend(span *rules.Span) {
 	if r.handler.route != "" {
 		span.Attributes = append(slices.Clip(span.Attributes), rules.HTTPRoute.String(r.handler.route))
 	}
-	span.Overdue = r.entrySpan.due != 0 && symbol.At(time.Now()) > r.entrySpan.due
+	rules.ProvenanceOf(span).Overdue = r.entrySpan.due != 0 && symbol.At(time.Now()) > r.entrySpan.due
 }
 
 // SetRoute gives the request in ctx its route.

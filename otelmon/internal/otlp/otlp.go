@@ -24,6 +24,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/sampling"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
@@ -77,8 +78,6 @@ type Converter struct {
 
 	span  rules.Span
 	attrs []attribute.KeyValue
-	// dropsOldest says that the current resource's SDK is known to drop the oldest events.
-	dropsOldest bool
 }
 
 var sorters = sync.Pool{New: func() any { return new(tree.Sorter) }}
@@ -104,8 +103,9 @@ func (c *Converter) Traces(batch ptrace.Traces, lookup Lookup) (invalid int) {
 func (c *Converter) Spans(batch ptrace.Traces, lookup func(ptrace.Span) *Trace) (invalid int) {
 	for _, rs := range batch.ResourceSpans().All() {
 		res := c.resource(rs.Resource())
-		language, ok := rs.Resource().Attributes().Get("telemetry.sdk.language")
-		c.dropsOldest = ok && language.Str() == "go"
+		provenance := rules.ProvenanceOf(&c.span)
+		provenance.Service = sampling.Hash(text(rs.Resource(), "service.name"), "")
+		provenance.DropsAnyEvents = text(rs.Resource(), "telemetry.sdk.language") != "go"
 		for _, scope := range rs.ScopeSpans().All() {
 			for _, span := range scope.Spans().All() {
 				if span.TraceID().IsEmpty() || span.SpanID().IsEmpty() {
@@ -138,12 +138,17 @@ func (c *Converter) addSpan(t *Trace, from ptrace.Span, res *resource.Resource) 
 	s.Start, s.End = time.Unix(0, int64(from.StartTimestamp())), time.Unix(0, int64(from.EndTimestamp()))
 	s.Failed = from.Status().Code() == ptrace.StatusCodeError
 	s.DroppedAttributes, s.DroppedEvents = int(from.DroppedAttributesCount()), int(from.DroppedEventsCount())
-	s.DroppedAnywhere, t.hasSpan = !c.dropsOldest, true
+	t.hasSpan = true
 	s.Attributes, s.Events, s.Resource = nil, s.Events[:0], nil
 	if c.readsAll || kind == trace.SpanKindServer && from.Events().Len() > 0 {
 		s.Attributes, s.Events = c.attributes(from.Attributes()), c.events(from.Events())
 	}
+	rules.ProvenanceOf(s).State = sampling.Member(from.TraceState().AsRaw())
 	if s.Entry {
+		if route, ok := from.Attributes().Get(string(rules.HTTPRoute)); ok && s.Attributes == nil {
+			c.attrs = append(c.attrs, rules.HTTPRoute.String(route.Str())) // samplers choose by it
+			s.Attributes = c.attrs
+		}
 		s.Resource = res
 		if c.holdsRecords {
 			t.entries = append(t.entries, tree.NewID(s.TraceID, s.SpanID).Span)
@@ -320,4 +325,12 @@ func value(v pcommon.Value) attribute.Value {
 	default:
 		return attribute.Value{}
 	}
+}
+
+// text returns an attribute of a resource, or "".
+func text(res pcommon.Resource, key string) string {
+	if v, ok := res.Attributes().Get(key); ok {
+		return v.Str()
+	}
+	return ""
 }

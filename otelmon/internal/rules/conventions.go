@@ -118,7 +118,7 @@ func (s *Set) unsureOf(span *Span) symbol.Unsure {
 	switch {
 	case s.readsRoute && panicked(span) && route(span.Name, span.Attributes) == UnknownRoute:
 		return symbol.UnsureTrial
-	case span.Overdue && s.readsStatus && result(span) == valueOK:
+	case span.provenance.Overdue && s.readsStatus && result(span) == valueOK:
 		return symbol.UnsureOutcome
 	default:
 		return 0

@@ -38,6 +38,8 @@ type Set struct {
 
 	awaited []awaited
 	panics  atomic.Int64
+	// stated says that a span has stated a sampling threshold.
+	stated sign.Sign
 }
 
 type compiled struct {
@@ -160,8 +162,9 @@ func (s *Set) AddServed(f *tree.Forest, span *Span, served *Served) {
 		node.Unsure = s.unsureOf(span)
 	}
 	if span.DroppedEvents > 0 && s.readsEventsOf(span) {
-		node.Dropped, node.DroppedAnywhere = uint32(span.DroppedEvents), span.DroppedAnywhere
+		node.Dropped, node.DroppedAnywhere = uint32(span.DroppedEvents), span.provenance.DropsAnyEvents
 	}
+	s.noteProvenance(f, span, served)
 	s.setKeys(f, span, false)
 	for _, c := range s.own {
 		// The commonest case is written out.

@@ -21,9 +21,6 @@ type Span struct {
 	Start, End time.Time
 	// Failed says that the status is Error.
 	Failed bool
-	// Overdue says that a deadline had passed, so that the client may have seen an error
-	// which the span does not show.
-	Overdue bool
 	// Entry says that the span begins a request.
 	Entry bool
 
@@ -36,9 +33,8 @@ type Span struct {
 	Baggage baggage.Baggage
 
 	DroppedAttributes, DroppedEvents int
-	// DroppedAnywhere says that the dropped events may not be the oldest, as they
-	// are in Go's SDK.
-	DroppedAnywhere bool
+
+	provenance Provenance
 }
 
 // Attribute returns the value of an attribute, which is empty if the span lacks it.

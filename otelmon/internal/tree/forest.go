@@ -20,6 +20,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/sampling"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
@@ -70,6 +71,9 @@ func (n *Node) is(kind trace.SpanKind) bool { return n.Kind == uint8(kind) }
 // Forest is a set of spans and events with their symbols. The zero value is
 // empty and ready to use. It is not safe for concurrent use.
 type Forest struct {
+	// Sample is what its spans show of how they were sampled.
+	Sample sampling.Mark
+
 	nodes   []Node
 	symbols []symbol.ID
 	keys    []nodeKey // by node
@@ -118,6 +122,7 @@ func (f *Forest) DropIfBare() {
 
 // Append adds all of other.
 func (f *Forest) Append(other *Forest) {
+	f.Sample.Merge(other.Sample)
 	for _, k := range other.keys {
 		k.node += int32(len(f.nodes))
 		f.keys = append(f.keys, k)
@@ -193,5 +198,6 @@ func (f *Forest) Shift(by symbol.Instant) {
 
 // Reset empties the forest and keeps its memory.
 func (f *Forest) Reset() {
+	f.Sample = sampling.Mark{}
 	f.nodes, f.symbols, f.keys = f.nodes[:0], f.symbols[:0], f.keys[:0]
 }
