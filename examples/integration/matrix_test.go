@@ -45,8 +45,10 @@ var kinds = []string{healthy, fails, panics, overdue, timedOut, left, hangs}
 const (
 	// Each failing route gets this many calls, of which three in four go wrong.
 	callsPerRoute, healthyCalls = 16, 64
-	timeout                     = time.Second // of the requests that are to be overdue
-	slow                        = 20 * time.Millisecond
+	timeout                     = time.Second / 2 // of the requests that are to be overdue
+	// An RPC's deadline runs from its client, so a busy machine needs time to begin it.
+	rpcTimeout = 3 * time.Second
+	slow       = 20 * time.Millisecond
 )
 
 func goesWrong(kind string, id int) bool { return kind != healthy && id%4 != 0 }
@@ -140,7 +142,11 @@ func (c *cell) work(ctx context.Context, kind string, id int, write func()) erro
 	case panics:
 		panic("boom")
 	case overdue:
-		time.Sleep(timeout + slow)
+		if deadline, ok := ctx.Deadline(); ok {
+			time.Sleep(time.Until(deadline) + slow)
+		} else {
+			time.Sleep(timeout + slow)
+		}
 	case timedOut:
 		write()
 		<-ctx.Done()

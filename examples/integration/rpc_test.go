@@ -29,7 +29,7 @@ var rpcKinds = slices.DeleteFunc(slices.Clone(kinds), func(kind string) bool { r
 
 func withDeadline(ctx context.Context, kind string, id int) (context.Context, context.CancelFunc) {
 	if kind == overdue && goesWrong(kind, id) {
-		return context.WithTimeout(ctx, timeout)
+		return context.WithTimeout(ctx, rpcTimeout)
 	}
 	return context.WithTimeout(ctx, time.Minute)
 }
