@@ -11,7 +11,9 @@ import (
 	"strings"
 	"testing"
 
+	"go.opentelemetry.io/otel/attribute"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon"
 )
@@ -44,5 +46,24 @@ func TestMiddlewareAllocatesNothingForAttributes(t *testing.T) {
 	}
 	if bare, more := allocs(otelmon.Entry()), allocs(otelmon.Entry(), otelmon.Attr("user_agent.original"), otelmon.Attr("tier")); more > bare {
 		t.Errorf("%v allocations, and %v without attributes", more, bare)
+	}
+}
+
+func TestAmountsAllocateNothing(t *testing.T) {
+	attrs := trace.WithAttributes(attribute.Int("tokens", 5))
+	measure := func(tracer trace.Tracer) float64 {
+		least := math.Inf(1)
+		for range 20 {
+			least = min(least, testing.AllocsPerRun(500, func() {
+				_, span := tracer.Start(background, "chat", attrs)
+				span.End()
+			}))
+		}
+		return least
+	}
+	r := newRig(t, list(otelmon.Entry(), otelmon.Number("tokens")), list("E(sum(tokens) cap 100)", "Q(0.99, sum(duration) | route=$g) < 1s"))
+	noop := measure(sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(processor(t, "noop"))).Tracer("test"))
+	if got := measure(r.tracer); got > noop {
+		t.Errorf("a span with numbers allocates %v times, and %v without otelmon", got, noop)
 	}
 }

@@ -38,6 +38,8 @@ type Sequence struct {
 	context  []symbol.ID // the last symbols, the newest last
 	lastSeen symbol.Instant
 	trail    trail
+
+	latest symbol.Instant // the timestamp that it has reached, for times
 }
 
 // trial is an open trial.
@@ -49,6 +51,7 @@ type trial struct {
 	// slack and clock are those of the step that opened it. due includes the slack.
 	slack float32
 	clock uint16
+	gathering
 }
 
 // NewSequence returns a sequence that has not started.
@@ -68,7 +71,7 @@ func (s *Sequence) forget() {
 
 // Start reads START, which a stream does not have.
 func (s *Sequence) Start(at symbol.Instant) {
-	if s.began = s.Seen; !s.program.config.Stream {
+	if s.began, s.latest = s.Seen, at; !s.program.config.Stream {
 		s.read(symbol.Step{Symbol: symbol.Start, At: at}, s.program.named[symbol.Start])
 	}
 }
@@ -90,6 +93,9 @@ func (s *Sequence) Step(step symbol.Step) {
 	}
 	s.Expire(step.At)
 	s.trail.add(step.Symbol)
+	if len(s.program.amounts) > 0 {
+		s.tally(&step)
+	}
 	s.read(step, u)
 }
 
@@ -136,6 +142,7 @@ func (s *Sequence) Pause() {
 		if s.unsure != nil {
 			s.doubt(&s.open[i])
 		}
+		s.progress(&s.open[i], s.latest)
 	}
 	s.unsure = nil
 }
@@ -145,6 +152,7 @@ func (s *Sequence) Pause() {
 func (s *Sequence) End(at symbol.Instant) {
 	s.Expire(at)
 	if s.program.config.Stream {
+		s.leaveAmounts()
 		for _, tr := range s.open {
 			if tr.row.term.outcome.oneStep {
 				tr.row.current().end(s.Stratum, tr.seen, s.Times, trials{})
@@ -162,6 +170,7 @@ func (s *Sequence) End(at symbol.Instant) {
 // whose within has not run out stay open for good.
 func (s *Sequence) Stop(at symbol.Instant) {
 	s.Expire(at)
+	s.fileAmounts()
 	s.open = slices.DeleteFunc(s.open, func(tr trial) bool { return tr.due != symbol.Never })
 	s.End(at)
 }
@@ -170,6 +179,7 @@ func (s *Sequence) Stop(at symbol.Instant) {
 // stay open for good.
 func (s *Sequence) Suspend(at symbol.Instant) {
 	s.Expire(at)
+	s.leaveAmounts()
 	s.leave(trials{})
 	s.finish()
 }
@@ -181,6 +191,7 @@ func (s *Sequence) Abandon() {
 }
 
 func (s *Sequence) loseOpen() {
+	s.leaveAmounts()
 	for _, tr := range s.open {
 		tr.row.current().end(s.Stratum, tr.seen, s.Times, trials{lost: s.Times})
 	}
@@ -199,6 +210,7 @@ func (s *Sequence) Expire(at symbol.Instant) {
 	if at < s.due || s.due == symbol.Never {
 		return
 	}
+	s.expireAmounts(at)
 	s.open = slices.DeleteFunc(s.open, func(tr trial) bool {
 		expired := tr.due <= at && tr.due != symbol.Never
 		if expired {
@@ -239,14 +251,24 @@ func (s *Sequence) advance(step *symbol.Step) {
 	s.open, s.wake = s.open[:kept], wake
 }
 
-func (s *Sequence) settle(tr *trial, success bool) {
+// settle ends a trial whose outcome has matched or no longer can.
+func (s *Sequence) settle(tr *trial, matched bool) {
+	if tr.row.term.amount != nil {
+		s.conclude(tr, matched)
+	} else {
+		s.count(tr, matched)
+	}
+	s.check(tr.row.term, matched)
+}
+
+// count turns an open trial into a success or a failure.
+func (s *Sequence) count(tr *trial, success bool) {
 	r, change := tr.row.current(), trials{failures: s.Times}
 	if success {
 		change = trials{successes: s.Times}
 	}
 	r.end(s.Stratum, tr.seen, s.Times, change)
 	r.noteSample(s, success)
-	s.check(r.term, success)
 	if s.unsure != nil {
 		s.doubt(tr)
 	}
@@ -288,6 +310,9 @@ func (s *Sequence) offer(t *term, g *group, step *symbol.Step) {
 	tr := trial{row: r, seen: s.Seen, due: symbol.Never, value: value}
 	if t.within > 0 {
 		tr.due, tr.slack, tr.clock = step.At.Add(t.within).Add(time.Duration(step.Slack)), step.Slack, step.Clock
+	}
+	if t.amount != nil {
+		tr.gathering = s.begin(t.amount, step.At)
 	}
 	s.await(tr)
 	r.add(s.Stratum, s.Seen, trials{open: s.Times})

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 )
 
 // beUnsure accounts for n spans of the coming request that are missing, or that do not tell
@@ -36,18 +37,25 @@ func (s *Sequence) doubt(tr *trial) {
 	}
 }
 
+// timeTolerance is the share of a time that wrong clocks may leave open in its amount.
+const timeTolerance = 0.1
+
 // settleSkewed settles a trial whose outcome has come, where a clock is known to be wrong.
 // If that leaves open whether it came in time, the trial is lost.
 func (s *Sequence) settleSkewed(tr *trial, step *symbol.Step) {
-	earliestDue := tr.due.Add(-time.Duration(tr.slack))
+	a, earliestDue := tr.row.term.amount, tr.due.Add(-time.Duration(tr.slack))
+	sameClock := tr.slack == step.Slack && tr.clock == step.Clock
+	sure := step.At.Add(time.Duration(step.Slack)) < earliestDue
+	if a.is(syntax.Time) && a.goal == nil { // all of the time matters, and not only its side of a limit
+		sure = float64(tr.slack+step.Slack) <= timeTolerance*float64(step.At-symbol.Instant(tr.gathered))
+	}
 	switch {
-	case tr.due == symbol.Never:
-		s.settle(tr, true)
-	case tr.slack == step.Slack && tr.clock == step.Clock:
-		s.settle(tr, step.At < earliestDue)
-	case step.At.Add(time.Duration(step.Slack)) < earliestDue:
+	case sameClock:
+		s.settle(tr, a != nil || step.At < earliestDue)
+	case sure || tr.passed:
 		s.settle(tr, true)
 	default:
+		s.unfile(tr)
 		tr.row.current().end(s.Stratum, tr.seen, s.Times, trials{lost: s.Times})
 		if tr.row.term.skewed = s.Seen; tr.row.term.first {
 			s.past = append(s.past, cluster{row: tr.row, newest: tr.seen, value: tr.value})

@@ -74,7 +74,7 @@ func (o *order) addBlock(list []Rule, ofSpan bool, has func(*Rule) bool) (next [
 	last := true
 	for i := range slices.Backward(list) {
 		r := &list[i]
-		if !has(r) {
+		if !has(r) || r.Source == Number {
 			continue
 		}
 		state := len(o.states)
@@ -192,7 +192,7 @@ func (o *order) check(t *syntax.Term) error {
 	switch {
 	case at.Sign() == 0:
 		return fmt.Errorf("%s can have no trial: its condition needs symbols in a row, and %s", t, o.describe())
-	case o.after(t.Outcome, at).Sign() == 0:
+	case t.Amount == nil && o.after(t.Outcome, at).Sign() == 0:
 		return fmt.Errorf("%s can never succeed: its outcome must follow its condition, at once unless it begins with .*, and %s", t, o.describe())
 	}
 	return nil
@@ -203,6 +203,9 @@ func (o *order) describe() string {
 	var keys []string
 	for i := range o.rules {
 		r := &o.rules[i]
+		if r.Source == Number {
+			continue
+		}
 		own, _ := r.keys()
 		key := cmp.Or(strings.Join(own, " or "), "a word")
 		if r.entryOnly() {

@@ -26,6 +26,7 @@ type Set struct {
 	rules    []compiled
 	// The rules that give a span's own symbols, those after its children, and an event's.
 	own, after, events []*compiled
+	numbers            []*compiled // those that give one
 	// records adds the resource's to events, for a log record outside any span.
 	records                 []*compiled
 	keys                    []KeyRule
@@ -36,6 +37,8 @@ type Set struct {
 	// onlyAttributes says that all rules are of the kind Attr.
 	onlyAttributes bool
 
+	eventNumbers bool
+
 	awaited []awaited
 	panics  atomic.Int64
 	// stated says that a span has stated a sampling threshold.
@@ -45,6 +48,7 @@ type Set struct {
 type compiled struct {
 	Rule
 	key     *symbol.Key
+	name    *symbol.NumberName // of its number, if it gives one
 	bounds  []float64
 	labels  []string
 	limited bool
@@ -97,6 +101,14 @@ func Compile(alphabet *symbol.Alphabet, monitors []*count.Monitor, list []Rule, 
 }
 
 func (s *Set) file(c *compiled) {
+	if c.givesNumbers() {
+		c.name, s.numbers = s.alphabet.NumberName(c.Rule.key()), append(s.numbers, c)
+	}
+	if c.Source == Number {
+		s.wanted[c.Attribute], s.eventNumbers, s.details = true, true, true
+		s.wantsAll = s.wantsAll || c.Where != nil
+		return
+	}
 	if c.readsEvents() {
 		s.events = append(s.events, c)
 	}
@@ -133,8 +145,8 @@ func (s *Set) WantsDetails() bool { return s.details }
 // record may give a sequence by its resource alone.
 func (s *Set) OnlyAttributes() bool { return s.onlyAttributes }
 
-// ReadsEvents reports whether an event can give a symbol or a key.
-func (s *Set) ReadsEvents() bool { return len(s.events) > 0 || len(s.keys) > 0 }
+// ReadsEvents reports whether an event can give a symbol, a number or a key.
+func (s *Set) ReadsEvents() bool { return len(s.events) > 0 || len(s.keys) > 0 || s.eventNumbers }
 
 // Panics returns how often a user's function has panicked.
 func (s *Set) Panics() int64 { return s.panics.Load() }
@@ -179,6 +191,7 @@ func (s *Set) AddServed(f *tree.Forest, span *Span, served *Served) {
 	for _, c := range s.after {
 		s.readSpan(output{f, true}, c, span, served)
 	}
+	s.addSpanNumbers(f, span, served)
 	if len(span.Events) > 0 && s.ReadsEvents() {
 		s.addSpanEvents(f, id, span, served != nil)
 	}
@@ -205,6 +218,7 @@ func (s *Set) addSpanEvents(f *tree.Forest, id tree.ID, span *Span, served bool)
 				c.fromSpan.Note()
 			}
 		}
+		s.addEventNumbers(f, &e, span, span.Entry, served)
 		f.DropIfBare()
 	}
 }
@@ -226,7 +240,8 @@ func (s *Set) AddEvent(f *tree.Forest, parent tree.ID, e *Event, in Scene) {
 	}
 	if !worthwhile {
 		f.ClearLast()
-	} else if e.Resource != nil {
+	}
+	if s.addEventNumbers(f, e, nil, in.Entry, false); e.Resource != nil && !f.LastIsBare() {
 		s.setResourceKeys(f, e)
 	}
 	f.DropIfBare()

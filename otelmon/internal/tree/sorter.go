@@ -17,8 +17,8 @@ const (
 type Sorter struct {
 	// Repeats counts the spans that were left out as copies of another.
 	Repeats int
-	// End is [Forest.End] for the last call of Steps, by the times that that corrected.
-	End symbol.Instant
+	// Measures goes with the last steps, and is valid as long.
+	Measures symbol.Measures
 
 	index  []int32 // a hash table of spans by id: a node's place plus one
 	parent []int32
@@ -49,17 +49,20 @@ type frame struct {
 //
 // The slice is valid until the next call. It takes O(n log n) time for n nodes, at any depth.
 func (s *Sorter) Steps(f *Forest) []symbol.Step {
-	s.steps = s.steps[:0]
+	s.steps, s.Measures = s.steps[:0], symbol.Measures{Numbers: s.Measures.Numbers[:0]}
 	if len(f.nodes) == 1 && f.nodes[0].Dropped == 0 && f.nodes[0].Unsure == 0 {
 		n := &f.nodes[0]
-		s.End = max(n.Start, n.End)
-		s.put(f.symbols[n.from:n.mid], n.Start, skew{})
-		s.put(f.symbols[n.mid:n.to], n.End, skew{})
+		s.Measures.Start, s.Measures.End = n.Start, max(n.Start, n.End)
+		s.putOwn(f, n, skew{})
+		s.putAfter(f, n, skew{})
 		return s.steps
 	}
 
 	s.link(f)
-	s.End = 0
+	if f.Len() > 0 {
+		s.Measures.Start = f.nodes[s.children(root)[0]].Start // a descendant may be on another clock
+		s.Measures.End = s.Measures.Start
+	}
 	s.putUnsure(f)
 	for _, i := range s.children(root) {
 		s.walk(f, i)
@@ -76,7 +79,7 @@ func (s *Sorter) putUnsure(f *Forest) {
 		}
 	}
 	if step.Unsure != 0 {
-		step.Symbol, step.At = symbol.Gap, f.nodes[s.children(root)[0]].Start
+		step.Symbol, step.At = symbol.Gap, s.Measures.Start
 		s.steps = append(s.steps, step)
 	}
 }
@@ -92,7 +95,7 @@ func (s *Sorter) walk(f *Forest, top int32) {
 			s.put([]symbol.ID{symbol.Gap}, n.Start, fr.skew)
 		}
 		if fr.next == s.first[fr.node+2] {
-			s.put(f.symbols[n.mid:n.to], n.End, fr.skew)
+			s.putAfter(f, n, fr.skew)
 			s.stack = s.stack[:len(s.stack)-1]
 			continue
 		}
@@ -108,8 +111,8 @@ func (s *Sorter) walk(f *Forest, top int32) {
 
 func (s *Sorter) enter(f *Forest, i int32, by skew) {
 	n := &f.nodes[i]
-	s.End = max(s.End, max(n.Start, n.End)+by.shift)
-	s.put(f.symbols[n.from:n.mid], n.Start, by)
+	s.Measures.End = max(s.Measures.End, max(n.Start, n.End)+by.shift)
+	s.putOwn(f, n, by)
 	fr := frame{node: i, next: s.first[i+1], lossy: n.Dropped > 0, skew: by}
 	if fr.lossy {
 		s.put([]symbol.ID{symbol.Gap}, n.Start, by)
@@ -124,6 +127,18 @@ func (s *Sorter) enter(f *Forest, i int32, by skew) {
 	if s.first[i+1] < s.first[i+2] || n.mid < n.to {
 		s.stack = append(s.stack, fr)
 	}
+}
+
+func (s *Sorter) putOwn(f *Forest, n *Node, by skew) {
+	from := len(s.steps)
+	s.put(f.symbols[n.from:n.mid], n.Start, by)
+	s.putNumbers(f, n, from, false)
+}
+
+func (s *Sorter) putAfter(f *Forest, n *Node, by skew) {
+	from := len(s.steps)
+	s.put(f.symbols[n.mid:n.to], n.End, by)
+	s.putNumbers(f, n, from, true)
 }
 
 func (s *Sorter) put(symbols []symbol.ID, at symbol.Instant, by skew) {
