@@ -68,9 +68,12 @@ func pathOf(pattern string) string {
 	return ""
 }
 
+// route returns that of a request that a middleware saw, or "".
+func (r *request) route() string { return cmp.Or(r.handler.route, pathOf(r.entryViews.pattern)) }
+
 // addRoute gives the middleware's view its route, and the name that goes with it.
 func (h *entryViews) addRoute(r *request) {
-	route := cmp.Or(r.handler.route, pathOf(h.pattern))
+	route := r.route()
 	if route == "" {
 		return
 	}

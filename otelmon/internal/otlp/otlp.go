@@ -3,7 +3,7 @@
 // A [Converter] adds each span and log record to the [Trace] that its caller
 // keeps for that trace id, so a trace may arrive in any number of batches, in
 // any order. Only the attributes that the rules name are converted, and nothing
-// of a batch is kept. When a trace is complete:
+// of a batch is kept but the names in [Trace.Timings]. When a trace is complete:
 //
 //	forest := converter.Finish(t)
 //	steps := sorter.Steps(forest) // or sorter.ByKey; a repeated span counts once
@@ -23,6 +23,7 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/internal/sampling"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
@@ -37,6 +38,10 @@ const remoteParent = 0x300
 type Trace struct {
 	forest tree.Forest
 	end    symbol.Instant
+
+	// Timed asks for Timings: the names and times of the spans, which need no rule.
+	Timed   bool
+	Timings []operations.Span
 
 	// Whether a rule for entry spans or the resource reads a log record depends on
 	// the record's span, which usually arrives later. With such a rule, records wait here.
@@ -59,7 +64,9 @@ func (t *Trace) End() symbol.Instant { return t.end }
 func (t *Trace) Reset() {
 	t.forest.Reset()
 	clear(t.records)
-	t.end, t.waiting, t.records, t.entries, t.hasSpan = 0, 0, t.records[:0], t.entries[:0], false
+	clear(t.Timings)
+	t.hasSpan, t.Timed, t.Timings = false, false, t.Timings[:0]
+	t.end, t.waiting, t.records, t.entries = 0, 0, t.records[:0], t.entries[:0]
 }
 
 // Lookup returns the Trace for one span or log record, or nil to leave that out.
@@ -111,7 +118,9 @@ func (c *Converter) Spans(batch ptrace.Traces, lookup func(ptrace.Span) *Trace) 
 				if span.TraceID().IsEmpty() || span.SpanID().IsEmpty() {
 					invalid++
 				} else if t := lookup(span); t != nil {
-					c.addSpan(t, span, res)
+					if c.addSpan(t, span, res); t.Timed {
+						t.time(span, rs.Resource())
+					}
 				}
 			}
 		}
