@@ -9,6 +9,9 @@ import (
 
 // Program is the monitors that read one kind of sequence.
 type Program struct {
+	// doubted has the rows in which the unsure request that is being read has a doubt.
+	doubted []*row
+
 	config   Config
 	alphabet *symbol.Alphabet
 	monitors []*Monitor

@@ -23,11 +23,9 @@ type Sequence struct {
 	Times   int64
 	Stratum Stratum
 
-	gapped bool      // it opens no trial with first
-	last   symbol.ID // the symbol whose transition is pending, or nothing
-	// unsure, if not nil, says that the trials of the current request may have ended
-	// otherwise. It has the rows that have been told so.
-	unsure  *[]*row
+	gapped  bool      // it opens no trial with first
+	unsure  bool      // the trials of the current request may have ended otherwise
+	last    symbol.ID // the symbol whose transition is pending, or nothing
 	program *Program
 	began   symbol.Instant
 	open    []trial
@@ -139,12 +137,12 @@ func (s *Sequence) gap(events int64) {
 func (s *Sequence) Pause() {
 	for i := range s.open {
 		s.open[i].row.term.lingers = true
-		if s.unsure != nil {
+		if s.unsure {
 			s.doubt(&s.open[i])
 		}
 		s.progress(&s.open[i], s.latest)
 	}
-	s.unsure = nil
+	s.unsure = false
 }
 
 // End reads END, which settles every open trial. In a stream it ends a recording: a
@@ -200,7 +198,7 @@ func (s *Sequence) loseOpen() {
 
 func (s *Sequence) finish() {
 	s.review()
-	s.unsure = nil
+	s.unsure = false
 	s.past, s.trail, s.gapped = s.past[:0], trail{symbols: s.trail.symbols[:0]}, false
 	s.forget()
 }
@@ -269,7 +267,7 @@ func (s *Sequence) count(tr *trial, success bool) {
 	}
 	r.end(s.Stratum, tr.seen, s.Times, change)
 	r.noteSample(s, success)
-	if s.unsure != nil {
+	if s.unsure {
 		s.doubt(tr)
 	}
 	if r.term.remembered {

@@ -12,14 +12,14 @@ import (
 // all. The symbols that did come are counted as they are.
 func (s *Sequence) beUnsure(about symbol.Unsure, n int64) {
 	if about&symbol.UnsureOutcome != 0 {
-		s.unsure = new([]*row)
+		s.unsure, s.program.doubted = true, s.program.doubted[:0]
 	}
 	for _, t := range s.program.terms {
 		var change trials
 		if about&symbol.UnsureTrial != 0 && (len(t.condition) > 1 || !t.fromStart) {
 			change.lost = n * s.Times
 		}
-		if s.unsure != nil && t.monitor.AssumeMarkov { // whose transitions all terms share
+		if s.unsure && t.monitor.AssumeMarkov { // whose transitions all terms share
 			change.doubted = n * s.Times
 		}
 		if change != (trials{}) {
@@ -31,8 +31,8 @@ func (s *Sequence) beUnsure(about symbol.Unsure, n int64) {
 // doubt says that a trial of an unsure request may have ended otherwise. As with any missing
 // symbol, that is said once for each term and group.
 func (s *Sequence) doubt(tr *trial) {
-	if r := tr.row.current(); !slices.Contains(*s.unsure, r) {
-		*s.unsure = append(*s.unsure, r)
+	if r := tr.row.current(); !slices.Contains(s.program.doubted, r) {
+		s.program.doubted = append(s.program.doubted, r)
 		r.add(s.Stratum, tr.seen, trials{doubted: s.Times})
 	}
 }
