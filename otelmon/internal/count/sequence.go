@@ -36,6 +36,7 @@ type Sequence struct {
 	context  []symbol.ID // the last symbols, the newest last
 	lastSeen symbol.Instant
 	trail    trail
+	account
 
 	latest symbol.Instant // the timestamp that it has reached, for times
 }
@@ -82,14 +83,17 @@ func (s *Sequence) Step(step symbol.Step) {
 		u = s.program.use(step.Symbol)
 	}
 	if step.Unsure != 0 {
+		s.story.Next()
 		s.beUnsure(step.Unsure, int64(step.Dropped))
 		return
 	}
 	if u == nil {
+		s.story.Next()
 		s.gap(int64(step.Dropped))
 		return
 	}
 	s.Expire(step.At)
+	s.story.Next()
 	s.trail.add(step.Symbol)
 	if len(s.program.amounts) > 0 {
 		s.tally(&step)
@@ -135,6 +139,8 @@ func (s *Sequence) gap(events int64) {
 
 // Pause says that a request has been read, and that the sequence goes on.
 func (s *Sequence) Pause() {
+	s.file()
+	s.story.Pause()
 	for i := range s.open {
 		s.open[i].row.term.lingers = true
 		if s.unsure {
@@ -197,6 +203,8 @@ func (s *Sequence) loseOpen() {
 }
 
 func (s *Sequence) finish() {
+	s.file()
+	s.reset()
 	s.review()
 	s.unsure = false
 	s.past, s.trail, s.gapped = s.past[:0], trail{symbols: s.trail.symbols[:0]}, false
@@ -216,6 +224,9 @@ func (s *Sequence) Expire(at symbol.Instant) {
 		}
 		return expired
 	})
+	if !s.story.Reading() {
+		s.file()
+	}
 	s.Due()
 }
 
@@ -270,6 +281,7 @@ func (s *Sequence) count(tr *trial, success bool) {
 	if s.unsure {
 		s.doubt(tr)
 	}
+	s.note(r, tr, success)
 	if r.term.remembered {
 		s.remember(tr, success)
 	}

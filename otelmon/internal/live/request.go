@@ -54,6 +54,8 @@ type requestState struct {
 	late *engine.Late
 	// unsampled says that the request has a trace which nobody records.
 	unsampled bool
+	// sampled says that a backend gets its trace.
+	sampled bool
 	// timed says that the learner wants the names and times of its spans.
 	timed bool
 	// pinned says that the trace's keyed sequence is waiting for the request.
@@ -134,7 +136,7 @@ func (r *request) claim() {
 
 func (e *Source) newRequest() *request {
 	r := e.pool.Get().(*request)
-	r.open, r.timed = 1, e.WantsTrace()
+	r.open, r.timed, r.forest.Detailed = 1, e.WantsTrace(), e.rules.Allowance.Take()
 	return r
 }
 
@@ -276,7 +278,7 @@ func (e *Source) post(r *request, ended symbol.Instant) (behind bool) {
 		restamp(&r.forest, r.began)
 	}
 	r.posted = engine.Request{
-		Forest: &r.forest, Origin: engine.Origin{Trace: r.trace}, Began: r.began, Ended: ended,
+		Forest: &r.forest, Origin: r.origin(), Began: r.began, Ended: ended,
 		Unsampled: r.unsampled, Part: r.part, Late: r.late,
 	}
 	cost := int64(requestCost + r.forest.Size())

@@ -232,6 +232,9 @@ func (e *Source) EndSpan(ended sdktrace.ReadOnlySpan) {
 		e.endStray(&span)
 		return
 	}
+	if r.sampled = r.sampled || own.IsSampled(); r.forest.Detailed {
+		e.readTraits(r, ended, m.entry)
+	}
 	if r.timed {
 		e.time(r, ended, &span)
 	}

@@ -85,6 +85,9 @@ type Converter struct {
 
 	span  rules.Span
 	attrs []attribute.KeyValue
+	// traits begins with those of the current resource: ofResource of them, or -1 until they are read.
+	traits     []attribute.KeyValue
+	ofResource int
 }
 
 var sorters = sync.Pool{New: func() any { return new(tree.Sorter) }}
@@ -110,6 +113,7 @@ func (c *Converter) Traces(batch ptrace.Traces, lookup Lookup) (invalid int) {
 func (c *Converter) Spans(batch ptrace.Traces, lookup func(ptrace.Span) *Trace) (invalid int) {
 	for _, rs := range batch.ResourceSpans().All() {
 		res := c.resource(rs.Resource())
+		c.ofResource = -1
 		provenance := rules.ProvenanceOf(&c.span)
 		provenance.Service = sampling.Hash(text(rs.Resource(), "service.name"), "")
 		provenance.DropsAnyEvents = text(rs.Resource(), "telemetry.sdk.language") != "go"
@@ -118,7 +122,13 @@ func (c *Converter) Spans(batch ptrace.Traces, lookup func(ptrace.Span) *Trace) 
 				if span.TraceID().IsEmpty() || span.SpanID().IsEmpty() {
 					invalid++
 				} else if t := lookup(span); t != nil {
-					if c.addSpan(t, span, res); t.Timed {
+					if !t.Begun() {
+						t.forest.Detailed = c.set.Allowance.Take()
+					}
+					if c.addSpan(t, span, res); t.forest.Detailed {
+						c.addTraits(t, span, rs.Resource())
+					}
+					if t.Timed {
 						t.time(span, rs.Resource())
 					}
 				}

@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/sdk/resource"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/sign"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
@@ -21,6 +22,8 @@ import (
 type Set struct {
 	// Salt hashes keys. It is random, and may be replaced before any telemetry is read.
 	Salt tree.Salt
+	// Allowance chooses the requests whose traits are read.
+	Allowance contrast.Allowance
 
 	alphabet *symbol.Alphabet
 	rules    []compiled
@@ -39,6 +42,7 @@ type Set struct {
 
 	eventNumbers bool
 
+	traits  traits
 	awaited []awaited
 	panics  atomic.Int64
 	// stated says that a span has stated a sampling threshold.
@@ -226,7 +230,9 @@ func (s *Set) addSpanEvents(f *tree.Forest, id tree.ID, span *Span, served bool)
 // AddEvent adds an event that came by itself to f, under the span parent, which
 // may be [tree.Entry] or the zero ID. It keeps nothing of e.
 func (s *Set) AddEvent(f *tree.Forest, parent tree.ID, e *Event, in Scene) {
-	s.addEvent(f, parent, e, false)
+	if s.addEvent(f, parent, e, false); s.traits.listed {
+		s.AddAttributeTraits(f, e.Attributes)
+	}
 	var res *resource.Resource
 	if in.Alone {
 		res = e.Resource
