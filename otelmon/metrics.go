@@ -118,7 +118,7 @@ func (x *exporter) addExemplars(results []markov.Result, limit int) {
 	for _, e := range x.exemplars.Next(results, limit) {
 		if e.Fresh {
 			span := trace.NewSpanContext(trace.SpanContextConfig{TraceID: e.Trace, TraceFlags: trace.FlagsSampled})
-			x.examples.Add(trace.ContextWithSpanContext(context.Background(), span), 1, metric.WithAttributes(e.Attributes...))
+			x.examples.Add(trace.ContextWithSpanContext(context.Background(), span), 1, metric.WithAttributes(x.names.label(e.Attributes)...))
 		}
 	}
 }

@@ -26,8 +26,8 @@ const (
 	oldRPCService     = attribute.Key("rpc.service")
 )
 
-// conventions are the attributes behind a route and a status.
-var conventions = []attribute.Key{
+// interpreted are the attributes behind a route and a status.
+var interpreted = []attribute.Key{
 	HTTPMethod, HTTPRoute, HTTPStatusCode, rpcMethod, oldHTTPMethod, oldHTTPStatusCode, oldHTTPTarget, oldRPCService,
 }
 

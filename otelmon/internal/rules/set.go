@@ -130,7 +130,7 @@ func (s *Set) file(c *compiled) {
 		s.wanted[c.Attribute], s.details = true, true
 	case Route, Status, Result:
 		s.readsRoute, s.readsStatus = s.readsRoute || c.Source == Route, s.readsStatus || c.Source != Route
-		for _, k := range conventions {
+		for _, k := range interpreted {
 			s.wanted[string(k)] = true
 		}
 	default:
