@@ -109,3 +109,16 @@ func TestASumNeedsARuleForItsNumber(t *testing.T) {
 	_, err = otelmon.New(otelmon.WithSymbols(otelmon.Number("tokens").Buckets(1)))
 	wantError(t, err, "a number is no symbol")
 }
+
+func TestAttributesUnderOneNameAddUp(t *testing.T) {
+	const tokens, duration = "E(sum(tokens))", "E(sum(duration))"
+	r := newRig(t, list(otelmon.Number("in").As("tokens"), otelmon.Number("out").As("tokens"), otelmon.Entry(), otelmon.Duration()), list(tokens, duration))
+	r.span(background, "chat", func(context.Context) {}, trace.WithAttributes(attribute.Int("in", 100), attribute.Int("out", 7)))
+	began := time.Now()
+	_, span := r.tracer.Start(background, "idle", trace.WithTimestamp(began))
+	span.End(trace.WithTimestamp(began.Add(time.Hour)))
+	r.wantAmount(tokens, 53.5)
+	if got := r.Result(duration).Estimate; math.Abs(got-1800) > 60 {
+		t.Errorf("two rules for one duration give a mean of %v s", got)
+	}
+}

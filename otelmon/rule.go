@@ -30,7 +30,8 @@ func Attr(key string) Rule { return newRule(rules.Rule{Source: rules.Attr, Attri
 
 // Number reads an attribute of a span or event as a number, for sum(key) in E and Q. It is
 // no symbol, so it changes no other term. A missing attribute adds nothing. One that is
-// negative, infinite or no number loses its trial, with a warning.
+// negative, infinite or no number loses its trial, with a warning. Attributes that [Rule.As]
+// gives one name add up.
 func Number(key string) Rule { return newRule(rules.Rule{Source: rules.Number, Attribute: key}) }
 
 // ResourceAttr gives key=value for an attribute of the resource, once a request,

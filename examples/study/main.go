@@ -27,6 +27,7 @@ func main() {
 	only := flag.String("only", "", "run just the scenarios whose name contains this `text`")
 	picture := flag.String("plot", "", "only draw the fair coin, into this PNG `file`")
 	now := flag.Bool("now", false, "study the default of a service: outages, disparities, and years at the threshold")
+	amounts := flag.Bool("amounts", false, "study means and quantiles")
 	flag.Parse()
 
 	var err error
@@ -35,6 +36,8 @@ func main() {
 		err = fmt.Errorf("-runs is %d, and must be at least 1", options.Runs)
 	case *now:
 		err = printNow(os.Stdout, options.Runs, options.Seed)
+	case *amounts:
+		err = printAmounts(os.Stdout, options)
 	case *picture != "":
 		err = drawFairCoin(*picture, options)
 	default:

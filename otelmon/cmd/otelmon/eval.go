@@ -97,6 +97,8 @@ monitor ends violated.
   P(.* checkout | search)     checkout comes some time after search
   P(.* done within 2s)        a sequence shows done within two seconds
   P(grant | group=$g)         one result for each value of group
+  E(sum(cost) cap 100 | a)    the mean cost from a on, with --number cost
+  Q(0.9, time until b | a)    the 0.9 quantile of the time from a to b
   P(b | a) / P(b | c) >= 0.8  arithmetic, with a verdict`,
 		Example: `  otelmon eval --stream -e 'P(rain | rain)' weather.txt
   otelmon eval --symbol group --symbol decision \
@@ -190,5 +192,7 @@ func (e *evalCommand) conclude(results []markov.Result) (err error) {
 }
 
 func hasCondition(spec markov.Spec) bool {
-	return hasTerm(spec, func(t *syntax.Term) bool { return t.Condition[len(t.Condition)-1].Kind != syntax.Start })
+	return hasTerm(spec, func(t *syntax.Term) bool {
+		return (t.Amount == nil || t.Amount.Kind != syntax.Sum) && t.Condition[len(t.Condition)-1].Kind != syntax.Start
+	})
 }

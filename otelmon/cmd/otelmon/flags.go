@@ -44,6 +44,7 @@ type inputFlags struct {
 	format, config           string
 	timeFormat               string
 	encoding, decimal, count string
+	numbers                  []string
 	symbols, keys, time      []string
 	idle                     time.Duration
 	stream                   bool
@@ -59,6 +60,7 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&f.symbols, "symbol", nil, "a column, an attribute or a part of a span that gives symbols; repeat for each `NAME`")
+	flags.StringArrayVar(&f.numbers, "number", nil, "a column or an attribute that gives the number `NAME` for E and Q; in traces, duration is that of entry spans")
 	flags.StringArrayVar(&f.keys, "key", nil, "the column or attribute `NAME` whose value groups sequences; repeat it for a key of several")
 	flags.StringArrayVar(&f.time, "time", nil, "the `COLUMN` that orders rows; repeat it for a date and a time")
 	flags.StringVar(&f.timeFormat, "time-format", "", "`HOW` to read --time where the file does not tell: "+strings.Join(input.TimeFormats, ", "))
@@ -147,7 +149,7 @@ func (f *inputFlags) options(first *input.File, cfg *config.Config, specs []mark
 	}
 	switch {
 	case opts.NeedsClock && opts.Format != input.OTLP && opts.Time == nil:
-		err = errors.New("within, a window, an idle time and --recent need times: a table with --time COLUMN, or traces")
+		err = errors.New("within, a time, a window, an idle time and --recent need times: a table with --time COLUMN, or traces")
 	case opts.TimeFormat != "" && opts.Time == nil:
 		err = errors.New("--time-format needs --time")
 	}
@@ -193,7 +195,7 @@ func (f *inputFlags) engine(format input.Format, cfg config.Config, specs []mark
 	case format == input.Lines: // whose words are symbols already
 		c.Rules, c.Default = nil, engine.Sequences{Stream: stream}
 	case f.symbols != nil:
-		c.Rules = nil
+		c.Rules = slices.DeleteFunc(c.Rules, func(r rules.Rule) bool { return r.Source != rules.Number })
 	case c.Rules == nil && format == input.OTLP:
 		c.Rules = spanRules("name")
 	}
@@ -204,6 +206,15 @@ func (f *inputFlags) engine(format input.Format, cfg config.Config, specs []mark
 			c.Rules = append(c.Rules, rules.Rule{Source: rules.Attr, Attribute: input.Normalize(name)})
 		}
 	}
+	for _, name := range f.numbers {
+		rule := rules.Rule{Source: rules.Number, Attribute: name}
+		if format != input.OTLP {
+			rule.Attribute = input.Normalize(name)
+		} else if name == "duration" {
+			rule = rules.Rule{Source: rules.Duration, EntryOnly: true, Other: new("")} // with no symbol
+		}
+		c.Rules = append(c.Rules, rule)
+	}
 	c.AnySymbol = len(c.Rules) == 0
 	return c, nil
 }
@@ -211,14 +222,14 @@ func (f *inputFlags) engine(format input.Format, cfg config.Config, specs []mark
 // check refuses flags that would have no effect.
 func (f *inputFlags) check(format input.Format) error {
 	switch {
-	case format == input.Lines && (len(f.symbols) > 0 || f.keys != nil || f.time != nil || f.timeFormat != "" || f.idle != 0 || f.decimal != "" || f.count != ""):
-		return errors.New("the lines format takes no --symbol, --key, --time, --idle, --count or --decimal; for a table, add --format csv")
+	case format == input.Lines && (len(f.symbols)+len(f.numbers) > 0 || f.keys != nil || f.time != nil || f.timeFormat != "" || f.idle != 0 || f.decimal != "" || f.count != ""):
+		return errors.New("the lines format takes no --symbol, --number, --key, --time, --idle, --count or --decimal; for a table, add --format csv")
 	case format == input.Lines && f.contrast != nil:
 		return errors.New("the lines format has nothing for --contrast to name, and all its words are contrasted")
 	case format == input.OTLP && (f.time != nil || f.timeFormat != "" || f.decimal != "" || f.count != ""):
 		return errors.New("--time, --time-format, --count and --decimal are for tables and logs, and these are traces")
 	}
-	return cmp.Or(checkNames("symbol", f.symbols), checkNames("key", f.keys), checkNames("time", f.time), checkNames("contrast", f.contrast))
+	return cmp.Or(checkNames("symbol", f.symbols), checkNames("number", f.numbers), checkNames("key", f.keys), checkNames("time", f.time), checkNames("contrast", f.contrast))
 }
 
 func checkNames(flag string, names []string) error {
@@ -243,7 +254,7 @@ func spanRules(name string) []rules.Rule {
 }
 
 func needsClock(spec markov.Spec) bool {
-	return spec.Window > 0 || hasTerm(spec, func(t *syntax.Term) bool { return t.Within > 0 })
+	return spec.Window > 0 || hasTerm(spec, func(t *syntax.Term) bool { return t.Within > 0 || t.Amount != nil && t.Amount.Kind == syntax.Time })
 }
 
 func hasTerm(spec markov.Spec, match func(*syntax.Term) bool) bool {

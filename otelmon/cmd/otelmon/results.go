@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -97,6 +98,9 @@ func remarks(r *markov.Result) (list []string) {
 		}
 		list = append(list, "attained by "+strings.Join(groups, " and "))
 	}
+	if cut := r.Cut(); cut > 0 {
+		list = append(list, fmt.Sprintf("the cap cut %.2g%% of the amounts", 100*cut))
+	}
 	if r.Recent && !r.Since.IsZero() {
 		list = append(list, "since "+r.Since.UTC().Format(time.RFC3339))
 	}
@@ -113,10 +117,16 @@ func (t *resultTable) writeTerms(results []markov.Result) {
 	shown := map[report.TermJSON]bool{}
 	for _, r := range results {
 		for _, row := range report.JSON(&r).Terms {
-			row.Used, row.Doubted = 0, 0 // which are not shown
+			successes := whole(row.Successes)
+			if a := row.AmountsJSON; a != nil {
+				if successes = "-"; !math.IsInf(float64(a.Limit), 1) {
+					successes, row.Term = whole(row.Successes), fmt.Sprintf("%s, where a success is up to %.6g", row.Term, a.Limit)
+				}
+			}
+			row.Used, row.Doubted, row.AmountsJSON = 0, 0, nil // which are not shown
 			if !shown[row] {
 				shown[row] = true
-				_ = terms.row(whole(row.Successes), whole(row.Trials), whole(row.Pending), whole(row.Lost), row.Term)
+				_ = terms.row(successes, whole(row.Trials), whole(row.Pending), whole(row.Lost), row.Term)
 			}
 		}
 	}

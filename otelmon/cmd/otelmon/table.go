@@ -58,8 +58,10 @@ func decimal(x float64) string {
 		return "-"
 	case math.IsInf(x, 0):
 		return strings.ToLower(strings.TrimPrefix(strconv.FormatFloat(x, 'f', 0, 64), "+"))
-	case x != 0 && size < 1e-3 || size >= 1e4:
+	case x != 0 && size < 1e-3 || size >= 1e8:
 		return strconv.FormatFloat(x, 'e', 2, 64)
+	case size >= 1e3:
+		return strconv.FormatFloat(x, 'f', 0, 64)
 	default:
 		return strconv.FormatFloat(x, 'f', 4, 64)
 	}

@@ -25,6 +25,9 @@ type Amounts struct {
 	Cut, Uncut float64
 }
 
+// Capped reports whether the term is an E with a cap.
+func (a Amounts) Capped() bool { return a.Func == "E" && !math.IsInf(a.Limit, 1) }
+
 // amounts returns those of an instance in a stretch, or nil for a P term.
 func (v *View) amounts(in instance, from, to symbol.Instant) *bounds.Amounts {
 	a := in.term.amount

@@ -141,6 +141,7 @@ func (c *Config) counting(s Sequences) count.Config {
 	if !c.AnySymbol {
 		rules.Describe(&cc, c.Rules)
 	}
+	cc.Numbers = rules.NumberNames(c.Rules)
 	return cc
 }
 

@@ -22,8 +22,9 @@ type column struct {
 	set      *rules.Set
 	alphabet *symbol.Alphabet
 	numbers  numberReader
-	isTrait  bool // it is only contrasted
-	filled   bool // some cell of the current file has text
+	amounts  *amountColumn // nil unless it gives numbers
+	isTrait  bool          // it is only contrasted
+	filled   bool          // some cell of the current file has text
 
 	cache  map[string]symbol.ID
 	forest tree.Forest
@@ -36,8 +37,8 @@ type column struct {
 }
 
 func newColumn(alphabet *symbol.Alphabet, rule rules.Rule) (*column, error) {
-	if rule.Source != rules.Attr || rule.EntryOnly || rule.After || len(rule.Spans) > 0 {
-		return nil, errors.New("a table or a log has no spans, so a rule can only name a column or field as its attribute, with as, buckets, map and other")
+	if rule.Source != rules.Attr && rule.Source != rules.Number || rule.EntryOnly || rule.After || len(rule.Spans) > 0 {
+		return nil, errors.New("a table or a log has no spans, so a rule can only name a column or field as its attribute or number, with as, buckets, map and other")
 	}
 	set, err := rules.Compile(alphabet, nil, []rules.Rule{rule}, nil)
 	return &column{

@@ -14,6 +14,7 @@ type row struct {
 	count   int64
 	keys    []int32     // by key rule, as keyColumn numbers them
 	symbols []symbol.ID // by column, or noSymbol
+	amounts []float64   // of the columns of numbers, or noAmount
 }
 
 // heldRows keeps rows until the end of their file, where they are put in order.
@@ -23,6 +24,7 @@ type heldRows struct {
 	counts   blocks[int64] // empty without a column of counts
 	keys     blocks[int32]
 	symbols  blocks[symbol.ID]
+	amounts  blocks[float64]
 	keyRules int
 	// unsorted says that some row is older than the one before.
 	unsorted bool
@@ -59,6 +61,9 @@ func (h *heldRows) add(r *row, counted bool) {
 	for _, id := range r.symbols {
 		h.symbols.add(id)
 	}
+	for _, x := range r.amounts {
+		h.amounts.add(x)
+	}
 }
 
 // load puts row i in r.
@@ -71,6 +76,9 @@ func (h *heldRows) load(i int, r *row) {
 	}
 	for j := range r.symbols {
 		r.symbols[j] = h.symbols.at(i*len(r.symbols) + j)
+	}
+	for j := range r.amounts {
+		r.amounts[j] = h.amounts.at(i*len(r.amounts) + j)
 	}
 }
 

@@ -88,6 +88,7 @@ func (t *table) chooseFields() {
 	}
 	t.row = row{count: 1, keys: make([]int32, len(t.keys)), symbols: make([]symbol.ID, len(t.columns))}
 	t.origin.File = t.file
+	t.chooseAmounts()
 	t.fields, t.timeCells = append(t.fields, t.opts.Time...), len(t.opts.Time)
 	t.times, _ = newTimeColumn(t.opts.TimeFormat) // which has been checked
 	if t.opts.Count != "" && t.opts.Count != CountOnce {
@@ -142,9 +143,13 @@ func (t *table) settle() error {
 // parse reads the symbols, the count and the time of a row. It looks at every cell before it
 // returns errUnsettled.
 func (t *table) parse(line int, cells [][]byte) (unsettled error) {
-	t.row.line = line
+	if t.row.line = line; len(t.row.amounts) > 0 {
+		if unsettled = t.parseAmounts(line, cells[len(cells)-len(t.columns):]); unsettled != nil && !errors.Is(unsettled, errUnsettled) {
+			return unsettled
+		}
+	}
 	for i, cell := range cells[len(cells)-len(t.columns):] {
-		if t.row.symbols[i] = noSymbol; len(cell) == 0 {
+		if t.row.symbols[i] = noSymbol; len(cell) == 0 || t.columns[i].amounts != nil {
 			continue
 		}
 		c := t.columns[i]
@@ -227,7 +232,10 @@ func (t *table) addRow() error {
 			t.forest.Put(id)
 		}
 	}
-	if len(t.forest.Symbols()) == 0 && !t.Engine.Joins() {
+	if t.forest.Stands = true; len(r.amounts) > 0 {
+		t.putAmounts()
+	}
+	if len(t.forest.Symbols()) == 0 && len(r.amounts) < len(t.columns) && !t.Engine.Joins() {
 		t.bare.add(r.line)
 	}
 	if t.origin.Line = r.line; len(t.keys) > 0 && t.opts.Follow && t.opts.Engine.Default.Key.IsSet() {
@@ -282,6 +290,9 @@ func (t *table) finish() error {
 	for _, c := range t.columns {
 		if !c.filled {
 			t.note(0, "%q is empty in every row", c.rule.Attribute)
+		}
+		if c.amounts != nil {
+			t.noteAmounts(c)
 		}
 		if c.twinsLine > 0 {
 			t.note(c.twinsLine, "%s and %s in column %q count as different symbols", excerpt(c.twins[0]), excerpt(c.twins[1]), c.rule.Attribute)

@@ -70,9 +70,12 @@ func exact(x float64) string {
 func figures(r *markov.Result) (estimate, lower, upper string) {
 	scale := (r.Upper - r.Lower) / 5
 	if r.Compares && r.Verdict != markov.Undecided {
-		if lead := min(math.Abs(r.Lower-r.Threshold), math.Abs(r.Upper-r.Threshold)); lead > 0 {
+		if lead := min(math.Abs(r.Lower-r.Threshold), math.Abs(r.Upper-r.Threshold)); lead > 1e-15*math.Abs(r.Threshold) { // a quantile can end right beside it
 			scale = min(scale, lead)
 		}
+	}
+	if !finite(scale) && math.Abs(r.Estimate) > 0 {
+		scale = math.Abs(r.Estimate) / 10
 	}
 	decimals := 3
 	if finite(scale) && scale > 0 {

@@ -246,6 +246,9 @@ func (d *document) evidence(r *markov.Result) string {
 	var parts []string
 	for _, t := range r.Terms {
 		part := whole(t.Successes) + " of " + whole(t.Successes+t.Failures)
+		if t.Amounts.Func != "" {
+			part = strings.Join(append([]string{count(int(t.Successes+t.Failures), "trial")}, amountRemarks(&t)...), ", ")
+		}
 		if t.Pending > 0 {
 			part += ", " + whole(t.Pending) + " open"
 		}
@@ -267,7 +270,8 @@ func (d *document) terms(r *markov.Result, rows int) {
 	decides := func(t *markov.TermResult) bool { return t.Group != "" && slices.Contains(r.Worst, t.Group) }
 	slices.SortStableFunc(terms, func(a, b markov.TermResult) int { return either(decides(&a), 0, 1) - either(decides(&b), 0, 1) })
 	terms = terms[:min(rows, len(terms))]
-	d.Put(`<table class="terms"><thead><tr><th>Term<th colspan="2">Share<th>Successes<th>Trials<th>Open<th>Lost<tbody>`)
+	d.Put(`<table class="terms"><thead><tr><th>Term<th colspan="2">{}<th>Successes<th>Trials<th>Open<th>Lost<tbody>`,
+		either(slices.ContainsFunc(terms, func(t markov.TermResult) bool { return t.Amounts.Func != "" }), "Value", "Share"))
 	for i := range terms {
 		t := &terms[i]
 		trials := t.Successes + t.Failures
@@ -275,17 +279,22 @@ func (d *document) terms(r *markov.Result, rows int) {
 		d.Put(`<tr><td><code>`)
 		d.formula(t.Term)
 		d.Put(`</code> <small>{}</small>`, termRemarks(t, decides(t)))
-		d.Put(`<td class="gauge">`)
-		d.meter(share)
-		d.Put(`<td data-name="share">{}<td data-name="successes">{}<td data-name="trials">{}<td data-name="open" class="{}">{}<td data-name="lost" class="{}">{}`,
-			percent(share), whole(t.Successes), whole(trials), either(t.Pending == 0, "zero", ""), whole(t.Pending), either(t.Lost == 0, "zero", ""), whole(t.Lost))
+		if t.Amounts.Func != "" {
+			d.amountCells(t)
+		} else {
+			d.Put(`<td class="gauge">`)
+			d.meter(share)
+			d.Put(`<td data-name="share">{}<td data-name="successes">{}`, percent(share), whole(t.Successes))
+		}
+		d.Put(`<td data-name="trials">{}<td data-name="open" class="{}">{}<td data-name="lost" class="{}">{}`,
+			whole(trials), either(t.Pending == 0, "zero", ""), whole(t.Pending), either(t.Lost == 0, "zero", ""), whole(t.Lost))
 	}
 	d.Put(`</table>`)
 	d.more(len(r.Terms)-len(terms), "term", r.Monitor)
 }
 
 func termRemarks(t *markov.TermResult, decides bool) string {
-	var remarks []string
+	remarks := amountRemarks(t)
 	if decides {
 		remarks = append(remarks, "sets the min or max")
 	}

@@ -69,6 +69,26 @@ type TermJSON struct {
 	Lost      int64  `json:"lost"`
 	Doubted   int64  `json:"doubted"`
 	Used      int64  `json:"used"`
+	*AmountsJSON
+}
+
+// AmountsJSON is what only an E or a Q has. It is as [count.Amounts].
+type AmountsJSON struct {
+	Value Number  `json:"value"`
+	Limit Number  `json:"limit"`
+	Cut   *Number `json:"cut,omitempty"`
+	Uncut *Number `json:"uncut,omitempty"`
+}
+
+func amountsJSON(a count.Amounts) *AmountsJSON {
+	if a.Func == "" {
+		return nil
+	}
+	j := &AmountsJSON{Value: Number(a.Value), Limit: Number(a.Limit)}
+	if a.Capped() {
+		j.Cut, j.Uncut = new(Number(a.Cut)), new(Number(a.Uncut))
+	}
+	return j
 }
 
 // JSON returns a result for encoding.
@@ -83,7 +103,7 @@ func JSON(r *count.Result) ResultJSON {
 		j.Verdict, j.ComparisonJSON = r.Verdict.String(), &ComparisonJSON{r.Op, Number(r.Threshold), Number(r.MoreTrials), r.Waiting}
 	}
 	for _, t := range r.Terms {
-		j.Terms = append(j.Terms, TermJSON{t.Term, t.Group, t.Successes + t.Failures, t.Successes, t.Pending, t.Lost, t.Doubted, t.Used.Successes + t.Used.Failures})
+		j.Terms = append(j.Terms, TermJSON{t.Term, t.Group, t.Successes + t.Failures, t.Successes, t.Pending, t.Lost, t.Doubted, t.Used.Successes + t.Used.Failures, amountsJSON(t.Amounts)})
 	}
 	return j
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 
@@ -15,6 +16,24 @@ import (
 
 // givesNumbers reports whether the rule has a number, whose name is its key.
 func (r *Rule) givesNumbers() bool { return r.Source == Number || r.Source == Duration }
+
+// SameNumber reports whether two rules give one number, which then counts once. Different
+// attributes under one name add up.
+func (r *Rule) SameNumber(other *Rule) bool {
+	return r.givesNumbers() && r.Source == other.Source && r.Attribute == other.Attribute && r.key() == other.key()
+}
+
+// repeats reports whether an earlier rule has given c's number.
+func (s *Set) repeats(c *compiled, applies func(*compiled) bool) bool {
+	for _, earlier := range s.numbers {
+		if earlier == c {
+			break
+		} else if earlier.name == c.name && earlier.SameNumber(&c.Rule) && applies(earlier) {
+			return true
+		}
+	}
+	return false
+}
 
 // NumberNames returns the names of the numbers that rules give.
 func NumberNames(list []Rule) []string {
@@ -45,7 +64,7 @@ func (s *Set) addSpanNumbers(f *tree.Forest, span *Span, served *Served) {
 		default:
 			x, found = c.find(span.Attributes, span.DroppedAttributes)
 		}
-		if found {
+		if found && !s.repeats(c, func(c *compiled) bool { applies, _ := s.applies(c, span); return applies }) {
 			if f.PutNumber(c.name.ID, x); served != nil {
 				c.noteOrigin(span, served)
 			}
@@ -55,16 +74,19 @@ func (s *Set) addSpanNumbers(f *tree.Forest, span *Span, served *Served) {
 
 // addEventNumbers gives the node of an event its numbers. span is nil if it came by itself.
 func (s *Set) addEventNumbers(f *tree.Forest, e *Event, span *Span, entry, served bool) {
+	applies := func(c *compiled) bool {
+		if span == nil {
+			return !c.limited && (entry || !c.EntryOnly)
+		}
+		applies, _ := s.applies(c, span) // after a panic the span's own number is NaN
+		return applies
+	}
 	for _, c := range s.numbers {
 		if c.Source != Number || !c.name.Wanted.Load() {
 			continue
 		}
-		applies := !c.limited && (entry || !c.EntryOnly)
-		if span != nil {
-			applies, _ = s.applies(c, span) // after a panic the span's own number is NaN
-		}
 		x, found := c.find(e.Attributes, e.DroppedAttributes)
-		if !applies || !found {
+		if !found || !applies(c) || s.repeats(c, applies) {
 			continue
 		}
 		if f.PutNumber(c.name.ID, x); span == nil {
@@ -93,13 +115,17 @@ func (c *compiled) find(attrs []attribute.KeyValue, dropped int) (x float64, fou
 	}
 }
 
-// ParseAmount returns the number in a text, or NaN if there is none that can be an amount.
+// ParseAmount returns the number in a text, or the seconds of a duration such as 120ms. It
+// returns NaN for what can be no amount.
 func ParseAmount(text string) float64 {
 	x, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	if err != nil {
-		return math.NaN()
+	if err == nil {
+		return symbol.Amount(x)
 	}
-	return symbol.Amount(x)
+	if d, err := time.ParseDuration(strings.TrimSpace(text)); err == nil {
+		return symbol.Amount(syntax.Seconds(d))
+	}
+	return math.NaN()
 }
 
 // numbering returns the rules that give numbers of a name.

@@ -94,7 +94,6 @@ func Describe(c *count.Config, list []Rule) {
 			c.EventKeys = append(c.EventKeys, list[i].key())
 		}
 	}
-	c.Numbers = NumberNames(list)
 	open := map[string]bool{}
 	for i := range list {
 		keys, fixed := list[i].keys()

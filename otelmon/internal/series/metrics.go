@@ -15,6 +15,8 @@ const (
 	Pending
 	Doubted
 	TrialSums
+	Cut
+	Uncut
 	Started
 	Groups
 	Examples
@@ -67,6 +69,8 @@ var Metrics = [metrics]Description{
 	Pending:   {"otelmon.pending", IntGauge, "{trial}", "Open trials of a term, with the requests in flight."},
 	Doubted:   {"otelmon.doubted", Counter, "{trial}", "Settled trials of a term that may have had the other outcome."},
 	TrialSums: {"otelmon.trial_sums", Counter, "", "Sums over sequences of s*s, s*n and n*n, for s successes in n trials of a term."},
+	Cut:       {"otelmon.cut", FloatGauge, "", "Share of the amounts behind a mean that its cap has cut."},
+	Uncut:     {"otelmon.uncut", FloatGauge, "", "What a mean is without its cap."},
 	Started:   {"otelmon.started", FloatGauge, "", "A Unix time at which a monitor's counters were zero. It changes when they restart."},
 	Groups:    {"otelmon.groups", IntGauge, "{group}", "Values of $g that a term has seen."},
 	Examples:  {"otelmon.examples", Traced, "{trace}", "Traces of trials against the goal that have been given as exemplars."},

@@ -110,6 +110,12 @@ func summaryOf(r *markov.Result) (p points) {
 		p.add(Verdict, float64(r.Verdict), id...)
 	}
 	p.add(Warnings, float64(len(r.Warnings)), id...)
+	for _, t := range r.Terms {
+		if t.Amounts.Capped() {
+			p.add(Cut, t.Amounts.Cut, identity(r, attribute.String("term", t.Term))...)
+			p.add(Uncut, t.Amounts.Uncut, identity(r, attribute.String("term", t.Term))...)
+		}
+	}
 	return p
 }
 

@@ -6,15 +6,13 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
-// PutNumber gives the last node a number, unless it has one of that name.
+// PutNumber gives the last node a number.
 func (f *Forest) PutNumber(name symbol.NumberID, x float64) {
 	n := &f.nodes[len(f.nodes)-1]
 	if n.numbers == 0 {
 		n.firstNumber = int32(len(f.numbers))
 	}
-	if !slices.ContainsFunc(f.numbersOf(n), func(other symbol.Number) bool { return other.Name == name }) {
-		f.numbers, n.numbers = append(f.numbers, symbol.Number{Name: name, Value: x}), n.numbers+1
-	}
+	f.numbers, n.numbers = append(f.numbers, symbol.Number{Name: name, Value: x}), n.numbers+1
 }
 
 // Numbers returns the numbers in no useful order. The slice is the forest's own.

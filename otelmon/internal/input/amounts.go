@@ -1,0 +1,82 @@
+package input
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+)
+
+// noAmount stands for an empty cell. No amount is negative.
+const noAmount = -1
+
+// amountColumn is what a column of numbers has beside what all columns have.
+type amountColumn struct {
+	name       *symbol.NumberName
+	place      int  // in row.amounts
+	repeats    bool // an earlier column gives the same number
+	bad, empty occurrences
+	firstBad   string
+}
+
+// chooseAmounts makes room in the row for the columns of numbers.
+func (t *table) chooseAmounts() {
+	for i, c := range t.columns {
+		if c.rule.Source == rules.Number {
+			c.amounts = &amountColumn{name: t.Engine.Alphabet.NumberName(rules.NumberNames([]rules.Rule{c.rule})[0]), place: len(t.row.amounts)}
+			c.amounts.repeats = slices.ContainsFunc(t.columns[:i], func(earlier *column) bool { return earlier.rule.SameNumber(&c.rule) })
+			t.row.amounts = append(t.row.amounts, noAmount)
+		}
+	}
+}
+
+// parseAmounts reads the cells of the columns of numbers. It looks at all before it returns
+// errUnsettled.
+func (t *table) parseAmounts(line int, cells [][]byte) (unsettled error) {
+	for i, c := range t.columns {
+		a := c.amounts
+		if a == nil {
+			continue
+		}
+		if t.row.amounts[a.place] = noAmount; len(cells[i]) == 0 {
+			continue
+		}
+		text, err := c.numbers.plain(string(cells[i]), line)
+		if c.filled = true; errors.Is(err, errUnsettled) {
+			unsettled = err
+		} else if err != nil {
+			return errorAt(line, "the cell %s of column %q %v", excerpt(string(cells[i])), c.rule.Attribute, err)
+		} else if t.row.amounts[a.place] = rules.ParseAmount(text); math.IsNaN(t.row.amounts[a.place]) && a.firstBad == "" {
+			a.firstBad = excerpt(string(cells[i]))
+		}
+	}
+	return unsettled
+}
+
+// putAmounts gives the row's node its numbers.
+func (t *table) putAmounts() {
+	for _, c := range t.columns {
+		a := c.amounts
+		if a == nil || a.repeats || !a.name.Wanted.Load() {
+			continue
+		}
+		switch x := t.row.amounts[a.place]; {
+		case x == noAmount:
+			a.empty.add(t.row.line)
+			continue
+		case math.IsNaN(x):
+			a.bad.add(t.row.line)
+		}
+		t.forest.PutNumber(a.name.ID, t.row.amounts[a.place])
+	}
+}
+
+// noteAmounts tells of the cells that gave no amount. Where rows are joined, most may have none.
+func (t *table) noteAmounts(c *column) {
+	t.noteAll(c.amounts.bad, "column "+excerpt(c.rule.Attribute)+" has "+c.amounts.firstBad+" or another cell that is negative or no number, so its trial counts as lost")
+	if c.filled && !t.Engine.Joins() {
+		t.noteAll(c.amounts.empty, "column "+excerpt(c.rule.Attribute)+" is empty, which counts as 0")
+	}
+}
