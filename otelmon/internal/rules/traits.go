@@ -40,6 +40,7 @@ func (s *Set) Contrast(listed []string, rulesOnly bool) {
 	}
 	for _, key := range listed {
 		s.traits.keys[attribute.Key(key)] = true
+		s.wanted[key], s.details = true, true // so that a middleware gives it
 	}
 	for _, k := range s.keys {
 		delete(s.traits.keys, attribute.Key(k.Attribute))

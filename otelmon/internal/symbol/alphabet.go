@@ -92,12 +92,12 @@ func (a *Alphabet) Len() int {
 }
 
 // Lookup returns a symbol's flat text, "word" or "key=value", which is valid UTF-8:
-// other bytes are spelt \xNN. It fails once the symbol's slot has gone to another.
+// other bytes are spelt \xNN. It fails for a [Gap], and once the symbol's slot has gone to another.
 func (a *Alphabet) Lookup(id ID) (string, bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if e := a.slots[id.Slot()]; e.id == id {
-		return e.text, true
+	if slot := id.Slot(); slot < len(a.slots) && a.slots[slot].id == id {
+		return a.slots[slot].text, true
 	}
 	return Overflow, false
 }
