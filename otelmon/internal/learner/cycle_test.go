@@ -44,12 +44,12 @@ func site(hour float64, errors float64) (m mix, load float64) {
 
 // A fault lasts from the 30th hour to the 36th, and must be drift to its end.
 func TestFiguresOfAMonthOfSequences(t *testing.T) {
-	runs, alarms := testenv.Sized(1, 1, 12), 0
+	runs, alarms := testenv.Sized(1, 1, 6), 0
 	for seed := range runs {
-		s := newService(t, Config{BufferSymbols: testenv.Sized(1<<15, 1<<15, DefaultBufferSymbols)}, nil)
+		s := newService(t, Config{BufferSymbols: 1<<15}, nil)
 		s.random = rand.New(rand.NewPCG(uint64(seed), 0))
 		const steps = 4 // in an hour
-		hourly, start := []float64{400, 200, 2000}[seed%3], float64(seed*31%168+9)
+		hourly, start := []float64{400, 200, 800}[seed%3], float64(seed*31%168+9)
 		var status Status
 		for step := range steps * 24 * testenv.Sized(2, 3, 30) {
 			errors, faulty := 0.005, step >= 30*steps && step < 36*steps

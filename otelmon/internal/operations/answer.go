@@ -22,31 +22,49 @@ func (w *Watcher) answer(p *position, trace *[16]byte) {
 				s.at.freshLogTimes[s.kind] += float64(s.at.logTime[s.kind] / asked)
 			}
 		}
-		if !judges || p.router && s.kind.ofCalls() {
+		if !judges || p.router && s.kind.ofCalls() && s.kind != idle {
 			continue
 		}
 		if s.level == 0 {
 			s.at.judged[s.kind]++
 		}
-		w.test(p, s, &s.rise, excess, trace)
+		if w.test(p, s, &s.rise, excess, trace); w.config.Record && s.kind.ofTime() {
+			w.recordPlainly(p, s, yes, trace)
+		}
 		if s.kind == called {
 			w.test(p, s, &s.fall, 1-yes, trace)
 		}
 	}
 }
 
+// open returns the test in a slot, which is made at its first yes.
+func (w *Watcher) open(p *position, s subject, slot **test) *test {
+	if *slot == nil {
+		*slot = &test{standard: p.standard(s, slot == &s.fall, w.config.Tolerance, w.neighbours.burstiness())}
+		if before := (tally{count: count{Of: float64(s.at.judged[s.kind] - 1)}}); w.config.Record {
+			(*slot).recorded = &record{all: before, plain: before}
+		}
+	}
+	return *slot
+}
+
+// recordPlainly notes an answer on time with no allowance for slower machines.
+func (w *Watcher) recordPlainly(p *position, s subject, share float64, trace *[16]byte) {
+	if share == 0 && s.rise == nil {
+		return
+	}
+	r := w.open(p, s, &s.rise).recorded
+	r.plain.note(s.describe(share), trace)
+	r.all.Of = r.plain.Of
+}
+
 // test gives a share of yes to the test of one direction of a question.
 func (w *Watcher) test(p *position, s subject, slot **test, share float64, trace *[16]byte) {
-	t, judged := *slot, s.at.judged[s.kind]
+	t := *slot
 	if share == 0 && (t == nil || !t.running() && t.recorded == nil) {
 		return
 	}
-	if t == nil {
-		t = &test{standard: p.standard(s, slot == &s.fall, w.config.Tolerance, w.neighbours.burstiness())}
-		if *slot = t; w.config.Record {
-			t.recorded = &record{all: tally{count: count{Of: float64(judged - 1)}}}
-		}
-	}
+	t = w.open(p, s, slot)
 	if t.hopeless() && t.recorded == nil {
 		return
 	}
@@ -61,7 +79,7 @@ func (w *Watcher) test(p *position, s subject, slot **test, share float64, trace
 		return
 	}
 	if !t.running() {
-		t.begin(w.time, bar(w.config.FalseDrift, s.at.index, judged))
+		t.begin(w.time, bar(w.config.FalseDrift, s.at.index, s.at.judged[s.kind]))
 	}
 	was := t.alarmed
 	t.step(a, trace, w.time, min(persistence, w.covered/persistences))

@@ -75,8 +75,8 @@ func burstDivisor(clumping, limit float64) float64 {
 }
 
 // questionsEach bounds the tests of one position: those of two times, those of
-// its caller's calls of it in both directions, and six more.
-const questionsEach = 2*timeLevels + 2*len(callLevels) + 6
+// its caller's calls of it in both directions, and seven more.
+const questionsEach = 2*timeLevels + 2*len(callLevels) + 7
 
 // bar is the evidence that raises an alarm at the position with the given index,
 // in a run that began with its start-th trace. Over all positions, tests and

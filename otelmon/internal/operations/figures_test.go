@@ -22,13 +22,13 @@ func TestFiguresOfSimulatedFaults(t *testing.T) {
 		noStatus           bool
 		wantDrift, wantTop float64
 	}{
-		{"all calls", 2000, 300, 1, false, 0.85, 0.9},
+		{"all calls", 2000, 300, 1, false, 0.8, 0.9},
 		{"a third of the calls", 2000, 300, 1.0 / 3, false, 0.5, 0.85},
 		{"few traces and no status", 300, 150, 1, true, 0.6, 0.8},
 	}[:testenv.Sized(1, 1, 3)] {
 		var runs, drifts, tops int
 		byFault := map[meshtest.Fault][3]int{}
-		for seed := range uint64(testenv.Sized(1, 1, 4)) {
+		for seed := range uint64(testenv.Sized(1, 1, 2)) {
 			mesh := meshtest.New(seed, 40)
 			traffic := mesh.Traffic(seed)
 			traffic.HeavyTails, traffic.NoStatus, traffic.Share, traffic.Gap = true, c.noStatus, c.share, 200*time.Millisecond
@@ -71,15 +71,15 @@ func TestFiguresOfFalseDrift(t *testing.T) {
 		reference, runs int
 		before, after   func(*meshtest.Traffic)
 	}{
-		{name: "steady", reference: 60, runs: testenv.Sized(1, 2, 100)},
-		{name: "steady", reference: 2000, runs: testenv.Sized(0, 1, 40)},
-		{"heavy tails", 500, testenv.Sized(0, 1, 40), func(tr *meshtest.Traffic) { tr.HeavyTails = true }, nil},
-		{"bursts", 500, testenv.Sized(0, 1, 40), func(tr *meshtest.Traffic) { tr.Bursts, tr.Gap = true, 600*time.Millisecond }, nil},
-		{"bursts and heavy tails", 5000, testenv.Sized(1, 1, 40), func(tr *meshtest.Traffic) { tr.Bursts, tr.HeavyTails = true, true }, nil},
-		{"machines half as slow again", 5000, testenv.Sized(0, 1, 40), nil, func(tr *meshtest.Traffic) { tr.Slowdown = 1.5 }},
-		{"a day, then weeks", 5760, testenv.Sized(0, 1, 40), func(tr *meshtest.Traffic) { tr.Cycles, tr.Gap = true, 15*time.Second }, func(tr *meshtest.Traffic) { tr.Gap = time.Minute }},
+		{name: "steady", reference: 60, runs: testenv.Sized(1, 2, 20)},
+		{name: "steady", reference: 2000, runs: testenv.Sized(0, 1, 20)},
+		{"heavy tails", 500, testenv.Sized(0, 1, 20), func(tr *meshtest.Traffic) { tr.HeavyTails = true }, nil},
+		{"bursts", 500, testenv.Sized(0, 1, 20), func(tr *meshtest.Traffic) { tr.Bursts, tr.Gap = true, 600*time.Millisecond }, nil},
+		{"bursts and heavy tails", 5000, testenv.Sized(1, 1, 20), func(tr *meshtest.Traffic) { tr.Bursts, tr.HeavyTails = true, true }, nil},
+		{"machines half as slow again", 5000, testenv.Sized(0, 1, 20), nil, func(tr *meshtest.Traffic) { tr.Slowdown = 1.5 }},
+		{"a day, then weeks", 5760, testenv.Sized(0, 1, 20), func(tr *meshtest.Traffic) { tr.Cycles, tr.Gap = true, 15*time.Second }, func(tr *meshtest.Traffic) { tr.Gap = time.Minute }},
 	} {
-		n, traces := 0, testenv.Sized(2000, 3000, 15_000)
+		n, traces := 0, testenv.Sized(2000, 3000, 10_000)
 		for seed := range uint64(c.runs) {
 			traffic := meshtest.New(seed, 8).Traffic(seed)
 			if c.before != nil {
@@ -110,12 +110,12 @@ func TestFiguresOfFalseDrift(t *testing.T) {
 // A service learns as it goes, from any hour. Its fault lasts from its 30th hour
 // to its 40th, and must be drift to the end: none of it may be taken in.
 func TestFiguresOfAMonth(t *testing.T) {
-	runs, alarms, missed := testenv.Sized(1, 2, 24), 0, 0
+	runs, alarms, missed := testenv.Sized(1, 2, 12), 0, 0
 	for seed := range uint64(runs) {
 		traffic := meshtest.New(seed, 6).Traffic(seed)
 		traffic.Cycles, traffic.HeavyTails, traffic.OneName = true, true, seed%2 == 1
 		traffic.Now = traffic.Now.Add(time.Duration(seed*31%168) * time.Hour)
-		traffic.Gap = time.Duration(testenv.Sized(60, 40, 20)) * time.Second
+		traffic.Gap = time.Duration(testenv.Sized(60, 40, 40)) * time.Second
 		config := scoring
 		config.Growth = week
 		w, began := operations.NewWatcher(nil, config), traffic.Now

@@ -67,8 +67,8 @@ func (t *test) finding(s subject, of *position, fall bool) *finding {
 	}
 	a, divisor := allowance{math.Sqrt(t.factor), t.floor / 2}, math.Sqrt(t.divisor)
 	f := finding{subject: s, of: of, fall: fall, before: s.rate(), alarmed: t.alarmed}
-	consider := func(now *tally, cost float64) {
-		if e := evidence(t.before, now.count, a)/divisor - cost; e > f.evidence && now.Yes >= min(1.5, now.Of/2) && now.Of >= 2 {
+	consider := func(now *tally, weight, cost float64) {
+		if e := weight*evidence(t.before, now.count, a)/divisor - cost; e > f.evidence && now.Yes >= min(1.5, now.Of/2) && now.Of >= 2 {
 			f.now, f.evidence = *now, e
 		}
 	}
@@ -78,10 +78,15 @@ func (t *test) finding(s subject, of *position, fall bool) *finding {
 		picked = 0
 	}
 	if r := t.recorded; r != nil {
-		consider(&r.all, 0)
-		consider(&r.best, picked)
+		consider(&r.all, 1, 0)
+		consider(&r.plain, 0.5, 0)
+		consider(&r.best, 1, picked)
 	}
-	if consider(&t.run, picked); f.evidence < leastEvidence {
+	// While there is drift, a run may be part of it though it has only just begun.
+	if t.lasting || t.recorded == nil {
+		consider(&t.run, 1, picked)
+	}
+	if f.evidence < leastEvidence {
 		return nil
 	}
 	if fall {
@@ -92,6 +97,11 @@ func (t *test) finding(s subject, of *position, fall bool) *finding {
 
 // between reports whether a finding is about the way from one service to another.
 func (f *finding) between() bool { return f.kind >= reach }
+
+// givesUp reports whether a finding is that a caller stops after calling another service.
+func (f *finding) givesUp() bool {
+	return (f.kind == last || f.kind == follows && f.now.next == nil) && f.at.remote()
+}
 
 // words tells the change from the side of the position that is blamed.
 func (f *finding) words() string {
@@ -110,6 +120,10 @@ func (f *finding) words() string {
 		return "gets no answer from " + f.at.op.Service + rates
 	case f.kind == unanswered:
 		return "no answer reaches " + f.of.op.Service + rates
+	case f.blamed != f.of:
+		return "its callers give up after it, as " + f.of.op.Service + " does" + share
+	case f.kind == idle:
+		return "calls nothing" + rates
 	case f.kind == fails:
 		return "fails" + rates
 	case f.kind == unlisted && next == nil:

@@ -30,6 +30,7 @@ const (
 	fails                // it fails, though nothing that it called did
 	unlisted             // it calls an operation that the reference lacks here
 	opens                // its first call, or that it makes none, is new to the automaton
+	idle                 // it calls nothing
 	// Of the calls of its caller:
 	called     // the caller calls it at least so many times
 	last       // the caller calls nothing after it
@@ -254,9 +255,11 @@ func (p *position) standard(s subject, fall bool, tolerance, burstiness float64)
 	} else {
 		clumping = max(clumping, burstiness)
 	}
-	chosen := s.kind == called || s.kind == last
+	chosen := s.kind == called || s.kind == last || s.kind == idle
 	switch {
 	case before.Yes < 2:
+	case s.kind == idle && p.parent == nil: // requests that are turned away look like this
+		a.factor = max(tolerance, 4)
 	case (chosen || s.kind == slow) && p.parent == nil && p.age < 7*day:
 		a.factor = max(tolerance, 32)
 	case chosen && p.age < day:

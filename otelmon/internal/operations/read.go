@@ -66,6 +66,9 @@ func (w *Watcher) readSelf(span int32, p *position) {
 	for k := fails; k < called; k++ {
 		p.asked[k]++
 	}
+	if len(w.children(span)) == 0 {
+		p.ladders[idle].climb(1, 1)
+	}
 	if w.failedItself(span) && w.crossing(span) < 0 {
 		p.ladders[fails].climb(1, 1)
 	}

@@ -53,6 +53,7 @@ func (w *Watcher) Suspects() []Suspect {
 	for _, f := range all {
 		f.weight = f.strength()
 	}
+	blameAnswers(all)
 	discountEffects(all, reacts)
 	slices.SortStableFunc(all, func(a, b *finding) int { return cmp.Compare(b.weight, a.weight) })
 
@@ -159,25 +160,52 @@ func blame(all []*finding, reacts map[*position]bool) {
 	}
 }
 
+// blameAnswers holds an operation to give wrong answers if callers in different
+// services now stop after it. Its own span may show nothing of that.
+func blameAnswers(all []*finding) {
+	callers := map[*operation]map[string]bool{}
+	for _, f := range all {
+		if !f.givesUp() || f.pooled < clearEvidence/2 {
+			continue
+		}
+		if callers[f.at.op] == nil {
+			callers[f.at.op] = map[string]bool{}
+		}
+		callers[f.at.op][f.of.op.Service] = true
+	}
+	for _, f := range all {
+		if f.givesUp() && len(callers[f.at.op]) > 1 {
+			f.blamed = f.at
+		}
+	}
+}
+
 // discountEffects puts a caller after what it called, if that explains it. A
 // caller reacts to a callee that fails, misbehaves or hangs: it gives up, tries
 // again, waits before that, or turns to another.
 func discountEffects(all []*finding, reacts map[*position]bool) {
-	below := map[*position][]*finding{}
+	below, own := map[*position][]*finding{}, map[*position][]*finding{}
 	for _, f := range all {
+		if f.blamed == f.of { // its own change says more than that callers give up
+			own[f.of] = append(own[f.of], f)
+		}
 		for at := f.blamed.parent; at != nil; at = at.parent {
 			below[at] = append(below[at], f)
 		}
 	}
 	// Callers come first, so that a cause inherits from a whole chain of them.
 	byDepth := slices.Clone(all)
-	slices.SortStableFunc(byDepth, func(a, b *finding) int { return cmp.Compare(a.of.depth, b.of.depth) })
+	slices.SortStableFunc(byDepth, func(a, b *finding) int { return cmp.Compare(a.blamed.depth, b.blamed.depth) })
 	for _, f := range byDepth {
 		if f.between() || f.kind == slow && !reacts[f.of] {
 			continue
 		}
 		var cause *finding
-		for _, c := range below[f.of] {
+		causes := below[f.blamed]
+		if f.blamed != f.of {
+			causes = slices.Concat(causes, own[f.blamed])
+		}
+		for _, c := range causes {
 			if explains(c, f) && (cause == nil || c.strength() > cause.strength()) {
 				cause = c
 			}
@@ -192,6 +220,13 @@ func discountEffects(all []*finding, reacts map[*position]bool) {
 // explains reports whether c, which lies under f, is clear and common enough to be its cause.
 func explains(c, f *finding) bool {
 	excess := func(f *finding) float64 { return f.now.Yes - f.before*f.now.Of }
-	return c.pooled >= min(clearEvidence, f.pooled/3) && excess(c) >= excess(f)/4 &&
+	needed := 0.25 // the same change may lie under it in several places
+	switch {
+	case f.kind == idle || f.kind == opens: // it had called nothing yet
+		return false
+	case c.kind.ofCalls() && c.before >= rare: // this may only be who still gets there
+		needed = 0.75
+	}
+	return c.pooled >= min(clearEvidence, f.pooled/3) && excess(c) >= needed*excess(f) &&
 		(!c.kind.ofTime() || c.strength() >= f.strength()/2)
 }

@@ -84,14 +84,16 @@ type test struct {
 	bar      float64 // the evidence that it needs
 	sum      float64
 	yes, no  float64 // what each answer adds to the sum
+	lasting  bool    // the run is no mere burst
 	alarmed  bool
 	recorded *record // nil unless suspects are wanted without drift
 }
 
-// A record is all that a test has seen, and the run with the most evidence.
+// A record is all that a test has seen, and the lasting run with the most
+// evidence. Times are also counted plainly, against the reference's own levels.
 type record struct {
-	all, best tally
-	gain      float64
+	all, plain, best tally
+	gain             float64
 }
 
 func (t *test) running() bool { return t.run.Of > 0 }
@@ -107,7 +109,7 @@ func (t *test) begin(now int64, bar float64) {
 }
 
 func (t *test) end() {
-	t.run, t.slice, t.hot, t.sum, t.alarmed = tally{}, count{}, 0, 0, false
+	t.run, t.slice, t.hot, t.sum, t.lasting, t.alarmed = tally{}, count{}, 0, 0, false, false
 }
 
 // apart is the time between two traces, which need not come in order.
@@ -142,12 +144,15 @@ func (t *test) step(a answer, trace *[16]byte, now, persistence int64) {
 
 // consider raises the alarm if there is enough evidence, and the change has lasted.
 func (t *test) consider(lasted bool) {
+	if t.lasting = lasted && float64(t.hot+t.isHot()) >= min(timeSlices, t.run.Yes/2); !t.lasting {
+		return
+	}
 	if r := t.recorded; r != nil && t.run.Yes >= 4 {
 		if gain := t.run.gain(t.limit); gain > r.gain {
 			r.best, r.gain = t.run, gain
 		}
 	}
-	if !lasted || float64(t.hot+t.isHot()) < min(timeSlices, t.run.Yes/2) || t.evidence(t.run.count) < t.bar {
+	if t.evidence(t.run.count) < t.bar {
 		return
 	}
 	// From now on the sum tells whether the rate is still nearer to this one than

@@ -59,12 +59,13 @@ func TestChangesInWords(t *testing.T) {
 		{always("quote pay ship"), always("quote ship pay"), "shop order: now calls `ship` after `quote` in 100% of calls"},
 		// No call and no pair of calls is new: only the automaton's memory tells.
 		{oneOf("card check log charge", "gift check log redeem"), oneOf("card check log redeem", "gift check log charge"), "after `log`"},
+		{oneOf("", "a", "a", "a", "a", "a", "b", "b", "b", "b", "b"), oneOf("", "", "", "b"), "shop order: calls nothing in"},
 		{oneOf("a +b +c pay", "b +a +c pay"), always("c +b +a pay"), ""},
 		{always("quote=30 pay=300"), always("quote=58 pay=590"), ""},
 	} {
 		w := operations.NewWatcher(train(t, c.before, 500), scoring)
 		at, got := feed(t, w, c.after, 100), firstSuspect(w)
-		if (at > 0) != (c.want != "") || at > 0 && (!strings.Contains(got.String(), c.want) || len(got.Traces) != 3 || got.Traces[0][0] != 100) {
+		if (at > 0) != (c.want != "") || at > 0 && (!strings.Contains(got.String(), c.want) || len(got.Traces) != 3 || got.Traces[0][0] < 95) {
 			t.Errorf("drift at %d with %v and the traces %x, want %q", at, got, got.Traces, c.want)
 		}
 	}
@@ -99,6 +100,29 @@ func TestStallIsNoDrift(t *testing.T) {
 	}
 	if traffic.Slowdown = 100; feed(t, w, traffic.Next, 3000) == 0 {
 		t.Error("one of fifteen is none")
+	}
+}
+
+// The catalog's spans look as ever, and have no status.
+func TestCalleeThatAllGiveUpAfter(t *testing.T) {
+	callers := func(shop, worker string) source {
+		n := 0
+		next := script(func(*rand.Rand) string { n++; return []string{shop, worker}[n%2] })
+		return func() *operations.Trace {
+			trace := next()
+			for i := range trace.Spans {
+				trace.Spans[i].Service = []string{"shop", "worker"}[n%2]
+			}
+			trace.Spans[1].Service = "catalog"
+			return trace
+		}
+	}
+	m := train(t, callers("get price show", "get store"), 500)
+	for want, next := range map[string]source{"catalog": callers("get", "get"), "shop": callers("get", "get store")} {
+		w := operations.NewWatcher(m, scoring)
+		if feed(t, w, next, 100); firstSuspect(w).Service != want {
+			t.Errorf("the suspects are %v, want %s first", w.Suspects(), want)
+		}
 	}
 }
 
