@@ -79,7 +79,8 @@ func (l *learnCommand) run(cmd *cobra.Command, files []string) error {
 	if err != nil {
 		return err
 	}
-	if options.Covers = src.reader.Covers(); ops != nil && src.ruleless {
+	options.Covers, options.Telemetry = src.reader.Covers(), src.first.Format == input.OTLP
+	if ops != nil && src.ruleless {
 		// Span names in a row say nothing that the operations do not, and say it
 		// differently whenever calls overlap or the mix changes.
 		options.Ignored = []string{""}

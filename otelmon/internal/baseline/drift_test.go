@@ -289,6 +289,17 @@ func TestFirstSymbolThatIsNoEntry(t *testing.T) {
 	}
 }
 
+func TestOnlyAttributesThatNameARequestAreEntries(t *testing.T) {
+	for key, want := range map[string]bool{"check=": true, "http.route=": false, "": false} {
+		one, other := []string{key + "a", "group=A"}, []string{key + "b", "group=A"}
+		b, err := Train(t.Context(), corpusOf(false, slices.Repeat([][]string{one, other}, 500)), Options{Telemetry: true})
+		check(t, err)
+		if at := firstDrift(judgeOf(t, b, Rates{}), slices.Repeat([][]string{one}, 500)); at > 0 != want {
+			t.Errorf("%q: drift at %d", key, at)
+		}
+	}
+}
+
 func TestIgnoredSymbolsAreScoredButNoDrift(t *testing.T) {
 	requests := func(status, duration string) [][]string {
 		return slices.Repeat([][]string{{"route=/a", status, duration}}, 1000)

@@ -25,6 +25,14 @@ type entry struct {
 // outcome matches the symbols that tell how a request ended, and not what it asked for.
 var outcome = regexp.MustCompile(`(?i)^([^=]*(status|severity|level|result|outcome|error|code)[^=]*=|([^=]*=)?(ok|success|error|fail|failed|failure|info|warn|warning|[1-5]\d\d)$)`)
 
+// requestKey matches the attributes that tell what a request asks for.
+var requestKey = regexp.MustCompile(`(?i)^[^=]*(route|path|url|uri|target|method|operation|endpoint|handler|request|page|action|command|job|task|topic|queue|event|name|type|kind)[^=]*=`)
+
+// opens reports whether a symbol can be an entry.
+func (t *trainer) opens(text string) bool {
+	return !outcome.MatchString(text) && (!t.options.Telemetry || !strings.Contains(text, "=") || requestKey.MatchString(text))
+}
+
 // A role is what a symbol is to the test of drift. One with none is not judged
 // where it opens a sequence, unless it is an entry.
 type role uint8
@@ -124,12 +132,12 @@ func (t *trainer) describe(b *Baseline, m material) {
 
 // entries returns the symbols that open sequences, and the most common of them.
 // There are none if a first symbol does not tell the kind of a request: if it is
-// an outcome, or an id, or if nothing follows it.
+// an outcome, another attribute or an id, or if nothing follows it.
 func (t *trainer) entries(pieces []scored, groups map[pfsa.Symbol]*material) (openers, entries []pfsa.Symbol) {
 	size := func(s pfsa.Symbol) int { return len(groups[s].pieces) }
 	outcomes, longer := 0, 0
 	for first := range groups {
-		if first != boundary && outcome.MatchString(t.alphabet[first]) {
+		if first != boundary && !t.opens(t.alphabet[first]) {
 			outcomes += size(first)
 		} else {
 			openers = append(openers, first)

@@ -30,6 +30,9 @@ type Options struct {
 	Trained time.Time
 	// Covers is how long the corpus took to come, if that is known.
 	Covers time.Duration
+	// Telemetry says that symbols come from spans and events, where an attribute
+	// may come first only because its rule does.
+	Telemetry bool
 	// Ignored has the beginnings of the symbols that drift leaves out of a
 	// sequence, such as those of durations where operations have their times judged.
 	Ignored []string

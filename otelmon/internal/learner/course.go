@@ -224,7 +224,7 @@ func (w *worker) learn(ctx context.Context, stage baseline.Stage, every int) *ba
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	model, err := w.train(ctx, w.sample.corpus(w.config.Alphabet, w.config.Stream, every), baseline.Options{
-		Stage: stage, Trained: w.now, Thrifty: true, Covers: w.covers(), Ignored: w.config.Ignored,
+		Stage: stage, Trained: w.now, Thrifty: true, Telemetry: true, Covers: w.covers(), Ignored: w.config.Ignored,
 		Pause: func() {
 			if w.pause(ctx, time.Since(began) > tick); w.drifting || w.epoch != epoch && w.model != nil {
 				cancel()
