@@ -93,7 +93,7 @@ func (s *Sequence) openSums(m symbol.Measures) {
 	s.began = s.Seen
 	for _, t := range s.program.amounts {
 		if len(t.condition) == 1 && t.fromStart && t.amount.takes(m.Numbers) {
-			s.offer(t, nil, symbol.Start, m.Start)
+			s.offer(t, nil, &symbol.Step{Symbol: symbol.Start, At: m.Start})
 		}
 	}
 }

@@ -2,6 +2,7 @@ package count
 
 import (
 	"slices"
+	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/outcome"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
@@ -23,6 +24,7 @@ type Sequence struct {
 	Stratum Stratum
 
 	gapped  bool      // it opens no trial with first
+	unsure  bool      // the trials of the current request may have ended otherwise
 	last    symbol.ID // the symbol whose transition is pending, or nothing
 	program *Program
 	began   symbol.Instant
@@ -45,6 +47,9 @@ type trial struct {
 	seen, due symbol.Instant
 	state     int32
 	value     symbol.ID // the mark of its variables' values
+	// slack and clock are those of the step that opened it. due includes the slack.
+	slack float32
+	clock uint16
 	gathering
 }
 
@@ -66,7 +71,7 @@ func (s *Sequence) forget() {
 // Start reads START, which a stream does not have.
 func (s *Sequence) Start(at symbol.Instant) {
 	if s.began, s.latest = s.Seen, at; !s.program.config.Stream {
-		s.read(symbol.Start, s.program.named[symbol.Start], at)
+		s.read(symbol.Step{Symbol: symbol.Start, At: at}, s.program.named[symbol.Start])
 	}
 }
 
@@ -76,6 +81,11 @@ func (s *Sequence) Step(step symbol.Step) {
 	var u *use
 	if step.Symbol != symbol.Gap {
 		u = s.program.use(step.Symbol)
+	}
+	if step.Unsure != 0 {
+		s.story.Next()
+		s.beUnsure(step.Unsure, int64(step.Dropped))
+		return
 	}
 	if u == nil {
 		s.story.Next()
@@ -88,21 +98,22 @@ func (s *Sequence) Step(step symbol.Step) {
 	if len(s.program.amounts) > 0 {
 		s.tally(&step)
 	}
-	s.read(step.Symbol, u, step.At)
+	s.read(step, u)
 }
 
-func (s *Sequence) read(id symbol.ID, u *use, at symbol.Instant) {
+func (s *Sequence) read(step symbol.Step, u *use) {
+	id := step.Symbol
 	if s.wake&bit(id) != 0 {
-		s.advance(id)
+		s.advance(&step)
 	}
 	for _, t := range u.opens {
-		s.offer(t, nil, id, at)
+		s.offer(t, nil, &step)
 	}
 	for _, gs := range u.groupings {
 		g := gs.see(combination{id}, s.Seen, s.Times)
 		for _, t := range gs.terms {
 			if t.condition[len(t.condition)-1] == anyGroup {
-				s.offer(t, g, id, at)
+				s.offer(t, g, &step)
 			}
 		}
 	}
@@ -133,8 +144,12 @@ func (s *Sequence) Pause() {
 	s.program.pauses = nil
 	s.linger()
 	for i := range s.open {
+		if s.unsure {
+			s.doubt(&s.open[i])
+		}
 		s.progress(&s.open[i], s.latest)
 	}
+	s.unsure = false
 }
 
 // PauseAt gives the timestamps, in order, at which the steps up to the next Pause pass from
@@ -166,7 +181,7 @@ func (s *Sequence) End(at symbol.Instant) {
 		}
 		s.leave(trials{})
 	} else {
-		s.advance(symbol.End)
+		s.advance(&symbol.Step{Symbol: symbol.End, At: at})
 		s.visit(symbol.End)
 	}
 	s.finish()
@@ -208,6 +223,7 @@ func (s *Sequence) finish() {
 	s.file()
 	s.reset()
 	s.review()
+	s.unsure = false
 	s.past, s.trail, s.gapped = s.past[:0], trail{symbols: s.trail.symbols[:0]}, false
 	s.forget()
 }
@@ -241,13 +257,17 @@ func (s *Sequence) Due() symbol.Instant {
 }
 
 // advance moves the open trials by a symbol.
-func (s *Sequence) advance(id symbol.ID) {
+func (s *Sequence) advance(step *symbol.Step) {
 	kept, wake := 0, uint64(0)
 	for i := range s.open {
 		tr := &s.open[i]
 		m := tr.row.term.outcome
-		if tr.state = m.next(tr.state, id); tr.state < 0 {
-			s.settle(tr, tr.state == outcome.Accept)
+		if tr.state = m.next(tr.state, step.Symbol); tr.state < 0 {
+			if tr.state == outcome.Accept && (tr.slack != 0 || step.Slack != 0) {
+				s.settleSkewed(tr, step)
+			} else {
+				s.settle(tr, tr.state == outcome.Accept)
+			}
 			continue
 		}
 		wake |= m.wakes[tr.state]
@@ -275,6 +295,9 @@ func (s *Sequence) count(tr *trial, success bool) {
 	}
 	r.end(s.Stratum, tr.seen, s.Times, change)
 	r.noteSample(s, success)
+	if s.unsure {
+		s.doubt(tr)
+	}
 	s.note(r, tr, success)
 	if r.term.remembered {
 		s.remember(tr, success)
@@ -284,7 +307,8 @@ func (s *Sequence) count(tr *trial, success bool) {
 // offer opens a trial of a term whose condition's last symbol has just come, if the
 // rest of the condition came before it and the term may have one now. g is the group
 // of that symbol, if it is the condition's $g.
-func (s *Sequence) offer(t *term, g *group, value symbol.ID, at symbol.Instant) {
+func (s *Sequence) offer(t *term, g *group, step *symbol.Step) {
+	value := step.Symbol
 	if len(t.condition) > 1 {
 		values, ok := s.meets(t, value)
 		if !ok {
@@ -312,10 +336,10 @@ func (s *Sequence) offer(t *term, g *group, value symbol.ID, at symbol.Instant) 
 	}
 	tr := trial{row: r, seen: s.Seen, due: symbol.Never, value: value}
 	if t.within > 0 {
-		tr.due = at.Add(t.within)
+		tr.due, tr.slack, tr.clock = step.At.Add(t.within).Add(time.Duration(step.Slack)), step.Slack, step.Clock
 	}
 	if t.amount != nil {
-		tr.gathering = s.begin(t.amount, at)
+		tr.gathering = s.begin(t.amount, step.At)
 	}
 	s.await(tr)
 	r.add(s.Stratum, s.Seen, trials{open: s.Times})

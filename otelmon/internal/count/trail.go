@@ -28,6 +28,8 @@ func (t *trail) add(id symbol.ID) {
 
 // checks is what traffic has shown of whether a term looks in the right place.
 type checks struct {
+	// skewed is when a trial was last lost to a wrong clock.
+	skewed                 symbol.Instant
 	witnesses              []witness
 	met, succeeded, failed bool
 	// hasNumbers says that a sum has had a number. spoilt counts the trials that met a bad one.

@@ -29,6 +29,8 @@ type Config struct {
 	Recording bool
 	// AnySymbol says that symbols may come from elsewhere than Rules.
 	AnySymbol bool
+	// OneEntry says that a request has one entry span, where a whole trace may have many.
+	OneEntry bool
 	// Patience is as in [count.Config], for a request that waits for no other.
 	Patience time.Duration
 
@@ -141,6 +143,7 @@ func (c *Config) counting(s Sequences) count.Config {
 	if !c.AnySymbol {
 		rules.Describe(&cc, c.Rules)
 	}
+	cc.Numbers = rules.NumberNames(c.Rules)
 	return cc
 }
 

@@ -161,8 +161,13 @@ func (e *Engine) compile() (err error) {
 		}
 		s.init(slices.Index(keys, s.Key))
 	}
-	if e.Rules, err = rules.Compile(e.Alphabet, compiled, e.config.Rules, keys); err == nil {
-		e.startContrast()
+	if e.Rules, err = rules.Compile(e.Alphabet, compiled, e.config.Rules, keys); err != nil {
+		return err
+	}
+	e.startContrast()
+	for i := 0; i < len(e.monitors) && err == nil && !e.config.AnySymbol; i++ {
+		m := &e.monitors[i]
+		err = rules.CheckOrder(e.config.Rules, m.Terms(), e.config.OneEntry && !m.set.Joins())
 	}
 	return err
 }

@@ -150,7 +150,9 @@ func (b *buffers) draw(r *request, alike int64) {
 	}
 }
 
-func sameSymbol(a, b symbol.Step) bool { return a.Symbol == b.Symbol && a.Dropped == b.Dropped }
+func sameSymbol(a, b symbol.Step) bool {
+	return a.Symbol == b.Symbol && a.Dropped == b.Dropped && a.Unsure == b.Unsure
+}
 
 // miss keeps the symbols of all or part of a request that is shed. Without room, each stands
 // for a whole request, which is at least as much.

@@ -39,7 +39,7 @@ func (e *Source) teach(r *request) {
 	if r.late != nil || r.unsampled && e.sawSpan() {
 		return
 	}
-	if r.served {
+	if r.served() {
 		r.timeEntry(e.services.latest())
 	}
 	t := operations.Trace{ID: r.trace, Spans: r.timings}
@@ -67,7 +67,7 @@ func (r *request) timeEntry(service string) {
 		})
 	}
 	s := &r.timings[entry]
-	if s.Failed = s.Failed || views.served.Failed; !strings.Contains(s.Name, views.route) {
+	if s.Failed = s.Failed || views.served.Failed; !strings.Contains(s.Name, r.route()) {
 		s.Name = views.served.Name
 	}
 }

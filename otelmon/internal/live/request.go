@@ -41,39 +41,65 @@ type request struct {
 	posted engine.Request
 }
 
+// requestState is what starts afresh with each use of a request.
 type requestState struct {
 	claimed bool
 	// open counts the spans that have not ended, and the middleware.
 	open int
 	cost int64
 
-	// served says that a middleware has seen the request, and http of which kind.
-	served, http bool
-	// entryID and trace name the entry span, if one is recorded.
-	entryID  tree.ID
-	trace    trace.TraceID
-	isServer bool
-	// name is that of a server span as it started, and "" for a consumer span.
-	name string
-	// entryRead says that rules have read the entry span, so no middleware can join.
-	entryRead bool
+	trace trace.TraceID
+	part  engine.Part
+	// late is set if these spans belong to a request that has finished.
+	late *engine.Late
 	// unsampled says that the request has a trace which nobody records.
 	unsampled bool
 	// sampled says that a backend gets its trace.
 	sampled bool
-	// late is set if these spans belong to a request that has finished.
-	late *engine.Late
-	part engine.Part
-	// hasEvents says that nodes may wait for [tree.Forest.Adopt].
-	hasEvents bool
 	// timed says that the learner wants the names and times of its spans.
 	timed bool
-	// lent says that the forest is not for reuse: see Source.redeem.
-	lent bool
 	// pinned says that the trace's keyed sequence is waiting for the request.
 	pinned bool
 
-	// Under home.mu.
+	// What each way in has given. A request may come by several.
+	entrySpan  entrySpan
+	middleware middleware
+	handler    handlerNotes
+	// hasEvents says that Emit or a logger gave nodes, which wait for [tree.Forest.Adopt].
+	hasEvents bool
+	// lent says that the forest came with a [Ticket], and is not for reuse.
+	lent bool
+
+	shardPlace
+}
+
+// entrySpan is what the span processor knows of a request's entry span, if one is recorded.
+type entrySpan struct {
+	id tree.ID
+	// isServer holds for a consumer span too, whose name is "". A server span has the name
+	// that it started with.
+	isServer bool
+	name     string
+	// read says that rules have read the span, so no middleware can join.
+	read bool
+	// due, unless zero, is the time by the system's clock from which the client may have
+	// given up on the answer.
+	due symbol.Instant
+}
+
+// middleware is the kind of middleware that has seen a request.
+type middleware uint8
+
+const (
+	noMiddleware middleware = iota
+	httpMiddleware
+	otherMiddleware // an interceptor, or StartRequest
+)
+
+func (r *request) served() bool { return r.middleware != noMiddleware }
+
+// shardPlace is a request's place in its shard, and under home.mu.
+type shardPlace struct {
 	home   *shard
 	link   list.Link[request]
 	began  symbol.Instant
@@ -139,7 +165,7 @@ func (e *Source) recycle(r *request) {
 		r.forest, r.spans, r.entryViews, r.timings = tree.Forest{}, nil, nil, nil
 		return
 	}
-	if r.served {
+	if r.served() {
 		r.entryViews.reset()
 	}
 	if r.lent {
@@ -193,10 +219,10 @@ func (e *Source) add(h handle, f *tree.Forest, closed int, unsampled bool) bool 
 
 // finish leaves a claimed request for the next tick, and reports whether that is overdue.
 func (e *Source) finish(r *request) (behind bool) {
-	if r.served {
+	if r.served() {
 		r.entryViews.addEntry(e.rules, r)
-	} else if r.hasEvents && r.entryID != (tree.ID{}) {
-		r.forest.Adopt(r.entryID)
+	} else if r.hasEvents && r.entrySpan.id != (tree.ID{}) {
+		r.forest.Adopt(r.entrySpan.id)
 	}
 	e.classify(r)
 	if r.forest.Size() > e.cfg.Limits.Length {
@@ -237,7 +263,7 @@ func (e *Source) classify(r *request) {
 	case r.unsampled:
 		e.sawUnsampled.Note()
 	default:
-		r.unsampled = r.http && (e.sawOutside.Seen() || !e.sawSpan())
+		r.unsampled = r.middleware == httpMiddleware && (e.sawOutside.Seen() || !e.sawSpan())
 	}
 }
 

@@ -60,13 +60,14 @@ func (c *Counter) Load() (d Drops) {
 
 // advice is what a warning says of each reason that needs a person.
 var advice = [Reasons]string{
-	DropAge:        "requests outlived the age limit; a long-lived span should not be the entry span of the work under it",
-	DropLength:     "requests or traces were longer than the length limit",
-	DropMemory:     "unfinished requests held more than the limit",
-	DropSequences:  "more keys were open than the limit on sequences",
-	DropLate:       "spans or events came after their request had finished or been shed; start a span before the goroutine that ends it",
-	DropIncomplete: "sequences had holes, because the SDK dropped events or attributes at its span limits, or a rule panicked",
-	DropPanic:      "a rule, key or callback function panicked",
-	DropSymbols:    "values were too many or too long, and became their key's overflow symbol; bucket or map them",
-	DropSeries:     "metric points were past the limit on series",
+	DropAge:       "requests outlived the age limit; a long-lived span should not be the entry span of the work under it",
+	DropLength:    "requests or traces were longer than the length limit",
+	DropMemory:    "unfinished requests held more than the limit",
+	DropSequences: "more keys were open than the limit on sequences",
+	DropLate:      "spans or events came after their request had finished or been shed; start a span before the goroutine that ends it",
+	DropIncomplete: "requests were not seen whole: a span's parent never came, the SDK dropped events or attributes at its span limits, a rule panicked, " +
+		"or a server span does not tell its route after a panic or its outcome after a deadline, which the middleware would",
+	DropPanic:   "a rule, key or callback function panicked",
+	DropSymbols: "values were too many or too long, and became their key's overflow symbol; bucket or map them",
+	DropSeries:  "metric points were past the limit on series",
 }

@@ -5,7 +5,8 @@
 // follow by time, each child whole; then come the symbols that asked to be after
 // the children. Ties go to events in recorded order, then to spans by id. A span
 // or event whose parent is missing is a root, and roots follow by time. A span
-// that was added twice counts once.
+// that was added twice counts once, but a server span with the id of a client span,
+// as B3 has it, is that span's child.
 //
 // Fill a [Forest] through package rules, with one trace or request. To group by
 // key, [Forest.Append] each part from [Sorter.ByKey] to that key's forest. Then
@@ -48,8 +49,16 @@ type Node struct {
 	Start, End symbol.Instant
 	// Attached marks an event that came as part of the span added last.
 	Attached bool
-	// Dropped counts the span's oldest events, which the SDK dropped.
-	Dropped uint32
+	// Entry marks a span that begins a request, and so may have a clock of its own.
+	Entry, Failed bool
+	// Kind is a [trace.SpanKind].
+	Kind uint8
+	// Unsure is what the span leaves open about its request.
+	Unsure symbol.Unsure
+	// Dropped counts the span's events that the SDK dropped: the oldest, or with
+	// DroppedAnywhere perhaps the newest.
+	DroppedAnywhere bool
+	Dropped         uint32
 
 	// The node's symbols are symbols[from:to]; those from mid on come after its children.
 	from, mid, to int32
@@ -58,6 +67,8 @@ type Node struct {
 }
 
 func (n *Node) isEvent() bool { return n.ID.Span == 0 }
+
+func (n *Node) is(kind trace.SpanKind) bool { return n.Kind == uint8(kind) }
 
 // Forest is a set of spans and events with their symbols. The zero value is
 // empty and ready to use. It is not safe for concurrent use.
@@ -105,9 +116,21 @@ func (f *Forest) PutAfter(s symbol.ID) {
 	f.nodes[len(f.nodes)-1].to++
 }
 
+// ClearLast takes back the symbols of the last node.
+func (f *Forest) ClearLast() {
+	n := &f.nodes[len(f.nodes)-1]
+	f.symbols, n.mid, n.to = f.symbols[:n.from], n.from, n.from
+}
+
+// LastIsBare reports whether the last node has neither a symbol nor a number.
+func (f *Forest) LastIsBare() bool {
+	n := &f.nodes[len(f.nodes)-1]
+	return n.from == n.to && n.numbers == 0
+}
+
 // DropIfBare removes the last node if it has no symbol, number or key.
 func (f *Forest) DropIfBare() {
-	if n := &f.nodes[len(f.nodes)-1]; n.from == n.to && n.numbers == 0 && (len(f.keys) == 0 || int(f.keys[len(f.keys)-1].node) < len(f.nodes)-1) {
+	if f.LastIsBare() && (len(f.keys) == 0 || int(f.keys[len(f.keys)-1].node) < len(f.nodes)-1) {
 		f.nodes = f.nodes[:len(f.nodes)-1]
 	}
 }
