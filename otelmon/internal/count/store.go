@@ -20,6 +20,15 @@ func (a trials) plus(b trials) trials {
 	return trials{a.successes + b.successes, a.failures + b.failures, a.open + b.open, a.lost + b.lost, a.doubted + b.doubted}
 }
 
+// grow is plus in place, which is quicker for each trial.
+func (a *trials) grow(b *trials) {
+	a.successes += b.successes
+	a.failures += b.failures
+	a.open += b.open
+	a.lost += b.lost
+	a.doubted += b.doubted
+}
+
 func (a trials) settled() int64 { return a.successes + a.failures }
 
 // summable is what a bucket can hold.
@@ -164,8 +173,10 @@ type row struct {
 
 // add counts something that belongs to a time.
 func (r *row) add(st Stratum, at symbol.Instant, change trials) {
-	r.record(st).trials.add(at, &r.monitor.timeline, change)
-	r.note(st, at, change)
+	s := &r.record(st).trials
+	i := s.at(at, &r.monitor.timeline)
+	(*s)[i].counts.grow(&change)
+	r.note(st, at, &change)
 }
 
 // end turns n open trials into what they have become.
@@ -179,15 +190,15 @@ func (r *row) end(st Stratum, opened symbol.Instant, n int64, change trials) {
 		}
 	}
 	change.open = -n
-	(*s)[i].counts = (*s)[i].counts.plus(change)
-	r.note(st, opened, change)
+	(*s)[i].counts.grow(&change)
+	r.note(st, opened, &change)
 }
 
-func (r *row) note(st Stratum, at symbol.Instant, change trials) {
+func (r *row) note(st Stratum, at symbol.Instant, change *trials) {
 	m := r.monitor
 	m.changed, m.first = true, min(m.first, at)
 	if r.uses(st) {
-		r.total = r.total.plus(change)
+		r.total.grow(change)
 	}
 }
 
