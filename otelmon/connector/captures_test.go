@@ -39,7 +39,7 @@ monitors:
 	{"astronomy", `
 symbols: [{read: name}, {read: status}]
 monitors: [{name: failing, expr: "P(.* status=error)"}]
-`, map[string]trials{"failing": {Successes: 1254, Failures: 13211 - 1254}}},
+`, map[string]trials{"failing": {Successes: 1254, Failures: 13211 - 1254, Doubted: 19}}}, // those lack a local parent
 }
 
 func (c capture) path(tb testing.TB) string { return testenv.Data(tb, "otlp/"+c.name+".otlp.jsonl.gz") }

@@ -70,7 +70,8 @@ func TestLateRootsWidenOnlyTheirRoute(t *testing.T) {
 					send(ids...)
 				}
 
-				if got := r.trials("errors", "group=/checkout"); got != (trials{Successes: 250, Failures: 4750}) {
+				// Until its root came, each slow trace could have been of any route.
+				if got := r.trials("errors", "group=/checkout"); got != (trials{Successes: 250, Failures: 4750, Lost: slow}) {
 					t.Errorf("/checkout has %+v", got)
 				}
 				r.wantVerdict("/checkout", -1)
