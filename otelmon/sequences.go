@@ -22,6 +22,11 @@ type Key struct{ rule rules.KeyRule }
 // TraceKey makes a sequence of all that this process sees of a trace.
 func TraceKey() Key { return Key{rules.KeyRule{Trace: true}} }
 
+// LinkKey makes a trace continue the sequence of the span that its entry span links to, as
+// a message's consumer does that of its producer. A batch continues each of them. Its
+// idle time, by default 5 minutes, must be longer than a message waits.
+func LinkKey() Key { return Key{rules.KeyRule{Links: true}} }
+
 // AttrKey takes the key from an attribute of a span, an event or the resource.
 func AttrKey(key string) Key { return Key{rules.KeyRule{Attribute: key}} }
 
@@ -40,7 +45,7 @@ func FuncKey(f func(Span) string) Key {
 
 // Per makes each of a monitor's sequences of all requests with the same key, in the order
 // in which they began. A sequence ends when its key has been idle for this long; zero
-// means 10 seconds for a trace and 30 minutes for any other key.
+// means 10 seconds for a trace, 5 minutes for links and 30 minutes for any other key.
 //
 // All requests of a key must reach this process. Where they are spread over
 // replicas, use the Collector connector.
@@ -51,6 +56,12 @@ func Per(key Key, idle time.Duration) MonitorOption {
 		}
 	}
 }
+
+// CompleteSequences says that a monitor's sequences are as they should be, though they look
+// torn. Without it there is no verdict while most keys with the outcome never had the
+// condition, which is what a visit spread over replicas looks like. Give it where routing
+// is sticky and most buyers really do come without a search.
+func CompleteSequences() MonitorOption { return func(m *monitorConfig) { m.Complete = true } }
 
 // PerRequest makes each request a sequence of a monitor, whatever [WithKey] or
 // [WithStream] say.

@@ -9,7 +9,6 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
-	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 	"github.com/otelmon/otelmon-go/otelmon/internal/otlp"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 )
@@ -191,7 +190,7 @@ func (in *intake) account(s *stray) {
 	case s.refused:
 		e.Lose(e.Hold(), f, report.DropMemory)
 	case s.fate == lost:
-		e.Lose(live.Ticket{}, f, report.DropMemory) // with no ticket, the trace is not dropped again
+		e.LoseRest(f)
 	case s.fate == faded:
 		e.DeliverLate(f, s.id, &engine.Late{Unsure: true})
 	default:

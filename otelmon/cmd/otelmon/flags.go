@@ -41,17 +41,17 @@ var fileLimits = config.Limits{Symbols: 1e6, ValuesPerKey: 1e6, SymbolBytes: inp
 
 // inputFlags say how files become sequences.
 type inputFlags struct {
-	format, config           string
-	timeFormat               string
-	encoding, decimal, count string
-	numbers                  []string
-	symbols, keys, time      []string
-	idle                     time.Duration
-	stream                   bool
+	format, config               string
+	timeFormat                   string
+	encoding, decimal, count     string
+	numbers                      []string
+	symbols, keys, time, missing []string
+	idle                         time.Duration
+	stream, followLinks          bool
 	// These are for eval to set: it follows sequences only for a report.
-	recent, countOnly bool
-	contrast          []string
-	traceURL          string
+	recent, countOnly, complete bool
+	contrast                    []string
+	traceURL                    string
 	// learning wants to know how long a log is, where its format tells.
 	learning bool
 }
@@ -66,6 +66,8 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.timeFormat, "time-format", "", "`HOW` to read --time where the file does not tell: "+strings.Join(input.TimeFormats, ", "))
 	flags.StringVar(&f.count, "count", "", "the `COLUMN` that says how many times a row stands, or 1 for once")
 	flags.Var((*durationFlag)(&f.idle), "idle", "end a key's sequence at a pause longer than this `DURATION`, such as 30m")
+	flags.BoolVar(&f.followLinks, "follow-links", false, "a trace continues the sequence of the span that its entry span links to")
+	flags.StringArrayVar(&f.missing, "missing", nil, "count an empty cell of this `COLUMN` as the value "+input.Missing)
 	flags.BoolVar(&f.stream, "stream", false, "each sequence is a cut from an endless process, with no START or END")
 	flags.StringVar(&f.format, "format", "", "the `FORMAT` of the files: "+input.FormatNames)
 	flags.StringVar(&f.encoding, "encoding", "", "the `NAME` of the text encoding, such as windows-1252, if it is not UTF-8")
@@ -129,7 +131,7 @@ func (f *inputFlags) open(con *console, files []string, cfg *config.Config, spec
 }
 
 func (f *inputFlags) options(first *input.File, cfg *config.Config, specs []markov.Spec) (opts input.Options, err error) {
-	opts = input.Options{Format: first.Format, Follow: !f.countOnly, Time: f.time, TimeFormat: f.timeFormat, Decimal: f.decimal, Count: f.count}
+	opts = input.Options{Format: first.Format, Follow: !f.countOnly, Time: f.time, TimeFormat: f.timeFormat, Decimal: f.decimal, Count: f.count, Missing: f.missing}
 	if err := f.check(opts.Format); err != nil {
 		return opts, err
 	}
@@ -162,9 +164,15 @@ func (f *inputFlags) engine(format input.Format, cfg config.Config, specs []mark
 	s, stream := &cfg.Sequences, f.stream || cfg.Sequences.Stream
 	if s.Idle = cmp.Or(f.idle, s.Idle); f.keys != nil {
 		s.Key, s.Idle, s.Stream = rules.JoinedKey(f.keys...).Attribute, cmp.Or(s.Idle, engine.NoIdle), false
+		s.FollowLinks = false
+	} else if f.followLinks {
+		s.Key, s.FollowLinks, s.Stream = "", true, false
+		if !f.recent {
+			s.Idle = cmp.Or(s.Idle, engine.NoIdle)
+		}
 	}
 	switch {
-	case f.idle < 0 || f.idle > 0 && s.Key == "":
+	case f.idle < 0 || f.idle > 0 && s.Key == "" && !s.FollowLinks:
 		return engine.Config{}, errors.New("--idle must be positive, and needs --key")
 	case f.recent && s.Idle == engine.NoIdle:
 		return engine.Config{}, errors.New("--recent with --key needs --idle, as a service ends a key's sequence only at a pause")
@@ -182,6 +190,7 @@ func (f *inputFlags) engine(format input.Format, cfg config.Config, specs []mark
 		if i < len(declared) {
 			*m = declared[i]
 		}
+		m.Complete = m.Complete || f.complete
 		if m.Spec = spec; format != input.OTLP {
 			m.Expr = input.Normalize(m.Expr)
 		}
@@ -222,6 +231,10 @@ func (f *inputFlags) engine(format input.Format, cfg config.Config, specs []mark
 // check refuses flags that would have no effect.
 func (f *inputFlags) check(format input.Format) error {
 	switch {
+	case f.followLinks && (format != input.OTLP || f.keys != nil):
+		return errors.New("--follow-links is for traces, and cannot go with --key")
+	case f.missing != nil && (format == input.OTLP || format == input.Lines):
+		return errors.New("--missing is for the columns of a table or a log")
 	case format == input.Lines && (len(f.symbols)+len(f.numbers) > 0 || f.keys != nil || f.time != nil || f.timeFormat != "" || f.idle != 0 || f.decimal != "" || f.count != ""):
 		return errors.New("the lines format takes no --symbol, --number, --key, --time, --idle, --count or --decimal; for a table, add --format csv")
 	case format == input.Lines && f.contrast != nil:

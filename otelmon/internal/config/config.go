@@ -43,6 +43,8 @@ type Sequences struct {
 	Key string `yaml:"key" mapstructure:"key"`
 	// Idle ends a key's sequence when nothing has happened in it for so long.
 	Idle time.Duration `yaml:"idle" mapstructure:"idle"`
+	// FollowLinks makes a trace continue the sequence of the span that its entry span links to.
+	FollowLinks bool `yaml:"follow_links" mapstructure:"follow_links"`
 	// Stream puts everything in one sequence, with no START or END.
 	Stream bool `yaml:"stream" mapstructure:"stream"`
 }
@@ -89,7 +91,7 @@ func (c *Config) Engine() (engine.Config, error) {
 	return engine.Config{
 		Rules: list, AnySymbol: len(list) == 0, Monitors: monitors,
 		Contrast: c.Contrast, RulesOnly: c.RulesOnly, TraceURL: example.TraceURL(c.TraceURL),
-		Default: engine.Sequences{Key: rules.KeyRule{Attribute: s.Key}, Idle: s.Idle, Whole: s.Stream, Stream: s.Stream},
+		Default: engine.Sequences{Key: s.key(), Idle: s.Idle, Whole: s.Stream, Stream: s.Stream},
 		Limits: engine.Limits{
 			Limits: symbol.Limits{
 				Symbols: cmp.Or(l.Symbols, defaultSymbols), ValuesPerKey: cmp.Or(l.ValuesPerKey, defaultValuesPerKey), SymbolBytes: l.SymbolBytes,
@@ -131,13 +133,17 @@ func (c *Config) monitors() ([]engine.Monitor, error) {
 	return specs, errors.Join(errs...)
 }
 
+func (s Sequences) key() rules.KeyRule { return rules.KeyRule{Attribute: s.Key, Links: s.FollowLinks} }
+
 func (s Sequences) check() error {
 	switch {
 	case s.Idle < 0:
 		return errors.New("sequences: idle must not be negative")
-	case s.Idle > 0 && s.Key == "":
+	case s.Idle > 0 && !s.key().IsSet():
 		return errors.New("sequences: idle needs a key")
-	case s.Stream && s.Key != "":
+	case s.FollowLinks && s.Key != "":
+		return errors.New("sequences: give a key or follow_links, not both")
+	case s.Stream && s.key().IsSet():
 		return errors.New("sequences: a stream is one sequence, so it cannot have a key")
 	}
 	return nil

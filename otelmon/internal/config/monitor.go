@@ -23,10 +23,13 @@ type Monitor struct {
 	AllTime      bool          `yaml:"all_time" mapstructure:"all_time"`
 	Prior        *Prior        `yaml:"prior" mapstructure:"prior"`
 
-	// Key and Idle are as in [Sequences]. PerRequest makes each trace or row a sequence.
-	Key        string        `yaml:"key" mapstructure:"key"`
-	Idle       time.Duration `yaml:"idle" mapstructure:"idle"`
-	PerRequest bool          `yaml:"per_request" mapstructure:"per_request"`
+	// Key, FollowLinks and Idle are as in [Sequences]. PerRequest makes each trace or row a sequence.
+	Key         string        `yaml:"key" mapstructure:"key"`
+	Idle        time.Duration `yaml:"idle" mapstructure:"idle"`
+	PerRequest  bool          `yaml:"per_request" mapstructure:"per_request"`
+	FollowLinks bool          `yaml:"follow_links" mapstructure:"follow_links"`
+	// CompleteSequences says that sequences which look torn are as they should be.
+	CompleteSequences bool `yaml:"complete_sequences" mapstructure:"complete_sequences"`
 }
 
 // Prior is a [markov.Prior].
@@ -45,19 +48,23 @@ type Weight struct {
 
 func (m *Monitor) monitor(sequences Sequences) (spec engine.Monitor, err error) {
 	spec.Spec = markov.Spec{Name: m.Name, Expr: m.Expr, Confidence: m.Confidence, AssumeMarkov: m.AssumeMarkov, Window: m.Window, AllTime: m.AllTime}
-	switch key := cmp.Or(m.Key, sequences.Key); {
+	spec.Complete = m.CompleteSequences
+	own := rules.KeyRule{Attribute: m.Key, Links: m.FollowLinks}
+	switch key := cmp.Or(own, sequences.key()); {
 	case m.Name == "":
 		return spec, errors.New("name is missing")
 	case m.Expr == "":
 		return spec, errors.New("expr is missing")
-	case m.PerRequest && (m.Key != "" || m.Idle != 0):
+	case m.FollowLinks && m.Key != "":
+		return spec, errors.New("give a key or follow_links, not both")
+	case m.PerRequest && (own.IsSet() || m.Idle != 0):
 		return spec, errors.New("per_request cannot have a key or an idle time")
-	case m.Idle < 0 || m.Idle > 0 && key == "":
+	case m.Idle < 0 || m.Idle > 0 && !key.IsSet():
 		return spec, errors.New("idle must be positive, and needs a key")
 	case m.PerRequest:
 		spec.Per = new(engine.Sequences)
-	case m.Key != "" || m.Idle != 0:
-		spec.Per = &engine.Sequences{Key: rules.KeyRule{Attribute: key}, Idle: m.Idle}
+	case own.IsSet() || m.Idle != 0:
+		spec.Per = &engine.Sequences{Key: key, Idle: m.Idle}
 	}
 	if m.Method != "" {
 		if spec.Method, err = count.ParseMethod(m.Method); err != nil {

@@ -123,6 +123,13 @@ func (j *judge) result(first bool) Result {
 	case unfair != "":
 		m.Withhold(&r, unfair)
 	case !r.Compares || r.Verdict == Violated:
+		if incomplete := j.ungrouped(used); incomplete != "" {
+			r.Warnings = append(r.Warnings, incomplete)
+		}
+	case j.misplaced() != "":
+		m.Withhold(&r, j.misplaced())
+	case j.ungrouped(used) != "":
+		m.Withhold(&r, j.ungrouped(used))
 	case r.Silent:
 		m.unsettle(&r, "no trial has come for "+roughly(quiet)+", far longer than ever before; silence is not health")
 	case r.Pool && r.Verdict == Holds:

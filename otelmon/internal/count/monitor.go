@@ -28,6 +28,8 @@ type Monitor struct {
 	// $g share.
 	extremes []*syntax.Call
 
+	roles roles
+
 	recent  bool // it is about the newest steady stretch
 	yearly  bool // its confidence is for each year
 	several bool // it has more than one term, once $g is filled in

@@ -28,6 +28,8 @@ type Program struct {
 	arrivals int
 	// unproven has the terms that have not succeeded, and have no sample of why.
 	unproven []*term
+	// unplaced has those whose placement is not yet sure, and deciding those with a decision key.
+	unplaced, deciding []*term
 
 	now     symbol.Instant
 	flights flights
@@ -48,7 +50,8 @@ type use struct {
 }
 
 type slotUse struct {
-	id symbol.ID
+	id  symbol.ID
+	key string
 	*use
 }
 
@@ -81,7 +84,7 @@ func (p *Program) use(id symbol.ID) *use {
 	if missing := id.Slot() + 1 - len(p.uses); missing > 0 {
 		p.uses = append(p.uses, make([]slotUse, missing)...)
 	}
-	p.uses[id.Slot()] = slotUse{id, u}
+	p.uses[id.Slot()] = slotUse{id, symbolKey(text), u}
 	p.arrivals++
 	return u
 }
@@ -114,6 +117,7 @@ func (p *Program) index() {
 		if m.AssumeMarkov {
 			p.chains = append(p.chains, m)
 		}
+		m.findRoles()
 		p.terms = append(p.terms, m.terms...)
 	}
 	for _, t := range p.terms {
@@ -121,7 +125,10 @@ func (p *Program) index() {
 			p.named[last].opens = append(p.named[last].opens, t)
 		}
 		p.context = max(p.context, len(t.condition)-1)
+		t.findWantedKeys()
+		t.findDecisionKey()
 	}
+	p.unplaced = slices.Clone(p.terms)
 	p.unproven, p.spellings.searches = slices.Clone(p.terms), map[string]*search{}
 }
 

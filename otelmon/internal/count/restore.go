@@ -47,6 +47,7 @@ func (m *Monitor) claim(s *Saved) bool {
 	case t != nil:
 		rowOf, t.since = t.restoredRow, min(t.since, s.Since)
 		t.opened.merge(m.dated(s.Opened))
+		t.place.merge(s.Place)
 	case i >= 0:
 		rowOf = func(*savedRow) *row { return m.pairs[i].row }
 	case m.AssumeMarkov && s.Of == chainText(m.tree):
@@ -103,6 +104,8 @@ func (t *term) restoredRow(saved *savedRow) *row {
 		return t.shared
 	case saved.Kind == kindRetired:
 		return t.retired
+	case saved.Kind == kindUngrouped:
+		return t.ungrouped
 	case gs == nil:
 		return t.plain
 	default:

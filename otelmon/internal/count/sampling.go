@@ -162,7 +162,7 @@ func (m *Monitor) Resample(s Sampling) {
 			}
 			m.changed, r.sampled.level = m.changed || level != r.sampled.level, level
 			r.distrust(why, s.Last)
-			if newer := &r.sampled.Newer; (m.recent || m.Window > 0) && newer.Known && newer.First.Add(max(day, m.Window)) < m.timeline.now {
+			if newer := &r.sampled.Newer; m.Forgets() && newer.Known && newer.First.Add(max(day, m.Window)) < m.timeline.now {
 				r.sampled.age()
 			}
 		}
@@ -294,7 +294,7 @@ func (t taint) unfair(s stretch, m *Monitor) string {
 		return t.Why
 	case s.from > t.Until:
 		return ""
-	case m.recent || m.Window > 0:
+	case m.Forgets():
 		return fmt.Sprintf("its trials reach back to a time when this was so, which will pass: %s", t.Why)
 	}
 	return fmt.Sprintf("its trials reach back to a time when this was so, so rename the monitor to start afresh: %s", t.Why)

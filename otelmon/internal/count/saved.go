@@ -27,6 +27,7 @@ type Saved struct {
 	Since  symbol.Instant `json:"since"`
 	Opened activity       `json:"opened,omitzero"`
 	Seen   []string       `json:"seen,omitempty"` // the named symbols that have occurred
+	Place  placement      `json:"place,omitzero"`
 	Rows   []savedRow     `json:"rows,omitempty"`
 }
 
@@ -56,6 +57,7 @@ const (
 	kindTrials     = "trials"
 	kindShared     = "shared"
 	kindRetired    = "retired"
+	kindUngrouped  = "ungrouped"
 	kindPair       = "pair"
 	kindTransition = "transition"
 )
@@ -73,7 +75,7 @@ func (p *Program) Save() (all []Saved) {
 		}
 		for _, t := range m.terms {
 			s := save(t.savedAs, t.save())
-			s.Since, s.Opened = t.since, t.opened
+			s.Since, s.Opened, s.Place = t.since, t.opened, t.place.placement
 			for _, id := range slices.Concat(t.condition, t.outcome.symbols, t.amount.symbols()) {
 				if id != anyGroup && id != symbol.Start && p.alphabet.Seen(id) {
 					s.Seen = append(s.Seen, p.alphabet.Text(id))
@@ -124,6 +126,7 @@ func (t *term) save() (rows []savedRow) {
 	}
 	flights.merge(shared.records[Recorded].trials)
 	shared.records[Recorded].trials = flights
+	rows = t.ungrouped.save(rows, rowName{Kind: kindUngrouped})
 	return t.retired.save(shared.save(rows, rowName{Kind: kindShared}), rowName{Kind: kindRetired})
 }
 
@@ -192,7 +195,7 @@ func (r *rowName) possible() bool {
 		_, err := strconv.Unquote(text)
 		return err == nil || slices.Contains(markers, text)
 	}
-	return r.Stratum <= Leveled(sampling.Levels) && (slices.Contains([]string{kindTrials, kindShared, kindRetired, kindPair}, r.Kind) ||
+	return r.Stratum <= Leveled(sampling.Levels) && (slices.Contains([]string{kindTrials, kindShared, kindRetired, kindUngrouped, kindPair}, r.Kind) ||
 		r.Kind == kindTransition && isSymbol(r.From, "START") && isSymbol(r.To, "END", ".", ""))
 }
 
@@ -211,6 +214,7 @@ func Merge(all []Saved) (sum []Saved, err error) {
 		to := &sum[i]
 		to.Claimed, to.First, to.Since = max(to.Claimed, s.Claimed), min(to.First, s.First), max(to.Since, s.Since)
 		to.Opened.merge(s.Opened)
+		to.Place.merge(s.Place)
 		to.Seen, to.Rows = append(to.Seen, s.Seen...), append(to.Rows, s.Rows...)
 	}
 	for i := range sum {

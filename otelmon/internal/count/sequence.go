@@ -94,6 +94,9 @@ func (s *Sequence) Step(step symbol.Step) {
 	}
 	s.Expire(step.At)
 	s.story.Next()
+	if len(s.program.deciding) > 0 {
+		s.noteUngrouped(step.Symbol)
+	}
 	s.trail.add(step.Symbol)
 	if len(s.program.amounts) > 0 {
 		s.tally(&step)
@@ -245,6 +248,9 @@ func (s *Sequence) advance(step *symbol.Step) {
 	for i := range s.open {
 		tr := &s.open[i]
 		m := tr.row.term.outcome
+		if tr.row.term.place.wanted != nil {
+			tr.row.term.notePlace(tr.state, step.Symbol)
+		}
 		if tr.state = m.next(tr.state, step.Symbol); tr.state < 0 {
 			if tr.state == outcome.Accept && (tr.slack != 0 || step.Slack != 0) {
 				s.settleSkewed(tr, step)

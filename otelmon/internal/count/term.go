@@ -51,6 +51,10 @@ type term struct {
 	// watched says which ends of a trial can count against the goal, by side.
 	watched [2]bool
 
+	// ungrouped counts as lost the values of decisionKey that came without a group.
+	ungrouped   *row
+	decisionKey string
+
 	checks
 }
 

@@ -38,6 +38,7 @@ type checks struct {
 	lastSpoilt symbol.Instant
 	// The samples show the symbols of the outcome, or of the condition, in another order.
 	outcomeSample, conditionSample []symbol.ID
+	place                          placeCheck
 }
 
 // witness is a multiset of symbols that is enough for a success of a term, if
@@ -103,6 +104,9 @@ func (s *Sequence) endless() bool {
 // review gives the trail to the terms that it is a sample for.
 func (s *Sequence) review() {
 	p := s.program
+	if len(p.unplaced) > 0 {
+		s.reviewPlaces()
+	}
 	p.unproven = slices.DeleteFunc(p.unproven, func(t *term) bool {
 		if !t.succeeded && t.failed && slices.ContainsFunc(t.witnesses, s.trail.has) {
 			t.outcomeSample, t.monitor.changed = slices.Clone(s.trail.symbols), true

@@ -43,9 +43,9 @@ type stamp struct {
 }
 
 type termView struct {
-	plain, shared *rowView
-	retired       series[trials]
-	opened        activity
+	plain, shared      *rowView
+	retired, ungrouped series[trials]
+	opened             activity
 	checks
 }
 
@@ -112,7 +112,7 @@ func (m *Monitor) newView() *View {
 		v.all.from, v.all.cut, v.all.end = tl.windowStart(), tl.end(), tl.end()
 	}
 	for _, t := range m.terms {
-		v.terms = append(v.terms, termView{t.plain.view(), t.shared.view(), t.retired.copy().trials, t.opened, t.checks})
+		v.terms = append(v.terms, termView{t.plain.view(), t.shared.view(), t.retired.copy().trials, t.ungrouped.copy().trials, t.opened, t.checks})
 	}
 	for _, gs := range m.groupings {
 		v.groups[gs] = gs.view()

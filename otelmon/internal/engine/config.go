@@ -48,6 +48,8 @@ type Monitor struct {
 	count.Spec
 	// Per is nil for Config.Default.
 	Per *Sequences
+	// Complete says that its sequences are whole and in order, whatever signs they show.
+	Complete bool
 	// Premise, if set, may return why a result must have no verdict. It must be safe for
 	// concurrent use.
 	Premise func(*count.Result) string
@@ -84,6 +86,7 @@ type Limits struct {
 // Defaults of Sequences and Limits.
 const (
 	DefaultIdle        = 30 * time.Minute
+	DefaultLinkIdle    = 5 * time.Minute
 	DefaultTraceIdle   = 10 * time.Second
 	DefaultReorderWait = 10 * time.Second
 	DefaultSequences   = 500_000
@@ -109,6 +112,8 @@ func (s Sequences) complete() (Sequences, error) {
 		s.Idle = NoIdle
 	case s.Key.Trace:
 		s.Idle = cmp.Or(s.Idle, DefaultTraceIdle)
+	case s.Key.Links:
+		s.Idle = cmp.Or(s.Idle, DefaultLinkIdle)
 	case s.Key.IsSet():
 		s.Idle = cmp.Or(s.Idle, DefaultIdle)
 	default:

@@ -33,8 +33,9 @@ type Engine struct {
 	config   Config
 	sets     []*set
 	monitors []monitor // as in config.Monitors
-	now      symbol.Instant
-	sampling samplingSigns
+	// started is the first time on the clock.
+	started, now symbol.Instant
+	sampling     samplingSigns
 	// unclaimed are the saved counts that no monitor has.
 	unclaimed []count.Saved
 }
@@ -45,7 +46,9 @@ type monitor struct {
 	keys    []string
 	premise func(*count.Result) string
 	// routes are those whose requests have mattered to its sequences, if they join requests.
-	routes sampling.Routes
+	routes   sampling.Routes
+	complete bool
+	tears    tears
 }
 
 // Request is a finished request, a trace, or a row of a table.
@@ -153,10 +156,10 @@ func (e *Engine) compile() (err error) {
 		}
 		for j, m := range s.program.Monitors() {
 			i := places[j]
-			compiled[i], e.monitors[i] = m, monitor{Monitor: m, set: s, keys: m.Keys(), premise: e.config.Monitors[i].Premise}
+			compiled[i], e.monitors[i] = m, monitor{Monitor: m, set: s, keys: m.Keys(), premise: e.config.Monitors[i].Premise, complete: e.config.Monitors[i].Complete}
 			s.monitors = append(s.monitors, &e.monitors[i])
 		}
-		if s.Key.IsSet() && !s.Key.Trace && !slices.Contains(keys, s.Key) {
+		if s.Key.IsRead() && !slices.Contains(keys, s.Key) {
 			keys = append(keys, s.Key)
 		}
 		s.init(slices.Index(keys, s.Key))
@@ -189,6 +192,9 @@ func (e *Engine) Timed() bool {
 func (e *Engine) Advance(now symbol.Instant) {
 	if e.config.Recording && now <= e.now {
 		return
+	}
+	if e.now == -symbol.Never {
+		e.started = now
 	}
 	if e.now = now; !e.config.Recording { // a file's symbols are read before they are counted
 		e.Alphabet.Advance(now)

@@ -38,8 +38,13 @@ type keyed struct {
 	// lastHole is when an unsampled request last left a hole in a sequence.
 	lastHole symbol.Instant
 
-	splitter tree.Sorter
-	merged   tree.Forest
+	everKeyed bool
+	chains    chains
+
+	spareProgress []progress
+	byTime        []*piece
+	splitter      tree.Sorter
+	merged        tree.Forest
 }
 
 func (k *keyed) add(r *Request) (why report.Reason, ok bool) {
@@ -48,6 +53,8 @@ func (k *keyed) add(r *Request) (why report.Reason, ok bool) {
 		return k.place(r, wholeKey, r.Forest)
 	case k.Key.Trace:
 		return k.place(r, tree.TraceKey(r.Trace), r.Forest)
+	case k.Key.Links:
+		return k.addLinked(r)
 	}
 	ok = true
 	k.splitter.ByKey(r.Forest, k.key, func(key tree.Key, part *tree.Forest) {
@@ -94,6 +101,7 @@ func (k *keyed) keyless(r *Request, part *tree.Forest) (why report.Reason, ok bo
 	if len(steps)+len(part.Numbers()) == 0 {
 		return 0, true
 	}
+	k.noteKeyless(part.Symbols())
 	k.single.Seen, k.single.Times, k.single.Stratum = r.Began, max(1, r.Times), stratumOf(r.Unsampled, r.Forest.Sample)
 	k.single.Sample = k.sampleOf(r.Forest.Sample, true)
 	k.single.Request(&count.Request{Origin: r.Origin}, steps)
@@ -117,8 +125,8 @@ func (k *keyed) begin(key tree.Key, r *Request) *sequence {
 		}
 	}
 	// A trace is sampled whole, or not at all.
-	s := &sequence{key: key, last: r.Began, counted: r.Began, passed: -symbol.Never, expired: -symbol.Never, timer: -1, unsampled: r.Unsampled && k.Key.Trace}
-	k.open[key] = s
+	s := &sequence{key: key, last: r.Began, counted: r.Began, passed: -symbol.Never, expired: -symbol.Never, latest: -symbol.Never, timer: -1, unsampled: r.Unsampled && k.Key.Trace}
+	k.open[key], k.everKeyed = s, true
 	return s
 }
 

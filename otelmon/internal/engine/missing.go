@@ -87,7 +87,10 @@ func (s *set) late(r *Request, part *tree.Forest) (why report.Reason, ok bool) {
 		}
 	}
 	s.program.Miss(r.Began, m)
-	return report.DropLate, len(m.Symbols)+len(m.Numbers) == 0
+	if why = report.DropLate; r.Late.Unsure {
+		why = report.DropForgotten
+	}
+	return why, len(m.Symbols)+len(m.Numbers) == 0
 }
 
 // Lose accounts for n requests that were shed. Each is a lost trial of every term. Where it

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
@@ -17,8 +18,10 @@ type Look struct {
 
 type monitorLook struct {
 	*count.View
-	needsSpans bool
-	lastHole   symbol.Instant
+	needsSpans       bool
+	lastHole         symbol.Instant
+	torn, missingKey string
+	links            linkSigns
 }
 
 // Look copies the counts that have changed since the last look.
@@ -27,7 +30,7 @@ func (e *Engine) Look() *Look {
 	l := &Look{engine: e, now: e.now}
 	for i := range e.monitors {
 		m := &e.monitors[i]
-		l.monitors = append(l.monitors, monitorLook{m.Look(), e.needsSpans(m), m.set.keyed.lastHole})
+		l.monitors = append(l.monitors, monitorLook{m.Look(), e.needsSpans(m), m.set.keyed.lastHole, m.torn(), m.missingKey(), m.tears.links})
 	}
 	return l
 }
@@ -53,13 +56,26 @@ func (l *Look) Report() *report.Report {
 			if w := samplingWarning(&m.set.Sequences, look.lastHole, r); look.needsSpans && w != "" && r.Withheld == "" {
 				r.Warnings = append(r.Warnings, w)
 			}
-			if r.Warnings = append(r.Warnings, warnings...); m.premise != nil && r.Withheld == "" {
-				if why := m.premise(r); why != "" {
-					m.Withhold(r, why)
-				}
+			r.Warnings = append(r.Warnings, warnings...)
+			if why := look.failedPremise(m, r); why != "" && r.Withheld == "" {
+				m.Withhold(r, why)
+			} else if look.missingKey != "" {
+				r.Warnings = append(r.Warnings, look.missingKey)
 			}
 		}
 	}
 	e.Rules.Allowance.SetViolated(slices.ContainsFunc(rep.Results, func(r count.Result) bool { return r.Verdict == count.Violated }))
 	return rep
+}
+
+// failedPremise returns why a result must have no verdict, or "".
+func (l *monitorLook) failedPremise(m *monitor, r *count.Result) string {
+	why := cmp.Or(l.torn, l.links.unfollowed(r))
+	if why == "" && !slices.ContainsFunc(r.Terms, func(t count.TermResult) bool { return t.Successes+t.Failures > 0 }) {
+		why = l.missingKey
+	}
+	if why == "" && m.premise != nil {
+		why = m.premise(r)
+	}
+	return why
 }

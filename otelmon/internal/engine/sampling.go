@@ -104,6 +104,9 @@ func (e *Engine) reviewSampling() {
 			s.Unfair = fmt.Sprintf("only about %s of some requests come with their spans, so its sequences have holes: %s",
 				percent(rate.Estimate), count.SamplingRemedy)
 		}
+		if s.Unfair == "" && m.Forgets() { // so that no later stretch reaches back to now
+			s.Unfair = m.torn()
+		}
 		m.Resample(s)
 	}
 }

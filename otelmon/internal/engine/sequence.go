@@ -20,6 +20,8 @@ type sequence struct {
 	last, counted symbol.Instant
 	// A request that began before passed, or has a timestamp before expired, comes too late.
 	passed, expired symbol.Instant
+	// latest is the timestamp of the latest piece that has mattered to a monitor.
+	latest symbol.Instant
 	// lag is how much later than their timestamps its latest requests began.
 	lag symbol.Instant
 
@@ -27,6 +29,7 @@ type sequence struct {
 	// state is nil unless a piece has been counted, and the sequence has not ended since.
 	state    *count.Sequence
 	follower Follower
+	progress []progress // by monitor, once one has any
 
 	deadline symbol.Instant
 	timer    int // its place in timers, or -1
@@ -35,6 +38,8 @@ type sequence struct {
 	waits     bool // it is in keyed.waiting
 	lost      bool // it is a trace that was given up, and its pieces are only accounted for
 	unsampled bool
+	// early is as in [tears], and resumed says that it began in another process.
+	early, resumed bool
 }
 
 // piece is a finished request, or the part of it that has one key.
@@ -42,6 +47,7 @@ type piece struct {
 	forest       tree.Forest
 	origin       Origin
 	began, ended symbol.Instant
+	clock        uint32 // as in a forest
 }
 
 // cost returns what a piece counts towards [Engine.Held].
@@ -54,7 +60,7 @@ func (k *keyed) hold(s *sequence, r *Request, part *tree.Forest) {
 		k.miss(part, r.Began)
 		return
 	}
-	p := piece{origin: r.Origin, began: r.Began, ended: r.Ended}
+	p := piece{origin: r.Origin, began: r.Began, ended: r.Ended, clock: r.Forest.Clock}
 	if k.engine.config.Recording && r.Ended <= r.Began && len(s.pieces) == 0 && !k.Key.Trace {
 		// Nothing can come before it, or lie inside it.
 		p.forest = *part
@@ -141,9 +147,14 @@ func (k *keyed) count(s *sequence, run []piece) {
 		k.end(s) // it went idle since the last call of Settle
 	}
 	k.merged.Reset()
+	latest := s.latest
 	for i := range run {
 		p := &run[i]
-		if k.merged.Append(&p.forest); p.began < s.passed || p.forest.Len() > 0 && p.forest.Start() < s.expired {
+		overtaken := false
+		if k.comesByArrival(p) {
+			overtaken, s.latest = p.forest.Start() < latest, max(s.latest, p.forest.Start())
+		}
+		if k.merged.Append(&p.forest); overtaken || p.began < s.passed || p.forest.Len() > 0 && p.forest.Start() < s.expired {
 			// It took so long that the sequence has gone on without it.
 			k.program.Miss(p.began, count.Missing{Symbols: p.forest.Symbols(), Numbers: p.forest.Numbers()})
 			k.engine.Dropped.Add(report.DropLate, min(1, int64(len(p.forest.Symbols()))))
@@ -156,7 +167,11 @@ func (k *keyed) count(s *sequence, run []piece) {
 	if s.state == nil {
 		k.start(s, &run[0])
 	}
+	k.watch(s, run)
 	steps := k.sorter.Steps(&k.merged)
+	if k.Key.Trace && k.merged.Sample.Linked {
+		k.noteLinked(steps, 1)
+	}
 	s.state.Seen, s.state.Sample = began, k.sampleOf(k.merged.Sample, k.Key.Trace)
 	for i := range run {
 		s.state.Request(new(k.engine.describe(run[i].origin, &run[i].forest, s.unsampled)), steps)
@@ -171,8 +186,17 @@ func (k *keyed) count(s *sequence, run []piece) {
 	}
 }
 
+// comesByArrival reports whether a piece that matters to a monitor has its place in its key's
+// sequence by when it arrived from another process, which its timestamp may contradict.
+func (k *keyed) comesByArrival(p *piece) bool {
+	return p.clock != 0 && k.Key.IsSet() && !k.engine.config.Recording && slices.ContainsFunc(k.monitors, func(m *monitor) bool {
+		return slices.ContainsFunc(p.forest.Symbols(), m.Heeds)
+	})
+}
+
 func (k *keyed) start(s *sequence, first *piece) {
 	k.begun++
+	s.early = k.Idle != NoIdle && first.began < k.engine.started.Add(k.Idle)
 	if s.state, k.spare = k.spare, nil; s.state == nil {
 		s.state = k.program.NewSequence()
 	}
@@ -199,6 +223,10 @@ func (k *keyed) finish(s *sequence, ended bool) {
 	if s.follower != nil {
 		s.follower.End(ended)
 	}
+	if s.progress != nil {
+		k.spareProgress = s.progress
+	}
+	s.progress, s.resumed = nil, false
 	k.spare, s.state, s.follower, s.expired, s.size = s.state, nil, nil, -symbol.Never, 0
 	k.setTimer(s)
 }

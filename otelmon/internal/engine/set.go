@@ -32,7 +32,7 @@ func (s *set) init(key int) {
 
 // add takes a request, and says why if some of it is left out.
 func (s *set) add(r *Request) (why report.Reason, ok bool) {
-	untraced := s.Key.Trace && r.Trace == [16]byte{} // it is all that there is of its trace
+	untraced := (s.Key.Trace || s.Key.Links) && r.Trace == [16]byte{} // it is all that there is of its trace
 	switch {
 	case s.Whole || s.Joins() && r.Part != Complete && !untraced:
 		return s.keyed.add(r)
@@ -62,6 +62,9 @@ func hasGap(steps []symbol.Step) bool {
 func (s *set) countWhole(r *count.Request, steps []symbol.Step, m symbol.Measures, seen symbol.Instant, n int64, mark sampling.Mark) {
 	state := s.single
 	state.Seen, state.Times, state.Stratum, state.Sample = seen, n, stratumOf(r.NoSpans, mark), s.sampleOf(mark, true)
+	if mark.Linked {
+		s.noteLinked(steps, n)
+	}
 	if len(steps) > 0 {
 		m.Start, m.End = min(m.Start, steps[0].At), max(m.End, steps[len(steps)-1].At)
 	} else if m.Alone() {

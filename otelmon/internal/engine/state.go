@@ -21,6 +21,8 @@ type State struct {
 	Sampling bool          `json:"sampling,omitempty"`
 	Counts   []count.Saved `json:"counts"`
 	Open     []Open        `json:"open"`
+	// Halves is by a monitor's name and expression.
+	Halves map[string]Halves `json:"halves,omitempty"`
 }
 
 // Open is the open sequences of one key.
@@ -55,6 +57,12 @@ func (e *Engine) Save(periodic bool) State {
 		}
 		state.Open = append(state.Open, open)
 	}
+	state.Halves = map[string]Halves{}
+	for i := range e.monitors {
+		if m := &e.monitors[i]; m.tears.later != (Halves{}) {
+			state.Halves[m.Name+": "+m.Expr] = m.tears.later
+		}
+	}
 	e.unclaimed = slices.DeleteFunc(e.unclaimed, func(s count.Saved) bool { return s.Claimed.Add(carried) < e.now })
 	state.Counts = append(state.Counts, e.unclaimed...)
 	return state
@@ -62,7 +70,7 @@ func (e *Engine) Save(periodic bool) State {
 
 // resumable reports whether the set's sequences can go on after a restart. A stream would
 // have a hole, and nothing of a trace is counted before it ends.
-func (s *set) resumable() bool { return s.Key.IsSet() && !s.Key.Trace }
+func (s *set) resumable() bool { return s.Key.IsRead() }
 
 // Restore takes up a valid state. Call it once, after Advance and before any rule reads
 // telemetry.
@@ -73,6 +81,11 @@ func (e *Engine) Restore(state *State) error {
 	e.sampling.unsampled, e.sampling.partial, e.unclaimed = state.Sampling, state.Sampling, state.Counts
 	for _, s := range e.sets {
 		e.unclaimed = s.program.Restore(e.unclaimed)
+	}
+	for i := range e.monitors {
+		if m := &e.monitors[i]; !m.complete && m.set.Key.IsSet() {
+			m.tears.later = state.Halves[m.Name+": "+m.Expr]
+		}
 	}
 	for i := range e.unclaimed {
 		if s := &e.unclaimed[i]; s.Claimed == 0 || s.Claimed > e.now {
@@ -104,6 +117,7 @@ func (k *keyed) reopen(notes count.Notes, state *count.Sequence) {
 	counted = min(counted, k.engine.now)
 	s := k.begin(key, &Request{Began: counted})
 	s.state, s.passed, s.lag = state, counted+symbol.Instant(notes[3]), symbol.Instant(notes[4])
+	s.resumed = true
 	k.byUse.PushBack(s, &s.use)
 	k.setTimer(s)
 }
@@ -128,7 +142,11 @@ func (e *Engine) Close() State {
 // Merge returns the exact sum of valid states. The sequences of different processes cannot go
 // on in one, so their open trials are lost.
 func Merge(states ...*State) (sum State, err error) {
+	sum.Halves = map[string]Halves{}
 	for _, s := range states {
+		for monitor, h := range s.Halves {
+			sum.Halves[monitor] = sum.Halves[monitor].plus(h)
+		}
 		sum.Sampling, sum.Counts = sum.Sampling || s.Sampling, append(sum.Counts, s.Counts...)
 	}
 	sum.Counts, err = count.Merge(sum.Counts)

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -16,6 +17,9 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
 
+// Missing is the value of an empty cell, in the columns that count those.
+const Missing = "(missing)"
+
 // column applies one rule to the cells of a column, once for each distinct text.
 type column struct {
 	rule     rules.Rule
@@ -25,6 +29,7 @@ type column struct {
 	amounts  *amountColumn // nil unless it gives numbers
 	isTrait  bool          // it is only contrasted
 	filled   bool          // some cell of the current file has text
+	missing  string        // the symbol of an empty cell, if that gives one
 
 	cache  map[string]symbol.ID
 	forest tree.Forest
@@ -65,6 +70,8 @@ func newTraitColumn(name string) (*column, error) {
 func (c *column) trait(id symbol.ID) symbol.Trait {
 	return symbol.NewTrait(c.rule.Attribute, strings.TrimPrefix(c.alphabet.Text(id), c.rule.Attribute+"="))
 }
+
+func (c *column) key() string { return cmp.Or(c.rule.Key, c.rule.Attribute) }
 
 // beginFile forgets how the last file wrote its numbers.
 func (c *column) beginFile() {

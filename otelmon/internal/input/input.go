@@ -51,6 +51,8 @@ type Options struct {
 	NeedsClock bool
 	// Count is the column that says how many times a row stands, or CountOnce.
 	Count string
+	// Missing has the columns whose empty cells count as the value [Missing].
+	Missing []string
 	// Decimal is empty, or a key of DecimalMarks.
 	Decimal string
 

@@ -47,6 +47,15 @@ func (r *Reader) prepareTable() (func(*File) error, error) {
 		}
 		columns = append(columns, c)
 	}
+	for _, name := range r.opts.Missing {
+		i := slices.IndexFunc(columns, func(c *column) bool {
+			return c.amounts == nil && (c.rule.Attribute == Normalize(name) || c.key() == Normalize(name))
+		})
+		if i < 0 {
+			return nil, fmt.Errorf("--missing %q names no column that gives symbols", name)
+		}
+		columns[i].missing = columns[i].key() + "=" + Missing
+	}
 	for _, name := range r.opts.Engine.Contrast {
 		c, err := newTraitColumn(name)
 		if err != nil {
@@ -150,6 +159,9 @@ func (t *table) parse(line int, cells [][]byte) (unsettled error) {
 	}
 	for i, cell := range cells[len(cells)-len(t.columns):] {
 		if t.row.symbols[i] = noSymbol; len(cell) == 0 || t.columns[i].amounts != nil {
+			if missing := t.columns[i].missing; missing != "" {
+				t.row.symbols[i] = t.Engine.Alphabet.Intern(missing)
+			}
 			continue
 		}
 		c := t.columns[i]

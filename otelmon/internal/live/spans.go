@@ -296,7 +296,7 @@ func (e *Source) describe(to *rules.Span, from sdktrace.ReadOnlySpan, m *member)
 	if needs.Events {
 		to.Events, to.DroppedEvents = from.Events(), from.DroppedEvents()
 	}
-	if needs.Links {
+	if needs.Links || m.entry {
 		to.Links = from.Links()
 	}
 	if needs.Resource && m.entry {

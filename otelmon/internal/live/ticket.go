@@ -41,6 +41,9 @@ func (e *Source) Lose(t Ticket, f *tree.Forest, why report.Reason) {
 	}
 }
 
+// LoseRest accounts for more of a request that has been lost, and counted as dropped.
+func (e *Source) LoseRest(f *tree.Forest) { e.miss(f, engine.Usual) }
+
 // redeem claims the ticket's request and lends it f. If the request has been shed,
 // it accounts for f and returns nil.
 //

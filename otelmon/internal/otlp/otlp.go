@@ -10,6 +10,7 @@
 package otlp
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -88,6 +89,7 @@ type Converter struct {
 	// traits begins with those of the current resource: ofResource of them, or -1 until they are read.
 	traits     []attribute.KeyValue
 	ofResource int
+	clock      uint32 // of the current resource
 }
 
 var sorters = sync.Pool{New: func() any { return new(tree.Sorter) }}
@@ -113,7 +115,7 @@ func (c *Converter) Traces(batch ptrace.Traces, lookup Lookup) (invalid int) {
 func (c *Converter) Spans(batch ptrace.Traces, lookup func(ptrace.Span) *Trace) (invalid int) {
 	for _, rs := range batch.ResourceSpans().All() {
 		res := c.resource(rs.Resource())
-		c.ofResource = -1
+		c.ofResource, c.clock = -1, clockOf(rs.Resource())
 		provenance := rules.ProvenanceOf(&c.span)
 		provenance.Service = sampling.Hash(text(rs.Resource(), "service.name"), "")
 		provenance.DropsAnyEvents = text(rs.Resource(), "telemetry.sdk.language") != "go"
@@ -163,7 +165,14 @@ func (c *Converter) addSpan(t *Trace, from ptrace.Span, res *resource.Resource) 
 		s.Attributes, s.Events = c.attributes(from.Attributes()), c.events(from.Events())
 	}
 	rules.ProvenanceOf(s).State = sampling.Member(from.TraceState().AsRaw())
+	if s.Links = s.Links[:0]; t.forest.Clock == 0 || !s.ParentID.IsValid() {
+		t.forest.Clock = c.clock
+	}
 	if s.Entry {
+		for _, link := range from.Links().All() {
+			to := trace.SpanContextConfig{TraceID: trace.TraceID(link.TraceID()), SpanID: trace.SpanID(link.SpanID())}
+			s.Links = append(s.Links, sdktrace.Link{SpanContext: trace.NewSpanContext(to)})
+		}
 		if route, ok := from.Attributes().Get(string(rules.HTTPRoute)); ok && s.Attributes == nil {
 			c.attrs = append(c.attrs, rules.HTTPRoute.String(route.Str())) // samplers choose by it
 			s.Attributes = c.attrs
@@ -199,6 +208,7 @@ func (c *Converter) Logs(batch plog.Logs, lookup Lookup) {
 	}
 	for _, rl := range batch.ResourceLogs().All() {
 		res := c.resource(rl.Resource())
+		c.clock = clockOf(rl.Resource())
 		for _, scope := range rl.ScopeLogs().All() {
 			for _, record := range scope.LogRecords().All() {
 				if t := lookup(trace.TraceID(record.TraceID())); t != nil {
@@ -227,7 +237,7 @@ func (c *Converter) addRecord(t *Trace, from plog.LogRecord, res *resource.Resou
 	if c.set.Wants(rules.LogSeverity) {
 		e.Severity = rules.Severity(int(from.SeverityNumber()), from.SeverityText())
 	}
-	t.end = max(t.end, symbol.Instant(at))
+	t.end, t.forest.Clock = max(t.end, symbol.Instant(at)), cmp.Or(t.forest.Clock, c.clock)
 	switch {
 	case !e.TraceID.IsValid():
 		c.set.AddEvent(&t.forest, tree.ID{}, &e, rules.Scene{Entry: true, Alone: true})
@@ -352,4 +362,9 @@ func text(res pcommon.Resource, key string) string {
 		return v.Str()
 	}
 	return ""
+}
+
+// clockOf returns a hash of what tells apart the processes that stamp telemetry.
+func clockOf(res pcommon.Resource) uint32 {
+	return sampling.Hash(text(res, "service.name"), cmp.Or(text(res, "host.name"), text(res, "service.instance.id")))
 }

@@ -22,12 +22,13 @@ const (
 	DropSymbols                  // a value became its key's overflow symbol
 	DropLearner                  // the learner had no time or room for a sequence
 	DropSeries                   // a metric point had no room
+	DropForgotten                // the connector had no room to remember whether a trace had come before
 	Reasons                      // is how many there are
 )
 
 var reasonTexts = [Reasons]string{
 	"age", "length", "memory", "sequences", "shutdown", "late", "incomplete", "panic",
-	"no_key", "no_request", "symbols", "learner", "series",
+	"no_key", "no_request", "symbols", "learner", "series", "forgotten",
 }
 
 func (r Reason) String() string { return reasonTexts[r] }

@@ -13,6 +13,8 @@ import (
 // is set; with none, nothing has a key. Equal rules give the same keys.
 type KeyRule struct {
 	Trace bool
+	// Links joins a trace with those that its entry spans link to.
+	Links bool
 	// Attribute is read from spans and events, and else from the resource of an entry span or a log record.
 	Attribute string
 	Baggage   string
@@ -34,11 +36,16 @@ func (k KeyRule) Attributes() []string {
 // IsSet reports whether the rule gives keys.
 func (k KeyRule) IsSet() bool { return k != KeyRule{} }
 
+// IsRead reports whether the rule reads its keys from telemetry, and not from trace ids.
+func (k KeyRule) IsRead() bool { return k.IsSet() && !k.Trace && !k.Links }
+
 // String names the rule in saved state.
 func (k KeyRule) String() string {
 	switch {
 	case k.Trace:
 		return "trace"
+	case k.Links:
+		return "links"
 	case k.Attribute != "":
 		return "attribute " + k.Attribute
 	case k.Baggage != "":

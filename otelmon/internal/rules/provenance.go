@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/otelmon/otelmon-go/otelmon/internal/sampling"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
@@ -22,7 +24,7 @@ type Provenance struct {
 // users see the type Span.
 func ProvenanceOf(span *Span) *Provenance { return &span.provenance }
 
-// noteProvenance tells f how a span was sampled. Until some span states a threshold, levels
+// noteProvenance tells f how a span was sampled, and where it links to. Until some span states a threshold, levels
 // would only part requests that are otherwise equal.
 func (s *Set) noteProvenance(f *tree.Forest, span *Span, served *Served) {
 	var mark sampling.Mark
@@ -46,6 +48,12 @@ func (s *Set) noteProvenance(f *tree.Forest, span *Span, served *Served) {
 			route = v.AsString()
 		}
 		mark.Route = sampling.Hash(name, route) ^ from.Service<<1
+		for i := range span.Links {
+			if to := span.Links[i].SpanContext.TraceID(); to.IsValid() && to != span.TraceID {
+				f.Links, f.RootLinks = append(f.Links, tree.TraceKey(to)), f.RootLinks || mark.Root
+				mark.Linked = span.Kind != trace.SpanKindServer // a public endpoint links to any caller
+			}
+		}
 	}
 	f.Sample.Merge(mark)
 }

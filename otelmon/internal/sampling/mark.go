@@ -33,6 +33,8 @@ type Mark struct {
 	Served bool
 	// Root says that Route is that of the trace's root.
 	Root bool
+	// Linked says that it handles work from another trace, whose sampling was a choice of its own.
+	Linked bool
 }
 
 // Merge adds what another part of the request shows.
@@ -43,6 +45,7 @@ func (m *Mark) Merge(other Mark) {
 	if other.Leveled && (!m.Leveled || other.Threshold > m.Threshold) {
 		m.Level, m.Leveled = other.Level, true
 	}
+	m.Linked = m.Linked || other.Linked
 	m.Threshold, m.Impossible = max(m.Threshold, other.Threshold), m.Impossible || other.Impossible
 }
 

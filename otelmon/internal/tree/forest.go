@@ -14,6 +14,7 @@
 package tree
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"math/bits"
@@ -77,6 +78,12 @@ type Forest struct {
 	Sample sampling.Mark
 	// Stands says that it is a sequence even without a span or a symbol, as a row of a table is.
 	Stands bool
+	// Links has the other traces that its entry spans link to. RootLinks says that such a
+	// span has no parent, so that the trace has no beginning of its own.
+	Links     []Key
+	RootLinks bool
+	// Clock is a hash of the process that stamped its root, or zero for this process.
+	Clock uint32
 
 	// Detailed says that its traits are read.
 	Detailed bool
@@ -142,6 +149,7 @@ func (f *Forest) Append(other *Forest) {
 	for _, t := range other.traits {
 		f.PutTrait(t)
 	}
+	f.Links, f.RootLinks, f.Clock = append(f.Links, other.Links...), f.RootLinks || other.RootLinks, cmp.Or(f.Clock, other.Clock)
 	for _, k := range other.keys {
 		k.node += int32(len(f.nodes))
 		f.keys = append(f.keys, k)
@@ -179,7 +187,7 @@ func (f *Forest) Adopt(id ID) {
 func (f *Forest) Len() int { return len(f.nodes) }
 
 // Size returns the number of nodes, symbols and numbers, which measures memory.
-func (f *Forest) Size() int { return len(f.nodes) + len(f.symbols) + len(f.numbers) }
+func (f *Forest) Size() int { return len(f.nodes) + len(f.symbols) + len(f.numbers) + len(f.Links) }
 
 // Symbols returns the symbols in no useful order. The slice is the forest's own.
 func (f *Forest) Symbols() []symbol.ID { return f.symbols }
@@ -225,6 +233,6 @@ func (f *Forest) Reset() {
 		clear(f.traits)
 		f.traits = f.traits[:0]
 	}
-	f.Sample, f.Stands = sampling.Mark{}, false
+	f.Sample, f.Stands, f.Links, f.RootLinks, f.Clock = sampling.Mark{}, false, f.Links[:0], false, 0
 	f.nodes, f.symbols, f.numbers, f.keys = f.nodes[:0], f.symbols[:0], f.numbers[:0], f.keys[:0]
 }
