@@ -13,7 +13,9 @@ receivers:
 connectors:
   otelmon:
     symbols:
-      # route, status and duration, wherever a trace enters a service
+      # service, route, status and duration, wherever a trace enters a service
+      - resource: service.name
+        as: service
       - read: request
       # pay=ok or pay=error; put the name of a span of yours here
       - read: result
@@ -21,7 +23,7 @@ connectors:
         as: pay
     monitors:
       - name: errors_by_route
-        expr: P(status=error | route=$g) <= 0.01
+        expr: P(status=error | service=$s route=$g) <= 0.01
         window: 1h
       - name: recovery
         expr: P(.* pay=ok | pay=error) >= 0.9

@@ -232,7 +232,7 @@ func (r *rig) wantOwn(name string, want map[string]int64) {
 // span describes a span. It starts so long after a fixed time, and takes a millisecond.
 type span struct {
 	trace, id, parent int
-	name              string
+	service, name     string
 	at                time.Duration
 	failed            bool
 	attrs             map[string]any
@@ -252,8 +252,14 @@ func spanID(n int) (id pcommon.SpanID) {
 
 func batchOf(spans ...span) ptrace.Traces {
 	batch := ptrace.NewTraces()
-	list := batch.ResourceSpans().AppendEmpty().ScopeSpans().AppendEmpty().Spans()
-	for _, s := range spans {
+	var list ptrace.SpanSlice
+	for i, s := range spans {
+		if i == 0 || s.service != spans[i-1].service {
+			resource := batch.ResourceSpans().AppendEmpty()
+			if list = resource.ScopeSpans().AppendEmpty().Spans(); s.service != "" {
+				resource.Resource().Attributes().PutStr("service.name", s.service)
+			}
+		}
 		to := list.AppendEmpty()
 		to.SetTraceID(traceID(s.trace))
 		to.SetSpanID(spanID(s.id))

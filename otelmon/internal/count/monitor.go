@@ -127,6 +127,6 @@ func (m *Monitor) Heeds(id symbol.ID) bool {
 	}
 	u := m.program.use(id)
 	return u == nil || slices.ContainsFunc(m.terms, func(t *term) bool {
-		return t.moved[Anywhere] || t.fromStart || t.ranges(id)
+		return t.moved[Anywhere] || t.fromStart || t.amount.is(syntax.Sum) || t.ranges(id)
 	})
 }

@@ -78,10 +78,17 @@ func (k *keyed) watch(s *sequence, run []piece) {
 				if len(s.progress) == 0 {
 					s.progress, k.spareProgress = append(k.spareProgress[:0], make([]progress, len(k.monitors))...), nil
 				}
-				m.note(&s.progress[i], role, p, s.early)
+				// What has had its condition is whole, whenever it began.
+				whole := s.progress[i].had&count.Condition != 0 && !k.isEarly(p.began)
+				m.note(&s.progress[i], role, p, s.early && !whole)
 			}
 		}
 	}
+}
+
+// isEarly reports whether a request may continue a sequence from before the start.
+func (k *keyed) isEarly(began symbol.Instant) bool {
+	return k.Idle != NoIdle && began < k.engine.started.Add(k.Idle)
 }
 
 func (m *monitor) note(q *progress, role count.Role, p *piece, early bool) {
@@ -121,13 +128,13 @@ func (m *monitor) note(q *progress, role count.Role, p *piece, early bool) {
 	}
 }
 
-// isMajority reports whether k of n are more than half, beyond chance.
-func isMajority(k, n int64) bool {
+// majority returns the log-likelihood ratio by which k of n are more than half.
+func majority(k, n int64) float64 {
 	if 2*k <= n {
-		return false
+		return 0
 	}
 	part := func(k int64) float64 { return float64(k) * math.Log(2*float64(max(k, 1))/float64(n)) }
-	return part(k)+part(max(0, n-k)) >= majorityEvidence
+	return part(k) + part(max(0, n-k))
 }
 
 // torn returns why the monitor's sequences cannot be whole, or "".
@@ -135,12 +142,13 @@ func (m *monitor) torn() string {
 	later, all := m.tears.later, m.tears.later.plus(m.tears.early)
 	switch {
 	case m.IsSafety() || !m.Crosses():
-	case isMajority(all.Reversed, all.Outcomes):
+	case majority(all.Reversed, all.Outcomes) >= majorityEvidence:
 		return "most keys with the outcome had it just before the condition, so clock skew between services is a likely cause: " +
 			"set the clocks by NTP; " + completeRemedy
 	case all.Alone > mostAlonePerCondition*all.Conditions:
 	// Early sequences may add weight to what later ones show, but show nothing by themselves.
-	case isMajority(later.Alone, later.Outcomes), later.Alone >= 5 && 2*later.Alone > later.Outcomes && isMajority(all.Alone, all.Outcomes):
+	case majority(later.Alone, later.Outcomes) >= majorityEvidence,
+		later.Outcomes >= 10 && majority(later.Alone, later.Outcomes) >= majorityEvidence/2 && majority(all.Alone, all.Outcomes) >= majorityEvidence:
 		return "most keys with the outcome never had the condition, as when a key's requests are spread over replicas, are sampled, " +
 			"or pause for longer than the idle time: count them in one place, with the Collector connector; " + completeRemedy
 	}

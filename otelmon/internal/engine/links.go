@@ -95,7 +95,8 @@ func (l linkSigns) unfollowed(r *count.Result) string {
 	for _, t := range r.Terms {
 		successes, failures = successes+t.Total.Successes, failures+t.Total.Failures
 	}
-	if l.condition || failures == 0 || successes > failures || 4*successes > l.alone || 10*l.alone < failures {
+	// Where linked traces have the condition too, the outcome may just be their usual end.
+	if l.condition && (successes > 0 || l.alone > 2*failures) || failures == 0 || successes > failures || 4*successes > l.alone || 10*l.alone < failures {
 		return ""
 	}
 	return "its outcome comes in traces of their own, which only link to others, as a message's consumer does: " +

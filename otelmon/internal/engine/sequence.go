@@ -196,7 +196,7 @@ func (k *keyed) comesByArrival(p *piece) bool {
 
 func (k *keyed) start(s *sequence, first *piece) {
 	k.begun++
-	s.early = k.Idle != NoIdle && first.began < k.engine.started.Add(k.Idle)
+	s.early = k.isEarly(first.began)
 	if s.state, k.spare = k.spare, nil; s.state == nil {
 		s.state = k.program.NewSequence()
 	}

@@ -22,7 +22,7 @@ type State struct {
 	Counts   []count.Saved `json:"counts"`
 	Open     []Open        `json:"open"`
 	// Halves is by a monitor's name and expression.
-	Halves map[string]Halves `json:"halves,omitempty"`
+	Halves map[string]Halves `json:"halves"`
 }
 
 // Open is the open sequences of one key.

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func onlyResult(t *testing.T, args ...string) resultJSON {
+	t.Helper()
+	got := otelmon("", append([]string{"eval", "--json"}, args...)...)
+	results := objects[resultJSON](t, got.stdout)
+	if len(results) != 1 {
+		t.Fatalf("%q: %s%s", args, got.stdout, got.stderr)
+	}
+	return results[0]
+}
+
+func TestIntervalsCoverWhatFilesLack(t *testing.T) {
+	for truth, args := range map[float64][]string{
+		0.020: {"testdata/sampling-threshold.jsonl", "--symbol", "status", "-e", "P(status=error) < 0.05"},
+		1:     {"testdata/id-changes-at-login.csv", "--key", "anon", "--time", "time", "--symbol", "step", "-e", "P(.* step=buy | first step=search) > 0.5"},
+	} {
+		if got := onlyResult(t, args...); got.Verdict != "undecided" || float64(got.Lower) > truth || float64(got.Upper) < truth {
+			t.Errorf("%q: %+v", args, got)
+		}
+	}
+}
+
+func TestLinks(t *testing.T) {
+	args := []string{"testdata/span-links.jsonl", "-e", "P(.* process | publish) >= 0.9"}
+	if got := onlyResult(t, args...); got.Verdict != "undecided" || !strings.Contains(got.Withheld, "--follow-links") {
+		t.Errorf("got %+v", got)
+	}
+	if got := onlyResult(t, append(args, "--complete-sequences")...); got.Verdict != "violated" {
+		t.Errorf("declared complete: %+v", got)
+	}
+	expectCounts(t, "12/12", append(args, "--follow-links")...)
+	expectCounts(t, "12/12", append(args, "--config", file(t, "c.yaml", "sequences: {follow_links: true}"))...)
+	expectCounts(t, "0/12", append(args, "--follow-links", "--idle", "1ms")...)
+	contains(t, otelmon("", "eval", "--follow-links", "-e", "P(a)", file(t, "a.txt", "a")).stderr, "--follow-links is for traces")
+}
+
+func TestDecisionsWithoutAGroup(t *testing.T) {
+	args := []string{
+		"testdata/missing-group.csv", "--symbol", "group", "--symbol", "decision",
+		"-e", "min(P(decision=grant | group=$g)) / max(P(decision=grant | group=$g)) >= 0.8",
+	}
+	got := onlyResult(t, args...)
+	if contains(t, got.Withheld, "60 of 180 values of decision have no group", "--missing group"); got.Verdict != "undecided" {
+		t.Errorf("got %+v", got)
+	}
+	if got := onlyResult(t, append(args, "--missing", "group")...); got.Verdict != "violated" || got.Worst[0] != "(missing)" {
+		t.Errorf("as one group: %+v", got)
+	}
+	contains(t, otelmon("", append([]string{"eval", "--missing", "grup"}, args...)...).stderr, `"grup" names no column`)
+}
+
+func TestTableOfOneReplica(t *testing.T) {
+	rows := []string{"user,step"}
+	for i := range 9000 {
+		if i%3 == 0 {
+			rows = append(rows, fmt.Sprintf("%d,search", i))
+		}
+		if i/9%10 < 3 && i/3%3 == 0 {
+			rows = append(rows, fmt.Sprintf("%d,buy", i))
+		}
+	}
+	args := []string{file(t, "a.csv", strings.Join(rows, "\n")), "--key", "user", "--symbol", "step", "-e", "P(.* step=buy | first step=search) > 0.2"}
+	contains(t, onlyResult(t, args...).Withheld, "spread over replicas", "--complete-sequences")
+	if got := onlyResult(t, append(args, "--complete-sequences")...); got.Verdict != "violated" {
+		t.Errorf("declared complete: %+v", got)
+	}
+}
