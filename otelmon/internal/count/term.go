@@ -53,6 +53,10 @@ type term struct {
 	// ifLingers has the doubts that count only once one has.
 	ifLingers series[trials]
 
+	// ungrouped counts as lost the values of decisionKey that came without a group.
+	ungrouped   *row
+	decisionKey string
+
 	checks
 }
 
