@@ -23,9 +23,9 @@ type Sequence struct {
 	Times   int64
 	Stratum Stratum
 
-	gapped  bool      // it opens no trial with first
-	unsure  bool      // the trials of the current request may have ended otherwise
-	last    symbol.ID // the symbol whose transition is pending, or nothing
+	gapped  bool          // it opens no trial with first
+	unsure  symbol.Unsure // which trials of the current request may have ended otherwise
+	last    symbol.ID     // the symbol whose transition is pending, or nothing
 	program *Program
 	began   symbol.Instant
 	open    []trial
@@ -147,12 +147,12 @@ func (s *Sequence) Pause() {
 	s.program.pauses = nil
 	s.linger()
 	for i := range s.open {
-		if s.unsure {
+		if s.unsure != 0 {
 			s.doubt(&s.open[i])
 		}
 		s.progress(&s.open[i], s.latest)
 	}
-	s.unsure = false
+	s.unsure = 0
 }
 
 // PauseAt gives the timestamps, in order, at which the steps up to the next Pause pass from
@@ -226,7 +226,7 @@ func (s *Sequence) finish() {
 	s.file()
 	s.reset()
 	s.review()
-	s.unsure = false
+	s.unsure = 0
 	s.past, s.trail, s.gapped = s.past[:0], trail{symbols: s.trail.symbols[:0]}, false
 	s.forget()
 }
@@ -301,7 +301,7 @@ func (s *Sequence) count(tr *trial, success bool) {
 	}
 	r.end(s.Stratum, tr.seen, s.Times, change)
 	r.noteSample(s, success)
-	if s.unsure {
+	if s.unsure != 0 {
 		s.doubt(tr)
 	}
 	s.note(r, tr, success)

@@ -8,19 +8,17 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 )
 
-// beUnsure accounts for n spans of the coming request that are missing, or that do not tell
-// all. The symbols that did come are counted as they are.
+// beUnsure accounts for spans of the coming request that are missing or do not tell all, of which
+// n may have opened a trial. The symbols that did come are counted as they are.
 func (s *Sequence) beUnsure(about symbol.Unsure, n int64) {
-	if about&symbol.UnsureOutcome != 0 {
-		s.unsure, s.program.doubted = true, s.program.doubted[:0]
-	}
+	s.unsure, s.program.doubted = about&^symbol.UnsureTrial, s.program.doubted[:0]
 	for _, t := range s.program.terms {
 		var change trials
 		if about&symbol.UnsureTrial != 0 && (len(t.condition) > 1 || !t.fromStart) {
 			change.lost = n * s.Times
 		}
-		if s.unsure && t.monitor.AssumeMarkov { // whose transitions all terms share
-			change.doubted = n * s.Times
+		if s.unsure != 0 && t.monitor.AssumeMarkov { // whose transitions all terms share
+			change.doubted = max(1, n) * s.Times
 		}
 		if change != (trials{}) {
 			t.shared.add(s.Stratum, s.Seen, change)
@@ -31,6 +29,9 @@ func (s *Sequence) beUnsure(about symbol.Unsure, n int64) {
 // doubt says that a trial of an unsure request may have ended otherwise. As with any missing
 // symbol, that is said once for each term and group.
 func (s *Sequence) doubt(tr *trial) {
+	if s.unsure&symbol.UnsureOutcome == 0 && !tr.row.term.fromStart {
+		return
+	}
 	if r := tr.row.current(); !slices.Contains(s.program.doubted, r) {
 		s.program.doubted = append(s.program.doubted, r)
 		r.add(s.Stratum, tr.seen, trials{doubted: s.Times})

@@ -106,7 +106,7 @@ func (k *keyed) keyless(r *Request, part *tree.Forest) (why report.Reason, ok bo
 	k.single.Sample = k.sampleOf(r.Forest.Sample, true)
 	k.single.Request(&count.Request{Origin: r.Origin}, steps)
 	k.single.Keyless(steps, k.sorter.Measures)
-	if hasGap(steps) { // the key may be what is missing
+	if slices.ContainsFunc(steps, lacksSymbols) { // the key may be what is missing
 		k.program.Doubt(count.Recorded, r.Began, max(1, r.Times))
 		return report.DropIncomplete, false
 	}

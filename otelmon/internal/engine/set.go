@@ -54,6 +54,11 @@ func (s *set) add(r *Request) (why report.Reason, ok bool) {
 	return report.DropIncomplete, !hasGap(steps)
 }
 
+// lacksSymbols reports whether a step is a gap that may hide a part of the request itself.
+func lacksSymbols(step symbol.Step) bool {
+	return step.Symbol == symbol.Gap && (step.Unsure == 0 || step.Unsure&symbol.MissingSpan == symbol.MissingSpan)
+}
+
 func hasGap(steps []symbol.Step) bool {
 	return slices.ContainsFunc(steps, func(step symbol.Step) bool { return step.Symbol == symbol.Gap })
 }

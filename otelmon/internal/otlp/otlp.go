@@ -80,6 +80,7 @@ type Lookup func(trace.TraceID) *Trace
 type Converter struct {
 	set          *rules.Set
 	holdsRecords bool
+	callers      tree.Callers
 	// Unless readsAll, attributes matter only to the status of a server span with
 	// events, and events only to the status of a server span.
 	readsAll, readsResource bool
@@ -276,7 +277,7 @@ func (c *Converter) Finish(t *Trace) *tree.Forest {
 	c.addWaiting(t, !t.hasSpan)
 	sorter := sorters.Get().(*tree.Sorter)
 	defer sorters.Put(sorter)
-	sorter.FindHoles(&t.forest)
+	sorter.FindHoles(&t.forest, &c.callers)
 	return &t.forest
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/sampling"
 	"github.com/otelmon/otelmon-go/otelmon/internal/sign"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
@@ -175,7 +176,9 @@ func (s *Set) AddServed(f *tree.Forest, span *Span, served *Served) {
 	node.Start, node.End = symbol.Instant(span.Start.UnixNano()), symbol.Instant(span.End.UnixNano())
 	node.Kind, node.Entry, node.Failed = uint8(span.Kind), span.Entry, span.Failed
 	if span.Entry {
-		node.Unsure = s.unsureOf(span)
+		if node.Unsure = s.unsureOf(span); span.provenance.Service != 0 && node.Parent != 0 {
+			node.Operation = sampling.Hash(span.Name, "") ^ span.provenance.Service<<1
+		}
 	}
 	if span.DroppedEvents > 0 && s.readsEventsOf(span) {
 		node.Dropped, node.DroppedAnywhere = uint32(span.DroppedEvents), span.provenance.DropsAnyEvents

@@ -73,7 +73,7 @@ type Step struct {
 	Slack float32
 	Clock uint16
 	// Unsure, unless zero, makes a gap one that has no place: it parts no symbols, and says
-	// what is not known of the request that it begins. Dropped is then how often.
+	// what is not known of the request that it begins. Dropped then counts its UnsureTrial.
 	Unsure Unsure
 }
 
@@ -86,6 +86,9 @@ const (
 	UnsureOutcome Unsure = 1 << iota
 	// UnsureTrial says that it may have had one more trial, of any group.
 	UnsureTrial
-	// MissingSpan is both.
+	// UnsureStart is UnsureOutcome for the trials that START opened alone: the request lacks
+	// its caller, and is whole otherwise.
+	UnsureStart
+	// MissingSpan is for any other span.
 	MissingSpan = UnsureOutcome | UnsureTrial
 )

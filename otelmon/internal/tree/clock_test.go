@@ -59,9 +59,24 @@ func TestHoles(t *testing.T) {
 		"two parents":                {[]item{span(2, 1, 1, "b"), span(3, 9, 1, "c")}, 2},
 	} {
 		f := build(c.items...)
-		new(Sorter).FindHoles(f)
+		new(Sorter).FindHoles(f, new(Callers))
 		if first := new(Sorter).Steps(f)[0]; int(first.Dropped) != c.want || (first.Unsure == symbol.MissingSpan) != (c.want > 0) {
 			t.Errorf("%s: the steps begin with %+v", name, first)
 		}
+	}
+}
+
+func TestACallerIsMissedOnceOneHasCome(t *testing.T) {
+	var callers Callers
+	unsure := func(operation uint32, others ...item) symbol.Unsure {
+		entry := span(2, 1, 1, "b").server()
+		entry.Operation = operation
+		f := build(append(others, entry)...)
+		new(Sorter).FindHoles(f, &callers)
+		return new(Sorter).Steps(f)[0].Unsure
+	}
+	got := [...]symbol.Unsure{unsure(7), unsure(7, span(1, 0, 0, "a").client()), unsure(7), unsure(8)}
+	if got != [...]symbol.Unsure{0, 0, symbol.UnsureStart, 0} {
+		t.Errorf("got %v", got)
 	}
 }

@@ -54,6 +54,8 @@ type Node struct {
 	Entry, Failed bool
 	// Kind is a [trace.SpanKind].
 	Kind uint8
+	// Operation is a hash of an entry span's service and name, where several services send.
+	Operation uint32
 	// Unsure is what the span leaves open about its request.
 	Unsure symbol.Unsure
 	// Dropped counts the span's events that the SDK dropped: the oldest, or with

@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"go.opentelemetry.io/otel/trace"
-
-	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 // link works out each node's parent and children. It leaves out repeats, and
@@ -66,30 +64,6 @@ func (s *Sorter) share(f *Forest, place *int32, i int32) bool {
 	}
 	s.callers[server], *place = client, server+1
 	return true
-}
-
-// FindHoles marks a child of each span that a whole trace is known to lack:
-// the missing parents
-// of spans that begin no request. The caller of an entry span is not among them, as
-// it may belong to another system.
-func (s *Sorter) FindHoles(f *Forest) {
-	s.index = zeroed(s.index, 2<<bits.Len(uint(len(f.nodes))))
-	for i := range f.nodes {
-		if n := &f.nodes[i]; !n.isEvent() {
-			*s.place(f, n.ID) = int32(i) + 1
-		}
-	}
-	var missing map[ID]bool
-	for i := range f.nodes {
-		n := &f.nodes[i]
-		parent := ID{n.ID.Trace, n.Parent}
-		if !n.isEvent() && !n.Entry && *s.place(f, parent) == 0 && !missing[parent] {
-			if missing == nil {
-				missing = map[ID]bool{}
-			}
-			missing[parent], n.Unsure = true, symbol.MissingSpan
-		}
-	}
 }
 
 // mix is random, so that no input can be made to collide.

@@ -74,8 +74,9 @@ func (s *Sorter) Steps(f *Forest) []symbol.Step {
 func (s *Sorter) putUnsure(f *Forest) {
 	var step symbol.Step
 	for _, i := range s.order {
-		if unsure := f.nodes[i].Unsure; unsure != 0 {
-			step.Unsure, step.Dropped = step.Unsure|unsure, step.Dropped+1
+		unsure := f.nodes[i].Unsure
+		if step.Unsure |= unsure; unsure&symbol.UnsureTrial != 0 {
+			step.Dropped++
 		}
 	}
 	if step.Unsure != 0 {
