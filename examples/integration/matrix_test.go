@@ -256,7 +256,7 @@ func (c *cell) checkCoverage() {
 		switch {
 		case r.Monitor == "slow":
 		case r.Monitor == "all" && !c.sees() && c.sampler.name != "ratio":
-			// Requests that reach no processor at all leave no sign in a sample this small.
+			// A route with next to no sampled request leaves no sign. TestMatrixOfSampling has more.
 		case r.Group == "unknown":
 			if r.Verdict == markov.Holds {
 				c.t.Errorf("%s holds for a pool of routes: %v", r.Monitor, r)

@@ -39,7 +39,7 @@ monitors:
 	{"astronomy", `
 symbols: [{read: name}, {read: status}]
 monitors: [{name: failing, expr: "P(.* status=error)"}]
-`, map[string]trials{"failing": {Successes: 1254, Failures: 13211 - 1254, Doubted: 19}}}, // those lack a local parent
+`, map[string]trials{"failing": {Successes: 1254, Failures: 13211 - 1254, Doubted: 4500}}}, // at least: 38% lack a root
 }
 
 func (c capture) path(tb testing.TB) string { return testenv.Data(tb, "otlp/"+c.name+".otlp.jsonl.gz") }
@@ -200,7 +200,8 @@ func compareWithCommand(r *rig, out []byte) {
 		check(json.Unmarshal(line, &result))
 		for _, term := range result.Terms {
 			want := trials{Successes: term.Successes, Failures: term.Trials - term.Successes, Pending: term.Pending, Lost: term.Lost}
-			if got := r.trials(result.Monitor, "term="+term.Term); got != want {
+			got := r.trials(result.Monitor, "term="+term.Term)
+			if got.Doubted = 0; got != want { // the command does not print it
 				r.tb.Errorf("%s: the connector has %+v, and the command %+v", term.Term, got, want)
 			}
 			terms++
