@@ -3,6 +3,8 @@ package otelmon_test
 import (
 	"context"
 	"math"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon"
+	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 func (r *rig) wantAmount(monitor string, want float64) {
@@ -121,4 +124,53 @@ func TestAttributesUnderOneNameAddUp(t *testing.T) {
 	if got := r.Result(duration).Estimate; math.Abs(got-1800) > 60 {
 		t.Errorf("two rules for one duration give a mean of %v s", got)
 	}
+}
+
+func TestExamplesAreTheMostExtremeAmountsOfTheStretch(t *testing.T) {
+	const mean, quantile, least = "E(sum(x) cap 500) <= 50", "Q(0.5, sum(x)) < 198", "E(sum(x) cap 500) >= 150"
+	r := newRig(t, list(otelmon.Number("x")), nil, otelmon.WithMonitor(mean, mean, otelmon.Window(time.Hour)),
+		otelmon.WithMonitor(quantile, quantile, otelmon.Window(time.Hour)), otelmon.WithMonitor(least, least, otelmon.Window(time.Hour)))
+	traces := map[float64]string{}
+	run := func(x int) {
+		r.span(background, "run", func(ctx context.Context) {
+			traces[float64(x)] = trace.SpanContextFromContext(ctx).TraceID().String()
+		}, trace.WithAttributes(attribute.Int("x", x)))
+		r.Advance(time.Second)
+	}
+	for x := range 20 {
+		run(1000 + x)
+	}
+	r.Advance(2 * time.Hour)
+	for i := range 200 {
+		run(i * 37 % 200)
+	}
+	for monitor, want := range map[string][]float64{mean: {199, 198, 197, 196, 195}, quantile: {199, 198}, least: {0, 1, 2, 3, 4}} {
+		var got []float64
+		for _, e := range r.Result(monitor).Examples {
+			if got = append(got, e.Amount.Value); e.TraceID != traces[e.Amount.Value] {
+				t.Errorf("%s: the amount %v has another's trace", monitor, e.Amount)
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", monitor, got, want)
+		}
+	}
+}
+
+func TestATimeIsAnExampleWhileItRunsAndOnceWhenItEnds(t *testing.T) {
+	const handled = "Q(0.9, time until ack | first received) < 5s"
+	r := newRig(t, list(otelmon.EventName()), list(handled), otelmon.WithKey(otelmon.AttrKey("message"), time.Hour))
+	want := func(prefixes ...string) {
+		t.Helper()
+		if got := r.Result(handled).Examples; !slices.EqualFunc(got, prefixes, func(e markov.Example, prefix string) bool { return strings.HasPrefix(e.Amount.String(), prefix) }) {
+			t.Errorf("got %v, want %q", got, prefixes)
+		}
+	}
+	r.visit("received", str("message", "a"))
+	r.visit("received", str("message", "b"))
+	r.Advance(time.Minute)
+	want("at least", "at least")
+	r.visit("ack", str("message", "a"))
+	r.Advance(2 * time.Hour)
+	want("never", "60")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/example"
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
@@ -32,12 +33,19 @@ func writeWhy(out io.Writer, results []markov.Result) {
 			line("exit", e.String())
 		}
 		for _, e := range r.Examples[:min(examplesShown, len(r.Examples))] {
-			line("example", e.Place, either(e.URL != "", e.URL, e.TraceID), exampleText(&e))
+			line("example", e.Place, either(e.URL != "", e.URL, e.TraceID), amountText(e.Amount), exampleText(&e))
 		}
 	}
 	if n := len(violated) - resultsExplained; n > 0 {
 		fmt.Fprintf(out, "\n--json explains the other %d violated results.\n", n)
 	}
+}
+
+func amountText(a *example.Amount) string {
+	if a == nil {
+		return ""
+	}
+	return "amount " + a.String()
 }
 
 // exampleText gives the few symbols of an example that lead to the end of its trial.

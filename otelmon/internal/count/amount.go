@@ -21,6 +21,10 @@ type amount struct {
 	// else the largest that is finite.
 	limit float64
 	goal  *bounds.Goal
+	// pivot parts the small amounts from the large, for examples and the contrast. It is the
+	// number that the term is compared with, if it is, and else its limit.
+	pivot    float64
+	compared bool
 
 	number  symbol.NumberID // of a sum
 	counted symbol.ID       // of a count
@@ -42,6 +46,9 @@ func (t *term) compileAmount() {
 			// Successes mean something else under another goal.
 			a.limit, t.savedAs = a.goal.Limit, t.text+" up to "+(&syntax.Number{Value: a.goal.Limit}).String()
 		}
+	}
+	if a.pivot, a.compared = plainLimit(m.tree); !a.compared {
+		a.pivot = a.limit
 	}
 	switch written.Kind {
 	case syntax.Sum:
@@ -72,25 +79,32 @@ func (a *amount) endsAt(s syntax.Symbol) bool {
 // QuantileGoal returns the goal of a monitor that compares a Q with a number, or the min or
 // max of some. It returns nil for any other.
 func QuantileGoal(m *syntax.Monitor) *bounds.Goal {
+	limit, ok := plainLimit(m)
+	if !ok || slices.ContainsFunc(m.Terms(), func(t *syntax.Term) bool { return t.Amount.Level == 0 }) {
+		return nil
+	}
+	return &bounds.Goal{Limit: limit, Above: m.Op[0] == '>'}
+}
+
+// plainLimit returns the largest amount on the low side of a comparison, if that is of a number
+// with a mean or a quantile, or with the min or max of some.
+func plainLimit(m *syntax.Monitor) (limit float64, ok bool) {
 	quantity, limit := m.Quantity()
 	if m.Op == "<" || m.Op == ">=" {
 		limit = math.Nextafter(limit, math.Inf(-1))
 	}
-	plain := m.Op != "" && limit >= 0
+	ok = m.Op != "" && limit >= 0
 	syntax.Walk(quantity, func(e syntax.Expr) {
 		switch e := e.(type) {
 		case *syntax.Term:
-			plain = plain && e.Amount != nil && e.Amount.Level > 0
+			ok = ok && e.Amount != nil
 		case *syntax.Call:
-			plain = plain && e.Func != "abs"
+			ok = ok && e.Func != "abs"
 		default:
-			plain = false
+			ok = false
 		}
 	})
-	if !plain {
-		return nil
-	}
-	return &bounds.Goal{Limit: limit, Above: m.Op[0] == '>'}
+	return limit, ok
 }
 
 // checkAmount refuses an amount that cannot be measured.

@@ -146,6 +146,7 @@ func (s *Sequence) conclude(tr *trial, came bool) {
 	} else {
 		s.count(tr, x <= a.limit)
 	}
+	s.noteAmount(tr, x, false)
 	tr.row.current().addAmounts(s.Stratum, tr.seen, keyOfBin(a.grid.Bin(x), bounds.Exact), s.Times, x*float64(s.Times))
 }
 
@@ -174,6 +175,7 @@ func (s *Sequence) progress(tr *trial, at symbol.Instant) {
 	if !tr.passed && x > a.limit {
 		tr.passed, tr.due = true, symbol.Never
 		s.count(tr, false)
+		s.noteAmount(tr, x, true)
 	}
 	if tr.passed && math.IsNaN(x) {
 		key = keyOfBin(0, bounds.Passed)

@@ -304,7 +304,9 @@ func (s *Sequence) count(tr *trial, success bool) {
 	if s.unsure {
 		s.doubt(tr)
 	}
-	s.note(r, tr, success)
+	if r.term.amount == nil {
+		s.note(r, tr, success)
+	}
 	if r.term.remembered {
 		s.remember(tr, success)
 	}

@@ -3,6 +3,7 @@ package count
 import (
 	"slices"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/bounds"
 	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
 	"github.com/otelmon/otelmon-go/otelmon/internal/example"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
@@ -22,8 +23,9 @@ type Request struct {
 // dossier is what a row knows of its trials that ended one way. Unlike the rest of a row, it
 // may be read while counting goes on.
 type dossier struct {
-	recent example.Recent
-	table  contrast.Table
+	recent   example.Recent
+	extremes example.Extremes // in its place, for an E or a Q
+	table    contrast.Table
 }
 
 // account is what a sequence keeps for examples and the contrast.
@@ -67,7 +69,7 @@ func (s *Sequence) note(r *row, tr *trial, success bool) {
 	}
 	for i, watched := range t.watched {
 		d, failed := &r.dossiers[i], i == side(success)
-		if watched && failed {
+		if watched && failed && t.amount == nil {
 			d.recent.Add(tr.seen, &s.story)
 		}
 		if !watched || !s.features.Begun() {
@@ -82,6 +84,27 @@ func (s *Sequence) note(r *row, tr *trial, success bool) {
 				m.exit = s.lastStep(t)
 			}
 		}
+	}
+}
+
+// noteAmount is note for a trial of an E or a Q that has ended, or has just passed its limit.
+func (s *Sequence) noteAmount(tr *trial, x float64, unfinished bool) {
+	r, t := tr.row.current(), tr.row.term
+	if !s.story.Begun() {
+		return
+	}
+	again, small := tr.passed && !unfinished, x <= t.amount.pivot
+	if !again {
+		s.note(r, tr, small)
+	}
+	for i, watched := range t.watched {
+		if !watched || t.amount.compared && i != side(small) || unfinished && i == side(true) {
+			continue
+		}
+		if r.dossiers == nil {
+			r.dossiers = new([2]dossier)
+		}
+		r.dossiers[i].extremes.Add(example.Offer{Opened: tr.seen, Amount: x, Smallest: i == side(true), Unfinished: unfinished, Again: again}, &s.story)
 	}
 }
 
@@ -138,8 +161,8 @@ func (j *judge) explain(r *Result, used stretch) {
 		if row := rowOf(t, g); row != nil {
 			c = row.trials.sum(used.from, used.end)
 		}
-		if t.amount != nil { // the share that is too large stands in for the amount
-			return float64(c.failures) / float64(c.settled())
+		if t.amount != nil {
+			return j.amounts(instance{t, g, rowOf(t, g)}, used.from, used.cut).Estimate(bounds.Counts{})
 		}
 		return float64(c.successes) / float64(c.settled())
 	}
@@ -149,7 +172,11 @@ func (j *judge) explain(r *Result, used stretch) {
 			continue
 		}
 		d := &row.dossiers[side(m.against(subject))]
-		r.Examples = example.Best(append(r.Examples, d.recent.Since(used.from, row.text, p.alphabet, p.config.TraceURL)...))
+		since := d.recent.Since
+		if subject.term.amount != nil {
+			since = d.extremes.Since
+		}
+		r.Examples = example.Best(append(r.Examples, since(used.from, row.text, p.alphabet, p.config.TraceURL)...))
 		if r.Verdict == Violated {
 			q := contrast.Question{Since: used.from, Term: row.text, Outcome: subject.term.outcome.automaton.Symbols, UI: p.config.TraceURL}
 			differences, exits := p.book.Explain(&d.table, q)

@@ -22,6 +22,8 @@ type Example struct {
 	// Time is when the trial opened. It is zero in a file whose times are not used.
 	Time time.Time `json:"time,omitzero"`
 	Term string    `json:"term"`
+	// Amount is set for an E or a Q.
+	Amount *Amount `json:"amount,omitempty"`
 	// Symbols are those of the sequence around the end of the trial. Before and After count
 	// the ones that are left out.
 	Symbols []string `json:"symbols"`
@@ -138,9 +140,12 @@ func (r *Recent) Add(opened symbol.Instant, s *Story) {
 	if to.next == len(to.trials) {
 		to.trials = append(to.trials, trial{})
 	}
-	t := &to.trials[to.next]
+	to.trials[to.next].tell(opened, s)
 	to.next = (to.next + 1) % Most
+}
 
+// tell makes t the trial that has just ended in a story.
+func (t *trial) tell(opened symbol.Instant, s *Story) {
 	length := len(s.earlier) + len(s.steps)
 	end := min(length, max(len(s.earlier)+s.read+maxSymbols/4, maxSymbols))
 	start := max(0, end-maxSymbols)
@@ -186,7 +191,8 @@ func (t *trial) example(term string, alphabet *symbol.Alphabet, ui TraceURL) Exa
 	return e
 }
 
-// Best returns at most [Most] examples: those that can be looked up first, and then the newest.
+// Best returns at most [Most] examples: those that can be looked up first, and then those with
+// the most extreme amounts, or the newest.
 func Best(examples []Example) []Example {
 	closed := func(e *Example) int {
 		if e.Place != "" || e.TraceID != "" && !e.NotSampled {
@@ -194,7 +200,9 @@ func Best(examples []Example) []Example {
 		}
 		return 1
 	}
-	slices.SortStableFunc(examples, func(a, b Example) int { return cmp.Or(closed(&a)-closed(&b), b.Time.Compare(a.Time)) })
+	slices.SortStableFunc(examples, func(a, b Example) int {
+		return cmp.Or(closed(&a)-closed(&b), cmp.Compare(b.Amount.heaviness(), a.Amount.heaviness()), b.Time.Compare(a.Time))
+	})
 	return examples[:min(Most, len(examples))]
 }
 
@@ -204,6 +212,9 @@ func Clone(examples []Example) []Example {
 	for i := range examples {
 		e := &examples[i]
 		e.Symbols, e.Earlier = slices.Clone(e.Symbols), slices.Clone(e.Earlier)
+		if e.Amount != nil {
+			e.Amount = new(*e.Amount)
+		}
 	}
 	return examples
 }

@@ -90,7 +90,7 @@ func Compile(alphabet *symbol.Alphabet, monitors []*count.Monitor, list []Rule, 
 		c.plain = r.Source == Attr && !c.limited && !r.EntryOnly && c.labels == nil && r.Map == nil && r.Other == nil
 		s.file(c)
 	}
-	s.onlyAttributes = !slices.ContainsFunc(list, func(r Rule) bool { return r.Source != Attr })
+	s.onlyAttributes = !slices.ContainsFunc(list, func(r Rule) bool { return r.Source != Attr && r.Source != Number })
 	s.details = s.details || s.wantsAll
 	for i, m := range monitors {
 		if err := s.checkValues(m.Symbols()); err != nil {
