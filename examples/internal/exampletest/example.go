@@ -64,7 +64,7 @@ type Row struct {
 	Verdict             string
 }
 
-var rowPattern = regexp.MustCompile(`(?m)^(?: *(\d+s) +)?(\S+(?: \S+)?) +(\d+\.\d+)(?:\.\.(\S+))? +\S+ +\[(\S+), (\S+)\] +(\w+) `)
+var rowPattern = regexp.MustCompile(`(?m)^(?: *(\d+s) +)?(\S+(?: \S+)?) +(\d+\.\d+|\+Inf)(?:\.\.(\S+))? +\S+ +\[(\S+), (\S+)\] +(\w+) `)
 
 // Rows returns the running table so far, and the final one by monitor. It fails
 // the test for each interval that misses the truth beside it.
