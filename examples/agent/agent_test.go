@@ -11,7 +11,7 @@ import (
 func TestThePageLeadsToARunThatLoops(t *testing.T) {
 	e := exampletest.Run(t, nil, exampletest.Build(t, "agent"), "-healthy", "4")
 	e.Await(`The run with the trace [0-9a-f]{32} made 25 tool calls`)
-	e.Await(`s +5600 .*\n`)
+	e.Await(`s +7200 .*\n`)
 	page := e.Get("/debug/otelmon/?monitor=tool_calls&group=thorough")
 	if !strings.Contains(page, "amount 25") || !strings.Contains(page, "tool=error") || !regexp.MustCompile(`[0-9a-f]{32}`).MatchString(page) {
 		t.Errorf("the page has no looping run with its trace:\n%s", page)

@@ -95,3 +95,27 @@ func ExampleQuote() {
 	fmt.Printf("P(ok | route=%s)\n", markov.Quote("GET /cart"))
 	// Output: P(ok | route="GET /cart")
 }
+
+// E is a mean and Q a quantile, of what each trial gathers.
+func ExampleSequence_Add() {
+	m, err := markov.NewMonitor(markov.Config{},
+		markov.Spec{Expr: "E(sum(tokens) cap 5000) <= 2000"}, markov.Spec{Expr: "Q(0.9, count(tool_call)) <= 2"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for i := range 1000 {
+		run := m.Begin()
+		run.Observe("question")
+		for range i % 5 {
+			run.Observe("tool_call")
+			run.Add("tokens", 600)
+		}
+		run.End()
+	}
+	for _, r := range m.Results() {
+		fmt.Printf("%s: %v, %v\n", r.Expr, r.Estimate, r.Verdict)
+	}
+	// Output:
+	// E(sum(tokens) cap 5000) <= 2000: 1200, holds
+	// Q(0.9, count(tool_call)) <= 2: 4, violated
+}

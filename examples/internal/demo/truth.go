@@ -3,6 +3,7 @@ package demo
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon"
@@ -62,5 +63,9 @@ func (t Truth) result(s otelmon.Snapshot) markov.Result {
 	if r, ok := s.Result(t.Monitor, t.Group); ok {
 		return r
 	}
-	return markov.Result{Estimate: math.NaN(), Lower: math.NaN(), Upper: math.NaN()} // a group not seen yet
+	unseen := markov.Result{Monitor: t.Monitor, Estimate: math.NaN(), Lower: math.NaN(), Upper: math.NaN()} // a group not seen yet
+	if i := slices.IndexFunc(s.Results, func(r markov.Result) bool { return r.Monitor == t.Monitor }); i >= 0 {
+		unseen.Expr = s.Results[i].Expr
+	}
+	return unseen
 }

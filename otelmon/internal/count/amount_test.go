@@ -330,3 +330,61 @@ func TestAViewKeepsItsAmountsAndCountingAllocatesNothing(t *testing.T) {
 		t.Errorf("the earlier view has %v, and a sequence allocates %v times", got, allocations)
 	}
 }
+
+func TestAQuantileGetsItsUpperEndAndAMeanItsVerdictAsDocumented(t *testing.T) {
+	for recent, want := range map[bool][2]int{false: {1500, 700}, true: {3000, 2100}} {
+		r := newRig(t, Config{Recent: recent}, exprs("Q(0.99, sum(x))", "E(sum(x) cap 100) < 1")...)
+		var got [2]int
+		for n := 50; n < 10000 && min(got[0], got[1]) == 0; n += 50 {
+			now := after(time.Duration(n) * time.Second)
+			r.amount(now, 50, 0.001)
+			for i, result := range r.results(now) {
+				if got[i] == 0 && !math.IsInf(result.Upper, 1) && (i == 0 || result.Verdict == Holds) {
+					got[i] = n
+				}
+			}
+		}
+		for i := range got {
+			if math.Abs(float64(got[i])/float64(want[i])-1) > 0.15 {
+				t.Errorf("recent %v: after %v trials, want about %v", recent, got, want)
+			}
+		}
+	}
+}
+
+// BenchmarkAmounts counts a busy route's latencies for a time, and reports what one term then holds.
+func BenchmarkAmounts(b *testing.B) {
+	for name, expr := range map[string]string{"P": "P(END)", "E": "E(sum(x) cap 10s)", "Q": "Q(0.99, sum(x)) < 1s"} {
+		r, random := newRig(b, Config{Recent: true}, exprs(expr)...), rand.New(rand.NewPCG(1, 1))
+		s, m := r.NewSequence(), symbol.Measures{Numbers: []symbol.Number{{Name: r.alphabet.NumberName("x").ID}}}
+		request := func() {
+			m.Numbers[0].Value = 0.05 * math.Exp(random.NormFloat64())
+			s.Start(s.Seen)
+			s.Read(nil, m)
+			s.End(s.Seen)
+		}
+		for age := 30 * day; age > time.Second; age -= age / 100 {
+			s.Seen = after(-age)
+			r.Advance(s.Seen)
+			for range 500 {
+				request()
+			}
+		}
+		b.Run(name+"/trial", func(b *testing.B) {
+			for b.Loop() {
+				request()
+			}
+		})
+		b.Run(name+"/result", func(b *testing.B) {
+			for b.Loop() {
+				request()
+				r.result(s.Seen)
+			}
+			bytes := 0
+			for _, bucket := range r.terms[0].plain.record(Recorded).amounts {
+				bytes += 2*cap(bucket.counts.keys) + 16*cap(bucket.counts.bins)
+			}
+			b.ReportMetric(float64(bytes)/1000, "kB-of-bins")
+		})
+	}
+}
