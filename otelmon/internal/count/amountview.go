@@ -3,6 +3,7 @@ package count
 import (
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/bounds"
@@ -161,6 +162,7 @@ func (b *basis) sizes(in instance) (all [][]rate) {
 		return nil
 	}
 	perOctave := a.grid.PerOctave()
+	shift := bits.TrailingZeros(uint(perOctave))
 	counts, octaves := make([][]int64, len(b.stretches)), bounds.MaxBin/perOctave+3
 	sum, lowest, highest := make([]int64, octaves), octaves, 0
 	buckets := in.row.amounts[:in.row.amounts.search(b.stretches[0].cut)]
@@ -169,7 +171,7 @@ func (b *basis) sizes(in instance) (all [][]rate) {
 			h := buckets[n-1].counts
 			for i, key := range h.keys {
 				if key.extent() != bounds.Unfinished {
-					octave := (key.bin() + 2*perOctave - 2) / perOctave
+					octave := (key.bin() + 2*perOctave - 2) >> shift
 					sum[octave], lowest, highest = sum[octave]+h.bins[i].n, min(lowest, octave), max(highest, octave)
 				}
 			}

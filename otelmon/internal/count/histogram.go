@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/bounds"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
@@ -42,29 +43,43 @@ func (a *histogram) plus(b *histogram) *histogram {
 	} else if b == nil {
 		return a
 	}
-	return new(histogram).merge(a, b)
+	return sumOf(series[*histogram]{{counts: a}, {counts: b}})
 }
 
-// merge makes h the sum of two others.
-func (h *histogram) merge(a, b *histogram) *histogram {
-	room := max(len(a.keys), len(b.keys))
-	h.keys, h.bins = slices.Grow(h.keys[:0], room), slices.Grow(h.bins[:0], room)
-	for i, j := 0, 0; i < len(a.keys) || j < len(b.keys); {
-		var key binKey
-		var c binCount
-		fromA, fromB := j == len(b.keys) || i < len(a.keys) && a.keys[i] <= b.keys[j], i == len(a.keys) || j < len(b.keys) && b.keys[j] <= a.keys[i]
-		if fromA {
-			key, c, i = a.keys[i], a.bins[i], i+1
-		}
-		if fromB {
-			key, c, j = b.keys[j], binCount{c.n + b.bins[j].n, c.sum + b.bins[j].sum}, j+1
-		}
-		if c.n != 0 {
-			h.keys, h.bins = append(h.keys, key), append(h.bins, c)
+// sumOf returns a new histogram with the amounts of all buckets, and no room to spare.
+func sumOf(buckets series[*histogram]) *histogram {
+	lowest, highest := binKey(binKeys), binKey(0)
+	for _, b := range buckets {
+		if keys := b.counts.keys; len(keys) > 0 {
+			lowest, highest = min(lowest, keys[0]), max(highest, keys[len(keys)-1])
 		}
 	}
+	room := denseBins.Get().(*[binKeys]binCount)
+	defer denseBins.Put(room)
+	dense, used := room[min(lowest, highest):highest+1], 0
+	for _, b := range buckets {
+		for i, key := range b.counts.keys {
+			room[key].n += b.counts.bins[i].n
+			room[key].sum += b.counts.bins[i].sum
+		}
+	}
+	for i := range dense {
+		if dense[i].n != 0 {
+			used++
+		}
+	}
+	h := &histogram{keys: make([]binKey, 0, used), bins: make([]binCount, 0, used)}
+	for i, c := range dense {
+		if c.n != 0 {
+			h.keys, h.bins = append(h.keys, lowest+binKey(i)), append(h.bins, c)
+		}
+	}
+	clear(dense)
 	return h
 }
+
+// denseBins has arrays of zeros.
+var denseBins = sync.Pool{New: func() any { return new([binKeys]binCount) }}
 
 // addAmounts adds n amounts that opened at a time, or takes them away if n is negative.
 func (r *row) addAmounts(st Stratum, at symbol.Instant, key binKey, n int64, sum float64) {
@@ -78,6 +93,9 @@ func (r *row) addAmounts(st Stratum, at symbol.Instant, key binKey, n int64, sum
 	h := b.counts
 	i, ok := slices.BinarySearch(h.keys, key)
 	if !ok {
+		if n := len(h.bins); n == cap(h.bins) { // a little more room, where append would double it
+			h.keys, h.bins = append(make([]binKey, 0, n+n/8+8), h.keys...), append(make([]binCount, 0, n+n/8+8), h.bins...)
+		}
 		h.keys, h.bins = slices.Insert(h.keys, i, key), slices.Insert(h.bins, i, binCount{})
 	}
 	if h.bins[i] = (binCount{h.bins[i].n + n, h.bins[i].sum + sum}); h.bins[i].n == 0 {
@@ -98,10 +116,8 @@ func (r *record) mergeAmounts(other *record) {
 
 // bins returns the amounts of the buckets that start in [from, to).
 func (r *record) bins(grid bounds.Grid, from, to symbol.Instant) []bounds.Bin {
-	sum, spare := new(histogram), new(histogram)
-	for _, b := range r.amounts[r.amounts.search(from):max(r.amounts.search(from), r.amounts.search(to))] {
-		sum, spare = spare.merge(sum, b.counts), sum
-	}
+	first := r.amounts.search(from)
+	sum := sumOf(r.amounts[first:max(first, r.amounts.search(to))])
 	bins := make([]bounds.Bin, 0, len(sum.keys))
 	for i, key := range sum.keys {
 		if c := sum.bins[i]; c.n > 0 {
