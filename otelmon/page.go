@@ -19,7 +19,7 @@ import (
 // charts until [Observer.Shutdown]. Later calls return the same handler.
 func (o *Observer) Handler() http.Handler {
 	o.pageOnce.Do(func() {
-		live := page.NewLive(o.pageView)
+		live := page.NewLive(o.pageView, o.source.Config().Now)
 		o.page = live
 		o.jobs.every(page.SampleInterval, live.Sample)
 	})
@@ -28,5 +28,8 @@ func (o *Observer) Handler() http.Handler {
 
 func (o *Observer) pageView() page.View {
 	r := o.source.Report()
-	return page.View{Time: r.Time, Results: r.Results, Warnings: r.Warnings(), Dropped: r.Dropped.ByReason(), Traffic: page.TrafficOf(r.Learner)}
+	return page.View{
+		Time: r.Time, Intake: &r.Intake, TraceURL: o.source.Config().TraceURL,
+		Results: r.Results, Warnings: r.Warnings(), Dropped: r.Dropped.ByReason(), Traffic: page.TrafficOf(r.Learner),
+	}
 }

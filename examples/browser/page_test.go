@@ -13,8 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/chromedp"
 	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/otelmon/otelmon-go/examples/internal/exampletest"
@@ -90,7 +88,7 @@ func TestAnyMountUnderAHostsPolicy(t *testing.T) {
 	mux.Handle("/a/b/", http.StripPrefix("/a/b/", h))
 	mux.Handle("/stripped", http.StripPrefix("/stripped", h))
 	url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		policy := "default-src 'none'; style-src 'self'; img-src 'self'; sandbox allow-same-origin"
+		policy := "default-src 'self'; require-trusted-types-for 'script'"
 		if r.URL.Path == "/slash/unstyled" {
 			policy = "default-src 'none'"
 		}
@@ -103,7 +101,7 @@ func TestAnyMountUnderAHostsPolicy(t *testing.T) {
 		b.follow("h3 a")
 		b.wantText("No estimate")
 		b.follow(".back a")
-		b.wantText("after 0 sequences")
+		b.wantText("Nothing arrives")
 		if list := b.complaints(); len(list) > 0 || evaluate[string](b, `getComputedStyle(document.body).margin`) != "0px" {
 			t.Errorf("%s has no style, or the console has %q", path, list)
 		}
@@ -113,33 +111,6 @@ func TestAnyMountUnderAHostsPolicy(t *testing.T) {
 	b.open(url + "/slash/unstyled?paused=1")
 	if list := b.complaints(); !strings.Contains(strings.Join(list, " "), "Content Security Policy") {
 		t.Errorf("with styles forbidden, the console has %q", list)
-	}
-}
-
-func TestRefreshKeepsItsPlaceAndCanBePaused(t *testing.T) {
-	mon := observe(t, otelmon.WithMonitor("a", "P(step=a)"), otelmon.WithMonitor("b", "P(step=b)"), otelmon.WithMonitor("c", "P(step=c)"))
-	b := newTab(t)
-	b.open(serve(t, mon.Handler()) + "/?paused=1")
-	b.follow("#pause")
-	evaluate[bool](b, `scrollTo(0, 200), true`)
-	for range 4321 {
-		mon.Record(attribute.String("step", "a"))
-	}
-	if _, err := chromedp.Run(b.ctx, chromedp.WaitEvent(page.LoadEventFired, nil, chromedp.Steps())); err != nil {
-		t.Fatal(err)
-	}
-	exampletest.Eventually(t, func() (bool, string) { // an error is a page between two loads
-		state, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](`scrollY + " " + document.body.textContent.includes("4,321")`))
-		return state == "200 true", fmt.Sprint("the place and whether the page is new: ", state, err)
-	})
-	exampletest.Eventually(t, func() (bool, string) {
-		link, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](`{ const a = document.querySelector("#pause"); if (a.text == "Pause") a.click(); a.text }`))
-		return link == "Resume", fmt.Sprint("the link: ", link, err)
-	})
-	evaluate[bool](b, `window.unchanged = true`)
-	time.Sleep(3 * time.Second)
-	if !evaluate[bool](b, `window.unchanged === true`) {
-		t.Error("the paused page has loaded again")
 	}
 }
 
@@ -199,23 +170,29 @@ func walks() string {
 	return text.String()
 }
 
-func TestReportAndDrawingOfFiftyStates(t *testing.T) {
-	b := newTab(t)
-	dir := t.TempDir()
+// command builds otelmon, and returns a function that runs it in a directory.
+func command(t *testing.T, dir string) func(args ...string) {
 	program := filepath.Join(dir, "otelmon")
-	run := func(dir string, args ...string) {
-		cmd := exec.Command(args[0], args[1:]...)
+	run := func(dir, program string, args ...string) {
+		cmd := exec.Command(program, args...)
 		cmd.Dir = dir
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("%q: %v\n%s", args, err, out)
 		}
 	}
+	run(testenv.Root(), "go", "build", "-o", program, "./otelmon/cmd/otelmon")
+	return func(args ...string) { run(dir, program, args...) }
+}
+
+func TestReportAndDrawingOfFiftyStates(t *testing.T) {
+	b := newTab(t)
+	dir := t.TempDir()
+	run := command(t, dir)
 	if err := os.WriteFile(filepath.Join(dir, "walks.txt"), []byte(walks()), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	run(testenv.Root(), "go", "build", "-o", program, "./otelmon/cmd/otelmon")
-	run(dir, program, "eval", "--html", "report.html", "-e", "P(step11 | step10) >= 0.3", "walks.txt")
-	run(dir, program, "learn", "-o", "model.json", "--svg", "model.svg", "walks.txt")
+	run("eval", "--html", "report.html", "-e", "P(step11 | step10) >= 0.3", "walks.txt")
+	run("learn", "-o", "model.json", "--svg", "model.svg", "walks.txt")
 
 	b.open("file://" + filepath.Join(dir, "report.html"))
 	b.wantText("walks.txt", "1 holds", hostile[0], "step49")

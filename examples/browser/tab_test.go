@@ -3,6 +3,7 @@ package browser
 import (
 	"context"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
+	"github.com/otelmon/otelmon-go/examples/internal/exampletest"
 	"github.com/otelmon/otelmon-go/internal/testenv"
 )
 
@@ -106,6 +108,25 @@ func (b *tab) wantText(parts ...string) {
 	}
 }
 
+// await waits until an expression is true. It may fail meanwhile, as between two loads.
+func (b *tab) await(expression string) {
+	b.t.Helper()
+	exampletest.Eventually(b.t, func() (bool, string) {
+		ok, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](expression))
+		return ok, fmt.Sprint(expression, " is false: ", err)
+	})
+}
+
+// want fails the test for each expression that is false.
+func (b *tab) want(expressions ...string) {
+	b.t.Helper()
+	for _, e := range expressions {
+		if !evaluate[bool](b, e) {
+			b.t.Errorf("%s is false", e)
+		}
+	}
+}
+
 // complaints returns the console's messages since the last call, which include
 // failed requests, bad SVG attributes and violations of a security policy.
 func (b *tab) complaints() (texts []string) {
@@ -128,7 +149,7 @@ const faults = `(() => {
 	if (root.scrollWidth > root.clientWidth) faults.push("the page is " + root.scrollWidth + " wide");
 	for (const card of document.querySelectorAll(".card"))
 		if (card.scrollWidth > card.clientWidth) faults.push("overflows its card: " + card.textContent.slice(0, 60));
-	for (const e of document.querySelectorAll("script, img, iframe, [style], [onerror], [onload]")) faults.push("has " + e.outerHTML.slice(0, 60));
+	for (const e of document.querySelectorAll("body script, script:not([src]), img, iframe, [style], [onerror], [onload]")) faults.push("has " + e.outerHTML.slice(0, 60));
 	for (const graph of document.querySelectorAll(".graph")) {
 		const texts = [...graph.querySelectorAll("text")].map(e => [e.textContent, box(e)]), frame = box(graph);
 		texts.forEach(([name, a], i) => {

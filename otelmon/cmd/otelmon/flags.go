@@ -115,7 +115,7 @@ func (f *inputFlags) open(con *console, files []string, cfg *config.Config, spec
 	if src.reader, err = input.NewReader(opts); err != nil {
 		return nil, err
 	}
-	src.alphabet, src.stream = src.reader.Engine.Alphabet, opts.Engine.Default.Stream
+	src.alphabet, src.stream, src.traceURL = src.reader.Engine.Alphabet, opts.Engine.Default.Stream, opts.Engine.TraceURL
 	src.traces, src.durations = opts.Format == input.OTLP && !cfg.RulesOnly, rules.DurationKeys(opts.Engine.Rules)
 	src.ruleless = f.symbols == nil && cfg.Symbols == nil && !opts.Engine.Default.Key.IsSet()
 	for _, name := range f.symbols {

@@ -45,7 +45,7 @@ func (h *htmlReport) write(ctx context.Context, path string, last look) error {
 	traffic.Graph = ops.Graph()
 	view := page.View{
 		Results: last.results, Bands: h.history.Bands(last.symbols, last.results),
-		Warnings: slices.Concat(h.src.con.warnings, warnings), Traffic: traffic,
+		Warnings: slices.Concat(h.src.con.warnings, warnings), Traffic: traffic, TraceURL: h.src.traceURL,
 	}
 	return writeBytes(path, func() []byte { return page.Report(&view, filesTitle(h.src.files), last.sequences, last.symbols) })
 }

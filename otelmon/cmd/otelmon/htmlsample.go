@@ -166,9 +166,9 @@ func (s *sample) examples(judge *baseline.Judge) (surprising, first []page.Examp
 		}
 		if i := slices.IndexFunc(top, func(other unit) bool { return slices.Equal(other.symbols, u.symbols) }); i >= 0 {
 			top[i].count++
-		} else if judge != nil && (len(top) < surprisingShown || u.score.Surprise > top[len(top)-1].score.Surprise) {
+		} else if judge != nil && (len(top) < surprisingShown || u.score.Bits > top[len(top)-1].score.Bits) {
 			top = append(top[:min(len(top), surprisingShown-1)], u)
-			slices.SortStableFunc(top, func(a, b unit) int { return cmp.Compare(b.score.Surprise, a.score.Surprise) })
+			slices.SortStableFunc(top, func(a, b unit) int { return cmp.Compare(b.score.Bits, a.score.Bits) })
 		}
 	})
 	for _, u := range top {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/example"
 	"github.com/otelmon/otelmon-go/otelmon/internal/input"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
@@ -26,6 +27,7 @@ type source struct {
 	reader   *input.Reader
 	alphabet *symbol.Alphabet
 	stream   bool
+	traceURL example.TraceURL
 	// traces says that the files are traces whose operations may be read, and
 	// ruleless that nobody chose what gives their symbols.
 	traces, ruleless bool

@@ -3,6 +3,7 @@ package count
 import (
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/bounds"
@@ -23,10 +24,13 @@ func (v *View) Results() []Result {
 		if len(m.extremes) > 0 {
 			j.basis = v.newBasis(v.allInstances())
 		}
+		misspelt := sync.OnceValue(m.misspelt)
 		for i, g := range bare {
 			j.bare = g
 			r := j.result(i == 0)
-			r.Warnings = slices.Concat(warnings, r.Warnings)
+			if r.Warnings = slices.Concat(warnings, r.Warnings); r.Verdict == Holds {
+				r.Misspelt = misspelt()
+			}
 			v.results = append(v.results, r)
 		}
 	})

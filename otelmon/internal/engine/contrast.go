@@ -35,3 +35,9 @@ func (e *Engine) startContrast() {
 func (e *Engine) describe(from Origin, f *tree.Forest, unsampled bool) count.Request {
 	return count.Request{Origin: from, Detailed: f.Detailed || e.config.Recording, Traits: f.Traits(), NoSpans: unsampled}
 }
+
+// arrived notes n requests, and whether the rules found anything in them.
+func (e *Engine) arrived(n int64, read bool) {
+	e.Rules.Allowance.Note(n)
+	e.intake.Requests, e.intake.Symbols = e.intake.Requests+n, e.intake.Symbols || read
+}

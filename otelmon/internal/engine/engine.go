@@ -35,6 +35,7 @@ type Engine struct {
 	monitors []monitor // as in config.Monitors
 	now      symbol.Instant
 	sampling samplingSigns
+	intake   report.Intake
 	// unclaimed are the saved counts that no monitor has.
 	unclaimed []count.Saved
 }
@@ -201,7 +202,7 @@ func (e *Engine) Add(r *Request) {
 			e.sampling.survey.Draw(route, r.Trace)
 		}
 	}
-	e.Rules.Allowance.Note(1)
+	e.arrived(1, r.Forest.Size() > r.Forest.Len())
 	var dropped [report.Reasons]bool
 	for _, s := range e.sets {
 		if why, ok := s.add(r); !ok && !dropped[why] {
@@ -215,7 +216,7 @@ func (e *Engine) Add(r *Request) {
 // It is for an engine whose sequences do not join, and calls no Follower.
 func (e *Engine) AddSteps(r *count.Request, steps []symbol.Step, m symbol.Measures, seen symbol.Instant, n int64, mark sampling.Mark) {
 	e.sampling.note(mark, r.NoSpans, n, e.now)
-	e.Rules.Allowance.Note(n)
+	e.arrived(n, len(steps)+len(m.Numbers) > 0)
 	for _, s := range e.sets {
 		s.countWhole(r, steps, m, seen, n, mark)
 	}

@@ -12,6 +12,7 @@ import (
 type Look struct {
 	engine   *Engine
 	now      symbol.Instant
+	intake   report.Intake
 	monitors []monitorLook
 }
 
@@ -24,7 +25,7 @@ type monitorLook struct {
 // Look copies the counts that have changed since the last look.
 func (e *Engine) Look() *Look {
 	e.reviewSampling()
-	l := &Look{engine: e, now: e.now}
+	l := &Look{engine: e, now: e.now, intake: e.intake}
 	for i := range e.monitors {
 		m := &e.monitors[i]
 		l.monitors = append(l.monitors, monitorLook{m.Look(), e.needsSpans(m), m.set.keyed.lastHole})
@@ -36,7 +37,7 @@ func (e *Engine) Look() *Look {
 // use. The slices in the results are shared between reports, and must not be changed.
 func (l *Look) Report() *report.Report {
 	e := l.engine
-	rep := &report.Report{Time: l.now.Time(), Dropped: e.Dropped.Load()}
+	rep := &report.Report{Time: l.now.Time(), Intake: l.intake, Dropped: e.Dropped.Load()}
 	rep.Dropped[report.DropPanic] += e.Rules.Panics()
 	rep.Dropped[report.DropSymbols] += e.Alphabet.Overflowed()
 	results := 0

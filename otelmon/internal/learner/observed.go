@@ -63,7 +63,10 @@ func (e *example) set(from *example) {
 }
 
 func (o *observed) note(symbols []symbol.ID, trace [16]byte, score baseline.Score, scored bool, now time.Time) {
-	e := example{length: len(symbols), trace: trace, at: now, score: score, scored: scored, count: 1, rank: score.Surprise}
+	e := example{length: len(symbols), trace: trace, at: now, score: score, scored: scored, count: 1, rank: score.Bits}
+	if score.Anomalous {
+		e.rank += 1 << 30 // so that long normal sequences cannot crowd it out
+	}
 	e.symbols, e.offset = shown(symbols, score.Step)
 	o.recent[o.sequences%recentKept].set(&e)
 	if o.sequences++; !scored {

@@ -55,7 +55,7 @@ type Status struct {
 	// Chain counts the first 8,192 distinct transitions of all that reached the
 	// worker, the most frequent first.
 	Chain []Transition
-	// Surprising are up to 10 distinct sequences, the most surprising first.
+	// Surprising are up to 10 distinct sequences, those of the most Bits first.
 	// After an hour, one gives way to any other.
 	Surprising []Sequence
 	// Recent are the last few sequences, the newest first.
@@ -153,7 +153,7 @@ func (w *worker) listExamples(s *snapshot) {
 	for i := range w.surprising {
 		s.Surprising = append(s.Surprising, w.surprising[i].sequence(alphabet))
 	}
-	slices.SortStableFunc(s.Surprising, func(a, b Sequence) int { return cmp.Compare(b.Surprise, a.Surprise) })
+	slices.SortStableFunc(s.Surprising, func(a, b Sequence) int { return cmp.Compare(b.Bits, a.Bits) })
 	if len(w.block) > 0 {
 		open := example{symbols: w.block, length: len(w.block), trace: w.blockTraces[len(w.block)-1], at: w.now, count: 1}
 		s.Recent = append(s.Recent, open.sequence(alphabet))

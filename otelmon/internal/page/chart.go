@@ -19,7 +19,8 @@ func tone(compares bool, v markov.Verdict) string {
 // band draws a result's interval over time, in the colour of its verdict at each time.
 func (d *document) band(r *markov.Result, band []Point) {
 	if len(band) < 2 {
-		band = []Point{pointOf(0, r), pointOf(1, r)}
+		d.Put(`<p class="note unrecorded">No earlier interval is on record.</p>`)
+		return
 	}
 	x, y := scale{float64(band[0].At), float64(band[len(band)-1].At)}, bandScale(r, band)
 	estimate, lower, upper := figures(r)

@@ -13,7 +13,7 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
-// refreshSeconds is how often the live page loads itself again.
+// refreshSeconds is how often the live page loads itself again where scripts are off.
 const refreshSeconds = 2
 
 // kind says which of the live page's views is meant.
@@ -94,22 +94,25 @@ func (d *document) link(to place) string {
 }
 
 func livePage(v *View, at place) (body []byte, status int) {
-	d := &document{view: v, live: true, at: at}
+	d := &document{view: v.cautious(), live: true, at: at}
 	d.head("otelmon")
 	d.Put(`<link rel="stylesheet" href="?format=css&amp;v={}"><link rel="icon" href="?format=icon">`, url.QueryEscape(digest(styleSheet())[:12]))
 	running := !at.paused && !at.still()
+	d.Put(`<script type="module" src="?format=js&amp;v={}"></script>`, url.QueryEscape(digest(script)[:12]))
 	if running {
-		d.Put(`<meta http-equiv="refresh" content="{}">`, refreshSeconds)
+		d.Put(`<noscript><meta http-equiv="refresh" content="{}"></noscript></head><body data-running>`, refreshSeconds)
+	} else {
+		d.Put(`</head><body>`)
 	}
-	d.Put(`</head><body><header class="top"><h1><a href="{}">`, d.link(place{}))
+	d.Put(`<header class="top"><h1><a href="{}">`, d.link(place{}))
 	d.logo()
-	d.Put(`</a></h1><nav><time class="{}" datetime="{}">{}</time>`, either(running, "running", ""),
+	d.Put(`</a></h1><nav><time datetime="{}">{}</time>`,
 		v.Time.UTC().Format("2006-01-02T15:04:05Z"), v.Time.UTC().Format("15:04:05 UTC"))
 	if toggled := at; !at.still() {
 		toggled.paused = !at.paused
 		d.Put(`<a id="pause" href="{}">{}</a>`, toggled.href(), either(at.paused, "Resume", "Pause"))
 	}
-	d.Put(`<a href="?format=json">JSON</a></nav></header><main>`)
+	d.Put(`<a href="?format=json">JSON</a></nav></header><p id="stale" role="status"></p><main>`)
 	status = http.StatusOK
 	if at.kind == overview {
 		d.overview()
@@ -124,7 +127,7 @@ func livePage(v *View, at place) (body []byte, status int) {
 // Report returns the view as one HTML file that needs no other. The title names
 // the data, which has so many sequences and symbols.
 func Report(v *View, title string, sequences, symbols int64) []byte {
-	d := &document{view: v}
+	d := &document{view: v.cautious()}
 	d.head(title)
 	d.Put(`<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-{}'; img-src data:; base-uri 'none'; form-action 'none'">`,
 		digest(markup.StyleText(styleSheet())))
@@ -179,6 +182,7 @@ func (d *document) overview() {
 		d.Put(`<span class="note">{}</span>`, count(t.Sequences+t.Shed, t.unit()))
 	}
 	d.Put(`</p>`)
+	d.intake()
 	d.warnings(d.view.Warnings, math.MaxInt)
 	if len(d.view.Results) == 0 && d.view.Traffic == nil {
 		d.Put(`<p class="card note">There is no monitor, and learning is off.</p>`)
@@ -198,7 +202,17 @@ func (d *document) overview() {
 
 // detail writes one monitor, group or graph, and reports whether there is such.
 func (d *document) detail() bool {
-	d.Put(`<p class="back"><a href="{}">← Overview</a></p>`, d.link(place{}))
+	d.Put(`<p class="back"><a href="{}">← Overview</a>`, d.link(place{}))
+	switch d.at.kind {
+	case oneGroup:
+		d.Put(`<a class="up" href="{}">All groups of `, d.link(place{monitor: d.at.monitor, kind: oneMonitor}))
+		d.formula(oneLine(d.at.monitor))
+		d.Put(`</a>`)
+	case oneOperation:
+		d.Put(`<a class="up" href="{}">All operations</a>`, d.link(place{kind: callGraph}))
+	}
+	d.Put(`</p>`)
+	d.intake()
 	if d.at.still() {
 		g := d.diagramAt(d.at)
 		if g != nil {

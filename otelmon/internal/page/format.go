@@ -131,6 +131,19 @@ func span(d time.Duration) string {
 	return whole(int64(d.Round(time.Second)/time.Second)) + " s"
 }
 
+// wholeSpan writes whole seconds exactly, in the largest unit that divides them.
+func wholeSpan(d time.Duration) string {
+	switch {
+	case d%(24*time.Hour) == 0 && d > 24*time.Hour:
+		return whole(int64(d/(24*time.Hour))) + " days"
+	case d%time.Hour == 0:
+		return whole(int64(d/time.Hour)) + " h"
+	case d%time.Minute == 0:
+		return whole(int64(d/time.Minute)) + " min"
+	}
+	return whole(int64(d/time.Second)) + " s"
+}
+
 func ago(d time.Duration) string { return either(d < 2*time.Second, "just now", span(d)+" ago") }
 
 func comparison(r *markov.Result) string {

@@ -1,6 +1,8 @@
 package page
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/otelmon/otelmon-go/otelmon/markov"
@@ -36,7 +38,6 @@ type History struct {
 	step, widest int64
 	looks        []int64
 	bands        map[Series][]Point
-	groups       int
 }
 
 // NewHistory returns a history whose looks are at first step apart, and in the
@@ -53,6 +54,9 @@ func (h *History) Next() int64 {
 	return (h.looks[len(h.looks)-1]/h.step + 1) * h.step
 }
 
+// due reports whether a time is in another step than the last look.
+func (h *History) due(at int64) bool { return at >= h.Next() || at < h.Next()-h.step }
+
 // Add keeps a look. If the clock went back, it forgets the looks that now lie ahead.
 func (h *History) Add(at int64, results []markov.Result) {
 	if n := len(h.looks); n > 0 && h.looks[n-1] >= at {
@@ -63,16 +67,43 @@ func (h *History) Add(at int64, results []markov.Result) {
 		h.thin()
 	}
 	h.looks = append(h.looks, at)
+	var waiting []*markov.Result // groups without a band
 	for i := range results {
-		series := seriesOf(&results[i])
-		band, known := h.bands[series]
-		if !known && series.Group != "" {
-			if h.groups == maxGroupBands {
-				continue
-			}
-			h.groups++
+		r := &results[i]
+		if band, known := h.bands[seriesOf(r)]; known || r.Group == "" {
+			h.bands[seriesOf(r)] = append(band, pointOf(at, r))
+		} else {
+			waiting = append(waiting, r)
 		}
-		h.bands[series] = append(band, pointOf(at, &results[i]))
+	}
+	h.admit(at, waiting)
+}
+
+// admit gives bands to groups, the worst verdicts first. Without room, a group takes the
+// band of one that has gone or has a better verdict.
+func (h *History) admit(at int64, waiting []*markov.Result) {
+	if len(waiting) == 0 {
+		return
+	}
+	standing := func(s Series) markov.Verdict {
+		last := h.bands[s][len(h.bands[s])-1]
+		return either(last.At == at, last.Verdict, markov.Holds+1)
+	}
+	holders := slices.DeleteFunc(slices.Collect(maps.Keys(h.bands)), func(s Series) bool { return s.Group == "" })
+	slices.SortFunc(holders, func(a, b Series) int {
+		return cmp.Or(cmp.Compare(standing(b), standing(a)), cmp.Compare(b.Monitor, a.Monitor), cmp.Compare(b.Group, a.Group))
+	})
+	slices.SortStableFunc(waiting, func(a, b *markov.Result) int { return cmp.Compare(a.Verdict, b.Verdict) })
+	room := maxGroupBands - len(holders)
+	for _, r := range waiting {
+		if room--; room < 0 {
+			if len(holders) == 0 || standing(holders[0]) <= r.Verdict {
+				return
+			}
+			delete(h.bands, holders[0])
+			holders = holders[1:]
+		}
+		h.bands[seriesOf(r)] = []Point{pointOf(at, r)}
 	}
 }
 
@@ -95,9 +126,6 @@ func (h *History) forget() {
 		})
 		if len(h.bands[series]) == 0 {
 			delete(h.bands, series)
-			if series.Group != "" {
-				h.groups--
-			}
 		}
 	}
 }

@@ -20,8 +20,8 @@ func newClocked(cost time.Duration) *clocked {
 	c.Live = NewLive(func() View {
 		c.time, c.spent = c.time.Add(cost), c.spent+cost
 		return View{Time: c.time, Results: []markov.Result{{Monitor: "m"}}}
-	})
-	c.now = func() time.Time { return c.time }
+	}, func() time.Time { return c.time })
+	c.now = c.clock
 	return c
 }
 
@@ -92,5 +92,31 @@ func TestAClockThatGoesBack(t *testing.T) {
 	}
 	if band := h.Bands(16, results)[Series{Monitor: "m"}]; len(band) != 3 || band[0].At != 10 || band[1].At != 15 || band[2].At != 16 {
 		t.Errorf("the band is %v", band)
+	}
+}
+
+func TestPointsKeepUpWithAFastClock(t *testing.T) {
+	c, fast := newClocked(0), time.Unix(1e9, 0)
+	c.clock, c.look = func() time.Time { return fast }, func() View { return View{Time: fast, Results: []markov.Result{{Monitor: "m"}}} }
+	for range 5 * time.Minute / SampleInterval {
+		c.run(SampleInterval)
+		fast = fast.Add(600 * SampleInterval)
+	}
+	if band := c.view().Bands[Series{Monitor: "m"}]; time.Duration(fast.UnixNano()-band[len(band)-2].At) > 2*longestBand/maxLooks {
+		t.Errorf("the last point is %v old", time.Duration(fast.UnixNano()-band[len(band)-2].At))
+	}
+}
+
+func TestAViolatedGroupTakesTheBandOfAHealthyOne(t *testing.T) {
+	h, results := NewHistory(1, 1), make([]markov.Result, 300)
+	for i := range results {
+		results[i] = markov.Result{Monitor: "m", Group: strconv.Itoa(i), Verdict: markov.Holds}
+	}
+	for at := range int64(10) {
+		results[299].Verdict = either(at < 6, markov.Holds, markov.Violated)
+		h.Add(at, results)
+	}
+	if band := h.bands[Series{"m", "299"}]; len(band) != 4 || band[0].At != 6 || len(h.bands) != maxGroupBands {
+		t.Errorf("among %d bands it has %v", len(h.bands), band)
 	}
 }

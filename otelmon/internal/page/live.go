@@ -21,7 +21,8 @@ const (
 // for concurrent use.
 type Live struct {
 	look func() View
-	now  func() time.Time
+	// The views go by clock, which spaces the points. Rests go by now, the system's clock.
+	clock, now func() time.Time
 
 	mu             sync.Mutex
 	history        *History
@@ -29,16 +30,21 @@ type Live struct {
 	rest           time.Duration
 }
 
-// NewLive returns a page that calls look for all but the bands.
-func NewLive(look func() View) *Live {
-	return &Live{look: look, now: time.Now, history: NewHistory(int64(SampleInterval), int64(longestBand/maxLooks))}
+// NewLive returns a page that calls look for all but the bands. clock gives the times of its
+// views, and is nil for the system's.
+func NewLive(look func() View, clock func() time.Time) *Live {
+	if clock == nil {
+		clock = time.Now
+	}
+	return &Live{look: look, clock: clock, now: time.Now, history: NewHistory(int64(SampleInterval), int64(longestBand/maxLooks))}
 }
 
 // Sample adds a point to the bands if one is due.
 func (l *Live) Sample() {
+	at := l.clock().UnixNano()
 	l.mu.Lock()
 	began := l.now()
-	due := began.Sub(l.sampled) >= l.rest
+	due := began.Sub(l.sampled) >= l.rest && l.history.due(at)
 	l.mu.Unlock()
 	if !due {
 		return
@@ -48,13 +54,11 @@ func (l *Live) Sample() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.history.Add(v.Time.UnixNano(), v.Results)
-	// Half an interval less, so that a tick which comes a little early counts.
-	spacing := time.Duration(l.history.step) - SampleInterval/2
 	if l.first.IsZero() {
 		l.first = began
 	}
 	factor := either[time.Duration](began.Sub(l.first) < time.Minute, earlyRestFactor, restFactor)
-	l.sampled, l.rest = began, max(spacing, min(factor*l.now().Sub(began), longestBand/maxLooks))
+	l.sampled, l.rest = began, min(factor*l.now().Sub(began), longestBand/maxLooks)
 }
 
 func (l *Live) view() *View {

@@ -19,6 +19,9 @@ const (
 	overviewRows  = 12
 )
 
+// groupCharts is how many groups of a monitor have their bands side by side.
+const groupCharts = 6
+
 // urgency puts violated monitors first, then those with warnings, then undecided ones.
 func urgency(r *markov.Result) int {
 	switch {
@@ -69,8 +72,8 @@ func (d *document) index(monitors []monitor) {
 	for i, m := range monitors {
 		r := m.pressing()
 		link := either(d.live, d.link(place{monitor: r.Monitor, kind: oneMonitor}), "#monitor-"+strconv.Itoa(i))
-		d.Put(`<div class="row"><span class="label"><a href="{}">`, link)
-		d.formula(oneLine(r.Monitor))
+		d.Put(`<div class="row" data-key="{}"><span class="label"><a href="{}">`, r.Monitor, link)
+		d.name(r)
 		d.Put(`</a>`)
 		if m.grouped() {
 			d.Put(` <small>for <bdi>{}</bdi>, one of {}</small>`, symbol(r.Group), count(len(m), "group"))
@@ -103,13 +106,13 @@ func (d *document) verdict(compares bool, v markov.Verdict) {
 func (d *document) monitor(m monitor, index, rows int) {
 	r := &m[0]
 	name, expr := oneLine(r.Monitor), oneLine(r.Expr)
-	d.Put(`<article class="card" id="monitor-{}"><header><h3 class="{}">`, index, either(name == expr, "code", ""))
+	d.Put(`<article class="card" id="monitor-{}" data-key="{}"><header><h3 class="{}">`, index, r.Monitor, either(name == expr, "code", ""))
 	if d.live && d.at.kind == overview {
 		d.Put(`<a href="{}">`, d.link(place{monitor: r.Monitor, kind: oneMonitor}))
-		d.formula(name)
+		d.name(r)
 		d.Put(`</a>`)
 	} else {
-		d.formula(name)
+		d.name(r)
 	}
 	if d.at.kind == oneGroup {
 		d.Put(` <small>for <bdi>{}</bdi></small>`, symbol(r.Group))
@@ -127,9 +130,19 @@ func (d *document) monitor(m monitor, index, rows int) {
 		d.groups(m, rows)
 	} else {
 		d.result(r)
+		d.why(r)
 		d.terms(r, rows)
 	}
 	d.Put(`</article>`)
+}
+
+// name writes a monitor's name, which is its expression unless it was given one.
+func (d *document) name(r *markov.Result) {
+	if name := oneLine(r.Monitor); name == oneLine(r.Expr) {
+		d.formula(name)
+	} else {
+		d.Put(`<bdi>{}</bdi>`, name)
+	}
 }
 
 func promise(r *markov.Result) string {
@@ -176,7 +189,7 @@ func (d *document) result(r *markov.Result) {
 	} else {
 		d.Put(`<p class="big none">No estimate</p>`)
 	}
-	d.Put(`<p class="range">{} to {}</p><p class="note">{}</p>`, lower, upper, promise(r))
+	d.Put(`<p class="range">{} to {}</p><p class="note">{}</p>`, lower, upper, promise(r)+either(r.Compares, ", goal "+comparison(r), ""))
 	if since := d.since(r); since != "" {
 		d.Put(`<p class="note since">{}</p>`, since)
 	}
@@ -206,10 +219,13 @@ func (d *document) groups(m monitor, rows int) {
 	})
 	shown = shown[:min(rows, len(shown))]
 	s := intervalScale(shown)
+	if !d.live || d.at.kind != overview {
+		d.worstGroups(shown)
+	}
 	d.Put(`<div class="groups">`)
 	for i := range shown {
 		r := &shown[i]
-		d.Put(`<div class="row"><span class="label">`)
+		d.Put(`<div class="row" data-key="{}"><span class="label">`, r.Group)
 		if d.live {
 			d.Put(`<a href="{}"><bdi>{}</bdi></a>`, d.link(place{monitor: r.Monitor, group: r.Group, kind: oneGroup}), symbol(r.Group))
 		} else {
@@ -230,13 +246,25 @@ func (d *document) groups(m monitor, rows int) {
 	d.Put(`</svg></div></div>`)
 	d.more(len(m)-len(shown), "group", m[0].Monitor)
 	if d.live && d.at.kind == overview {
-		return
+		d.why(&shown[0])
 	}
+}
+
+// worstGroups explains the first groups that are violated, and draws the bands of the first. Both
+// come before the list of all, which can be long.
+func (d *document) worstGroups(sorted monitor) {
 	d.Put(`<div class="multiples">`)
-	for i := range shown[:min(overviewRows, len(shown))] {
-		d.Put(`<figure><figcaption><bdi>{}</bdi></figcaption>`, symbol(shown[i].Group))
-		d.band(&shown[i], d.view.Bands[seriesOf(&shown[i])])
+	for i := range sorted[:min(groupCharts, len(sorted))] {
+		r := &sorted[i]
+		d.Put(`<figure data-key="{}"><figcaption><bdi>{}</bdi> <small>{}</small></figcaption>`, r.Group, symbol(r.Group), d.since(r))
+		d.band(r, d.view.Bands[seriesOf(r)])
 		d.Put(`</figure>`)
+	}
+	d.Put(`</div><div class="explained">`)
+	for i := 0; i < min(groupsExplained, len(sorted)) && sorted[i].Verdict == markov.Violated; i++ {
+		d.Put(`<div data-key="{}">`, sorted[i].Group)
+		d.why(&sorted[i])
+		d.Put(`</div>`)
 	}
 	d.Put(`</div>`)
 }
@@ -245,7 +273,7 @@ func (d *document) groups(m monitor, rows int) {
 func (d *document) evidence(r *markov.Result) string {
 	var parts []string
 	for _, t := range r.Terms {
-		part := whole(t.Successes) + " of " + whole(t.Successes+t.Failures)
+		part := whole(t.Used.Successes) + " of " + whole(t.Used.Successes+t.Used.Failures)
 		if t.Pending > 0 {
 			part += ", " + whole(t.Pending) + " open"
 		}
@@ -270,18 +298,24 @@ func (d *document) terms(r *markov.Result, rows int) {
 	d.Put(`<table class="terms"><thead><tr><th>Term<th colspan="2">Share<th>Successes<th>Trials<th>Open<th>Lost<tbody>`)
 	for i := range terms {
 		t := &terms[i]
-		trials := t.Successes + t.Failures
-		share := float64(t.Successes) / float64(trials)
+		trials, share := t.Used.Successes+t.Used.Failures, shareOf(r, t)
 		d.Put(`<tr><td><code>`)
 		d.formula(t.Term)
 		d.Put(`</code> <small>{}</small>`, termRemarks(t, decides(t)))
 		d.Put(`<td class="gauge">`)
 		d.meter(share)
 		d.Put(`<td data-name="share">{}<td data-name="successes">{}<td data-name="trials">{}<td data-name="open" class="{}">{}<td data-name="lost" class="{}">{}`,
-			percent(share), whole(t.Successes), whole(trials), either(t.Pending == 0, "zero", ""), whole(t.Pending), either(t.Lost == 0, "zero", ""), whole(t.Lost))
+			percent(share), whole(t.Used.Successes), whole(trials), either(t.Pending == 0, "zero", ""), whole(t.Pending), either(t.Lost == 0, "zero", ""), whole(t.Lost))
 	}
 	d.Put(`</table>`)
 	d.more(len(r.Terms)-len(terms), "term", r.Monitor)
+}
+
+// shareOf returns the share of successes among the trials behind the interval, or NaN where that
+// would claim what the interval does not.
+func shareOf(r *markov.Result, t *markov.TermResult) float64 {
+	share := float64(t.Used.Successes) / float64(t.Used.Successes+t.Used.Failures)
+	return either(math.IsNaN(r.Estimate) || len(r.Terms) == 1 && (share < r.Lower || share > r.Upper), math.NaN(), share)
 }
 
 func termRemarks(t *markov.TermResult, decides bool) string {
@@ -290,8 +324,8 @@ func termRemarks(t *markov.TermResult, decides bool) string {
 		remarks = append(remarks, "sets the min or max")
 	}
 	// That the few newest trials wait for the next look is not worth a word.
-	if used := t.Used.Successes + t.Used.Failures; float64(used) < 0.9*float64(t.Successes+t.Failures) {
-		remarks = append(remarks, "the interval rests on the oldest "+whole(used))
+	if used, all := t.Used.Successes+t.Used.Failures, t.Successes+t.Failures; float64(used) < 0.9*float64(all) {
+		remarks = append(remarks, "the interval leaves out "+count(all-used, "other trial"))
 	}
 	if t.Doubted > 0 {
 		remarks = append(remarks, whole(t.Doubted)+" in doubt")
@@ -299,11 +333,14 @@ func termRemarks(t *markov.TermResult, decides bool) string {
 	return strings.Join(remarks, " · ")
 }
 
-// formula writes an expression with each word in another script isolated. Else
-// two symbols in a right-to-left script would swap places around the | between them.
+// formula writes an expression with each word or quoted value in another script isolated.
+// Else two symbols in a right-to-left script would swap places around the | between them.
 func (d *document) formula(text string) {
 	for text != "" {
 		n := strings.IndexAny(text, ` "|=()[]`)
+		if quoted, err := strconv.QuotedPrefix(text); err == nil && text[0] == '"' {
+			n = len(quoted)
+		}
 		if n < 0 {
 			n = len(text)
 		}

@@ -25,7 +25,7 @@ func (d *document) suspects(t *Traffic) {
 		d.Put(`<li><b><bdi>{}</bdi></b> <code><bdi>{}</bdi></code><p><bdi>{}</bdi></p><p class="about">`,
 			either(s.Service == "", "", symbol(s.Service)), symbol(s.Operation), s.Change)
 		for _, id := range s.TraceIDs() {
-			d.Put(`<code class="source" title="trace id">{}</code>`, id)
+			d.traceOrPlace(id)
 		}
 		d.Put(`</p>`)
 	}

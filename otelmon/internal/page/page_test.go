@@ -26,7 +26,7 @@ const hostile = "\"'><evil a=\"&amp;\x00\x1b\n\u202e\xff{}]]>"
 
 func request(v View, method, target string) *httptest.ResponseRecorder {
 	w := httptest.NewRecorder()
-	NewLive(func() View { return v }).ServeHTTP(w, httptest.NewRequest(method, target, nil))
+	NewLive(func() View { return v }, nil).ServeHTTP(w, httptest.NewRequest(method, target, nil))
 	return w
 }
 
@@ -51,11 +51,15 @@ func fullView(t *testing.T, name string) View {
 	r := markov.Result{
 		Monitor: name, Expr: "P(" + name + ")", Confidence: 0.95, Window: time.Hour, Estimate: 0.617, Lower: 0.5809, Upper: 0.6521,
 		Compares: true, Op: ">=", Threshold: 0.6, MoreTrials: 4.26, Waiting: "needs 4 min of " + name, Worst: []string{name}, Warnings: []string{"never saw " + name},
-		Terms: []markov.TermResult{{Term: name, Group: name, Counts: counts, Used: markov.Counts{Successes: 900}, Doubted: 5}},
+		Terms: []markov.TermResult{{Term: name, Group: name, Counts: counts, Used: markov.Counts{Successes: 1100, Failures: 650}, Doubted: 5}},
 	}
 	grouped := r
 	grouped.Monitor, grouped.Group, grouped.Verdict = "groups", name, markov.Violated
-	s := learner.Sequence{Symbols: []string{name, name, name}, Length: 3, Trace: [16]byte{0xab, 15: 1}, Count: 2, Scored: true, Score: baseline.Score{Step: 2, StepBits: 12.5, Anomalous: true}}
+	from := markov.Source{TraceID: "cd", Place: name}
+	grouped.Examples = []markov.Example{{Term: name, Symbols: []string{name}, Ended: 1, Source: markov.Source{Place: name}, Earlier: []markov.Source{{TraceID: "ef", NotSampled: true}}}}
+	grouped.Differences = []markov.Difference{{Term: name, Feature: name, Same: []string{name}, Source: from}}
+	grouped.Exits = []markov.Exit{{After: name, Count: 3, Of: 4}}
+	s := learner.Sequence{Symbols: []string{name, name, name}, Length: 3, Trace: [16]byte{0xab, 15: 1}, Count: 2, Scored: true, Score: baseline.Score{Step: 2, StepBits: 3, Bits: 12.5, Anomalous: true}}
 	return View{
 		Time: time.Unix(1e9, 0), Results: []markov.Result{r, grouped}, Warnings: []string{"limit " + name}, Dropped: map[string]int64{"age": 7, "late": 0},
 		Traffic: TrafficOf(&learner.Status{
@@ -69,8 +73,8 @@ func fullView(t *testing.T, name string) View {
 func TestTheOverviewShowsEverything(t *testing.T) {
 	contains(t, request(fullView(t, "pay"), "GET", "/").Body.String(),
 		"<title>1 violated", "1 undecided", "0.617", "0.580 to 0.653", "goal ≥ 0.6", "95% anytime interval, last 1h", "needs 4 min of pay",
-		">1,234<", ">2,000<", ">17<", "sets the min or max", "rests on the oldest 900", "5 in doubt", "1,234 of 2,000, 17 open, 3 lost",
-		"never saw pay", "limit pay", "Dropped: age 7.", "What changed", "25%", "75%", `class="edge marked"`, "Observed chain", "Learned automaton",
+		">1,100<", ">1,750<", ">63%<", ">17<", "sets the min or max", "leaves out 250 other trials", "5 in doubt", "1,100 of 1,750, 17 open, 3 lost",
+		"What is different", "not sampled", "never saw pay", "limit pay", "Dropped: age 7.", "What changed", "25%", "75%", `class="edge marked"`, "Observed chain", "Learned automaton",
 		"ab000000000000000000000000000001", "12.5 bits", "anomalous", `×2</span><bdi class="surprise">pay`)
 }
 
@@ -94,7 +98,7 @@ func TestHostileTextStaysText(t *testing.T) {
 			continue
 		}
 		body := w.Body.String()
-		if check(queue[0], body); strings.Contains(body, "style=") || strings.Contains(body, "<style") || strings.Contains(body, "<script") {
+		if check(queue[0], body); strings.Contains(body, "style=") || strings.Contains(body, "<style") || strings.Count(body, "<script") != strings.Count(body, `<script type="module" src="?`) {
 			t.Errorf("%s has an inline style or a script", queue[0])
 		}
 		if refreshes := strings.Contains(body, `"refresh"`); refreshes == (strings.Contains(queue[0], "paused") || strings.Contains(queue[0], "graph=")) {
@@ -124,7 +128,7 @@ func TestHostileTextStaysText(t *testing.T) {
 }
 
 func TestRightToLeftSymbolsKeepTheirPlaces(t *testing.T) {
-	contains(t, request(fullView(t, "כן | לא"), "GET", "/").Body.String(), "P(<bdi>כן</bdi> | <bdi>לא</bdi>)")
+	contains(t, request(fullView(t, "כן | לא"), "GET", "/").Body.String(), "P(<bdi>כן</bdi> | <bdi>לא</bdi>)", "<bdi>כן | לא</bdi>")
 }
 
 func TestAnyNumbersCanBeShown(t *testing.T) {
@@ -179,7 +183,7 @@ func TestTheMostUrgentOfManyComeFirst(t *testing.T) {
 		v.Results = append(v.Results, r)
 	}
 	body := request(v, "GET", "/").Body.String()
-	contains(t, body, `id="monitor-0"><header><h3 class=""><a href="?monitor=m77">`, "?monitor=m99", "group=g177", "88 more groups")
+	contains(t, body, `id="monitor-0" data-key="m77"><header><h3 class=""><a href="?monitor=m77">`, "?monitor=m99", "group=g177", "88 more groups")
 	if n := strings.Count(body, "<article"); n != overviewCards {
 		t.Errorf("there are %d cards", n)
 	}
@@ -195,7 +199,7 @@ func TestJSON(t *testing.T) {
 		t.Fatal(body)
 	}
 	contains(t, body, `"version":1`, `"estimate":0.617,"lower":0.5809,"upper":null,"verdict":"undecided","op":"\u003e=","threshold":0.6,"traffic_factor":4.26`,
-		`"trials":2000,"successes":1234,"pending":17,"lost":3,"doubted":5,"used":900`, `"history":[{"time":"2001-09-09T01:46:40Z"`, `"bits_per_step":null`,
+		`"trials":2000,"successes":1234,"pending":17,"lost":3,"doubted":5,"used":1750`, `"history":[{"time":"2001-09-09T01:46:40Z"`, `"bits_per_step":null`,
 		`"changes":[{"from":["pay"],"to":"END","before":0.25,"now":0.75,"count":9}]`, `"trace_id":"ab000000000000000000000000000001"`, `"automaton":{`)
 	contains(t, request(View{}, "GET", "/?format=json").Body.String(), `"monitors":[],"warnings":[]`, `"learner":null`)
 }
@@ -229,5 +233,29 @@ func TestSinceWaitingAndWithheld(t *testing.T) {
 	body := show()
 	if contains(t, body, "<b>No verdict</b> sampled unfairly"); strings.Count(body, "sampled unfairly") != 1 || strings.Contains(body, `class="change"`) {
 		t.Errorf("the cause is repeated, or the first trial is marked as a change:\n%s", body)
+	}
+}
+
+func TestNoShareContradictsTheInterval(t *testing.T) {
+	term := markov.TermResult{Counts: markov.Counts{Successes: 560, Failures: 440}, Used: markov.Counts{Successes: 39, Failures: 61}}
+	for want, r := range map[string]markov.Result{
+		`"share">39%<td data-name="successes">39<`: {Estimate: 0.39, Lower: 0.34, Upper: 0.45},
+		`"share">–<td data-name="successes">39<`:   {Estimate: 0.2, Lower: 0.15, Upper: 0.25},
+		`"share">–<`:                               {Estimate: math.NaN(), Upper: 1},
+	} {
+		r.Terms = []markov.TermResult{term}
+		contains(t, request(View{Results: []markov.Result{r}}, "GET", "/").Body.String(), want)
+	}
+}
+
+func TestTimeLabelsAreTrue(t *testing.T) {
+	units := strings.NewReplacer("−", "", ",", "", " s", "s", " min", "m", " h", "h", " days", "h")
+	for length := time.Second; length < 1000*time.Hour; length += length / 10 {
+		for _, tick := range timeTicks(scale{0, float64(length)})[1:] {
+			said, err := time.ParseDuration(units.Replace(tick.label))
+			if said *= either[time.Duration](strings.HasSuffix(tick.label, "days"), 24, 1); err != nil || said != length-time.Duration(tick.at) {
+				t.Fatalf("%v ago is labelled %s", length-time.Duration(tick.at), tick.label)
+			}
+		}
 	}
 }

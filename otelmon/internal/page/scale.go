@@ -112,7 +112,7 @@ func timeTicks(s scale) []tick {
 	}
 	ticks := []tick{{s.high, "now"}}
 	for ago := step; ago <= length; ago += step {
-		ticks = append(ticks, tick{s.high - float64(ago), "−" + span(ago)})
+		ticks = append(ticks, tick{s.high - float64(ago), "−" + wholeSpan(ago)})
 	}
 	return ticks
 }

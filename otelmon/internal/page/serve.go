@@ -2,7 +2,7 @@ package page
 
 import (
 	"crypto/sha256"
-	_ "embed" // for the style sheets and the icon
+	_ "embed" // for the style sheets, the script and the icon
 	"encoding/base64"
 	"net/http"
 	"strconv"
@@ -13,11 +13,13 @@ var (
 	pageStyle string
 	//go:embed graph.css
 	graphStyle string
+	//go:embed page.js
+	script string
 	//go:embed icon.svg
 	icon string
 )
 
-const livePolicy = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
+const livePolicy = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
 
 func styleSheet() string { return graphStyle + pageStyle }
 
@@ -52,6 +54,9 @@ func (l *Live) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "css":
 		header.Set("Cache-Control", "private, max-age=86400") // its link has its digest
 		send(http.StatusOK, "text/css; charset=utf-8", []byte(styleSheet()))
+	case "js":
+		header.Set("Cache-Control", "private, max-age=86400")
+		send(http.StatusOK, "text/javascript; charset=utf-8", []byte(script))
 	case "icon":
 		header.Set("Cache-Control", "private, max-age=86400")
 		send(http.StatusOK, "image/svg+xml", []byte(icon))

@@ -42,7 +42,7 @@ func (d *document) traffic() {
 		return
 	}
 	d.Put(`<section id="sequences"><h2>Sequences</h2>`)
-	d.examples("Most surprising", "The step that the model expected least is marked.", t.Surprising, true)
+	d.examples("Most surprising", "By the bits that the model needs for each. The step that it expected least is marked.", t.Surprising, true)
 	d.examples(either(d.live, "Recent", "First"), "What the rules produce.", t.Recent, false)
 	d.Put(`</section>`)
 }
@@ -108,14 +108,14 @@ func (d *document) examples(title, note string, examples []Example, scores bool)
 	d.Put(`<article class="card"><h3>{}</h3><p class="note">{}</p><ol class="examples">`, title, note)
 	for i := range examples {
 		e := &examples[i]
-		d.Put(`<li>`)
+		d.Put(`<li data-key="{}">`, e.Source+e.Time.String())
 		d.steps(e, e.Scored && (scores || e.Anomalous))
 		d.Put(`<p class="about">`)
 		if e.Scored && e.Anomalous {
 			d.Put(`<span class="pill undecided">anomalous</span>`)
 		}
 		if e.Scored && scores {
-			d.Put(`<span>{} bits</span>`, decimal(e.StepBits, 1))
+			d.Put(`<span>{} bits</span>`, decimal(e.Bits, 1))
 		}
 		if e.Count > 1 {
 			d.Put(`<span>{}</span>`, count(e.Count, "time"))
@@ -123,9 +123,7 @@ func (d *document) examples(title, note string, examples []Example, scores bool)
 		if d.live && scores {
 			d.Put(`<span>{}</span>`, ago(d.view.Time.Sub(e.Time)))
 		}
-		if e.Source != "" {
-			d.Put(`<code class="source" title="{}">{}</code>`, either(d.live, "trace id", "where it is"), symbol(e.Source))
-		}
+		d.traceOrPlace(e.Source)
 		d.Put(`</p>`)
 	}
 	d.Put(`</ol></article>`)
@@ -138,16 +136,7 @@ func (d *document) steps(e *Example, mark bool) {
 	if e.Offset > 0 {
 		d.Put(`<span class="note">{} before</span>`, whole(e.Offset))
 	}
-	for i := 0; i < len(e.Symbols); {
-		run := 1
-		for i != step && i+run != step && i+run < len(e.Symbols) && e.Symbols[i+run] == e.Symbols[i] {
-			run++
-		}
-		d.Put(`<bdi class="{}">{}</bdi>`, either(i == step, "surprise", ""), symbol(e.Symbols[i]))
-		if i += run; run > 1 {
-			d.Put(`<span class="run">×{}</span>`, run)
-		}
-	}
+	d.runs(e.Symbols, step, "surprise")
 	if rest := e.Length - e.Offset - len(e.Symbols); rest > 0 {
 		d.Put(`<span class="note">{} more</span>`, whole(rest))
 	} else if !d.view.Traffic.stream() {

@@ -1,16 +1,20 @@
 // Package page shows monitors and a learned model to people: as a live page, as
 // a report in one file, and as JSON.
 //
-// All of it is HTML and SVG made here, with no script. The live page has no
-// inline style, and its links differ only in their query, so it needs to know
+// All of it is HTML and SVG made here. A script updates the live page in place, which
+// works without it too. That page has no inline script or style, and its links differ only in their query, so it needs to know
 // nothing of where it is mounted.
 package page
 
 import (
 	"encoding/hex"
+	"maps"
+	"slices"
 	"time"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/example"
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
+	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
@@ -24,6 +28,9 @@ type View struct {
 	// Warnings are those that belong to no monitor.
 	Warnings []string
 	Dropped  map[string]int64
+	// Intake is nil in a report.
+	Intake   *report.Intake
+	TraceURL example.TraceURL
 	// Traffic is nil if nothing is learned.
 	Traffic *Traffic
 }
@@ -60,6 +67,26 @@ func traced(sequences []learner.Sequence) []Example {
 		}
 	}
 	return examples
+}
+
+// cautious returns the view with no result shown as holding that may hold only through a slip.
+func (v *View) cautious() *View {
+	shown := *v
+	shown.Results, shown.Bands = slices.Clone(v.Results), maps.Clone(v.Bands)
+	for i := range shown.Results {
+		r := &shown.Results[i]
+		if r.Misspelt == "" || r.Verdict != markov.Holds {
+			continue
+		}
+		r.Verdict, r.Waiting = markov.Undecided, "it holds as written, but "+r.Misspelt+": check the spelling"
+		if band := slices.Clone(v.Bands[seriesOf(r)]); band != nil {
+			for j := range band {
+				band[j].Verdict = min(band[j].Verdict, markov.Undecided)
+			}
+			shown.Bands[seriesOf(r)] = band
+		}
+	}
+	return &shown
 }
 
 // A monitor is the results with one name: one, or one for each group.

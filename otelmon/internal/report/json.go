@@ -35,6 +35,7 @@ type ResultJSON struct {
 	*ComparisonJSON
 	Silent   bool       `json:"silent,omitempty"`
 	Withheld string     `json:"withheld,omitempty"`
+	Misspelt string     `json:"misspelt,omitempty"`
 	Worst    []string   `json:"worst,omitempty"`
 	Terms    []TermJSON `json:"terms"`
 
@@ -75,7 +76,7 @@ type TermJSON struct {
 func JSON(r *count.Result) ResultJSON {
 	j := ResultJSON{
 		Monitor: r.Monitor, Group: r.Group, Expr: r.Expr, Method: r.Method.String(), Confidence: r.Confidence,
-		Recent: r.Recent, Window: r.Window.Seconds(), Since: r.Since.UTC(), Silent: r.Silent, Withheld: r.Withheld,
+		Recent: r.Recent, Window: r.Window.Seconds(), Since: r.Since.UTC(), Silent: r.Silent, Withheld: r.Withheld, Misspelt: r.Misspelt,
 		IntervalJSON: IntervalJSON{Estimate: Number(r.Estimate), Lower: Number(r.Lower), Upper: Number(r.Upper)},
 		Worst:        r.Worst, Terms: []TermJSON{}, Differences: r.Differences, Exits: r.Exits, Examples: r.Examples,
 	}

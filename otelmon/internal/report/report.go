@@ -17,9 +17,16 @@ type Report struct {
 	Started time.Time
 	// Results are in the order of the monitors. One with a bare $g has a result for each value.
 	Results []count.Result
+	Intake  Intake
 	Dropped Drops
 	// Learner is nil if nothing is learned.
 	Learner *learner.Status
+}
+
+// Intake says how many requests have finished, and whether any had a symbol or a number.
+type Intake struct {
+	Requests int64
+	Symbols  bool
 }
 
 // Warnings returns what needs a person and belongs to no monitor.
