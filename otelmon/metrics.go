@@ -23,6 +23,7 @@ type exporter struct {
 	observer    atomic.Pointer[Observer]
 	finished    atomic.Pointer[time.Time]
 	serial      int64
+	names       *namer
 	instruments [len(series.Metrics)]metric.Observable
 
 	// Only a synchronous instrument can carry exemplars.
@@ -56,9 +57,13 @@ func export(o *Observer, provider metric.MeterProvider) (*exporter, error) {
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
+	x.names = newNamer(provider)
 	// The callback of an instrument's options would be ignored for a second observer.
 	observed := slices.DeleteFunc(slices.Clone(x.instruments[:]), func(o metric.Observable) bool { return o == nil })
 	_, err := meter.RegisterCallback(x.observe, observed...)
+	if err != nil {
+		x.names.leave()
+	}
 	return x, err
 }
 
@@ -68,7 +73,10 @@ var exporters atomic.Int64
 // linger is how long final values stay, so that every reader gets them.
 const linger = time.Minute
 
-func (x *exporter) finish() { x.finished.Store(new(time.Now())) }
+func (x *exporter) finish() {
+	x.finished.Store(new(time.Now()))
+	x.names.leave()
+}
 
 // spent reports whether this collection is the last. A newer observer may be this
 // one's successor, with monitors of the same names.
@@ -91,7 +99,7 @@ func (x *exporter) observe(_ context.Context, to metric.Observer) error {
 		o.warnings.log(r)
 		x.addExemplars(r.Results, o.source.Config().Series)
 		for _, p := range series.Points(r, o.source.Config().Series, o.source.Dropped) {
-			attrs := metric.WithAttributes(p.Attributes...)
+			attrs := metric.WithAttributes(x.names.label(p.Attributes)...)
 			if series.Metrics[p.Metric].Kind == series.FloatGauge {
 				to.ObserveFloat64(x.instruments[p.Metric].(metric.Float64Observable), p.Value, attrs)
 			} else {
@@ -110,7 +118,7 @@ func (x *exporter) addExemplars(results []markov.Result, limit int) {
 	for _, e := range x.exemplars.Next(results, limit) {
 		if e.Fresh {
 			span := trace.NewSpanContext(trace.SpanContextConfig{TraceID: e.Trace, TraceFlags: trace.FlagsSampled})
-			x.examples.Add(trace.ContextWithSpanContext(context.Background(), span), 1, metric.WithAttributes(e.Attributes...))
+			x.examples.Add(trace.ContextWithSpanContext(context.Background(), span), 1, metric.WithAttributes(x.names.label(e.Attributes)...))
 		}
 	}
 }

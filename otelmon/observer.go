@@ -62,6 +62,7 @@ func start(opts []Option) (o *Observer, err error) {
 	if c.source.Saved, err = o.state.load(); err != nil {
 		return o, err
 	}
+	c.source.OneEntry = true
 	if o.source, err = live.New(c.source); err != nil {
 		return o, err
 	}

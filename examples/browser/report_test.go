@@ -40,7 +40,7 @@ func TestReportsOfRealData(t *testing.T) {
 			const graph = card.querySelector(".graph").getBoundingClientRect();
 			return graph.bottom - card.getBoundingClientRect().top < innerHeight - 60 && graph.right <= innerWidth })`)
 	if *screenshots != "" {
-		pdf, err := chromedp.Call(b.ctx, page.PrintToPDF, page.PrintToPDFParams{PaperWidth: new(8.27), PaperHeight: new(11.69)})
+		pdf, err := chromedp.Call(b.ctx, page.PrintToPDF, page.PrintToPDFParams{PaperWidth: 8.27, PaperHeight: 11.69})
 		if err == nil {
 			err = os.WriteFile(filepath.Join(*screenshots, "sepsis.pdf"), pdf.Data, 0o600)
 		}

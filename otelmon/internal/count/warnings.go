@@ -27,6 +27,9 @@ func (v *View) monitorWarnings() (warnings []string) {
 	for _, t := range m.terms {
 		add(v.groupWarning(t.grouping))
 		add(v.termWarning(t))
+		if at := v.terms[t.index].skewed; at != 0 && at >= v.all.from {
+			add("some trials of " + t.text + " are lost, because spans start before their parents or after their callers had the answer: synchronise the hosts' clocks")
+		}
 	}
 	if v.manyTransitions {
 		add(fmt.Sprintf("there are more than %d distinct transitions, and the rest count as lost: use fewer symbols", maxTransitions))

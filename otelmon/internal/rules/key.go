@@ -13,7 +13,7 @@ import (
 // is set; with none, nothing has a key. Equal rules give the same keys.
 type KeyRule struct {
 	Trace bool
-	// Attribute is read from spans and events, and else from an entry span's resource.
+	// Attribute is read from spans and events, and else from the resource of an entry span or a log record.
 	Attribute string
 	Baggage   string
 	// Func gets an event that came by itself as a Span with no SpanID.
@@ -96,6 +96,16 @@ func keyText(span *Span, attributes string) string {
 		return ""
 	}
 	return text + "\x00" + rest
+}
+
+// setResourceKeys gives the last node, a log record, the keys that need its resource.
+func (s *Set) setResourceKeys(f *tree.Forest, e *Event) {
+	own, whole := Span{Attributes: e.Attributes}, Span{Attributes: e.Attributes, Resource: e.Resource, Entry: true}
+	for i, k := range s.keys {
+		if k.Attribute != "" && keyText(&own, k.Attribute) == "" {
+			f.SetKey(i, s.Salt.Key(keyText(&whole, k.Attribute)))
+		}
+	}
 }
 
 // addEvent starts the node of an event under parent.

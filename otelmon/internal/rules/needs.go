@@ -20,7 +20,7 @@ func (s *Set) Needs() Needs {
 		case c.Source == SpanFunc || c.Where != nil:
 			return s.everything()
 		case c.Source == Attr || c.Source == Number:
-			n.Attributes = true
+			n.Attributes, n.Resource = true, n.Resource || c.OrResource
 		case c.Source == Resource:
 			n.Resource = true
 		case c.Source == Duration:
@@ -28,7 +28,7 @@ func (s *Set) Needs() Needs {
 		case c.Source == Status || c.Source == Result:
 			n.Name, n.Failed, n.Attributes, n.Events = true, true, true, true // see panicked
 		case c.Source == Route || c.Source == SpanName:
-			n.Name, n.Attributes = true, true
+			n.Name, n.Attributes, n.Events = true, true, n.Events || c.Source == Route // see unsureOf
 		}
 		n.Name = n.Name || len(s.rules[i].Spans) > 0
 		n.Calls = n.Calls || s.rules[i].Source == EventFunc

@@ -7,6 +7,11 @@ import (
 
 // Provenance is what no rule reads of a span, but the premises of a verdict rest on.
 type Provenance struct {
+	// DropsAnyEvents says that dropped events may not be the oldest, as they are in Go's SDK.
+	DropsAnyEvents bool
+	// Overdue says that a deadline had passed, so that the client may have seen an error
+	// which the span does not show.
+	Overdue bool
 	// State is OpenTelemetry's member of the trace state.
 	State string
 	// Service is a hash of the service's name, where spans of several come.

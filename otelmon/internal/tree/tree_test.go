@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
@@ -27,6 +29,11 @@ func (i item) lossy() item          { i.Dropped = 1; return i }
 func (i item) then(s string) item   { i.after = s; return i }
 func (i item) key(k string) item    { i.value = k; return i }
 func (i item) trace(id uint64) item { i.ID.Trace = id; return i }
+
+func (i item) client() item { i.Kind = uint8(trace.SpanKindClient); return i }
+func (i item) server() item { i.Kind, i.Entry = uint8(trace.SpanKindServer), true; return i }
+func (i item) worker() item { i.Kind, i.Entry = uint8(trace.SpanKindConsumer), true; return i }
+func (i item) failed() item { i.Failed = true; return i }
 
 func build(items ...item) *Forest {
 	f := new(Forest)
