@@ -46,9 +46,10 @@ func WithSymbols(list ...Rule) Option {
 	}
 }
 
-// WithRulesOnly reads nothing that no rule names. By default the service's name, and
-// the names, times and statuses of spans, are read to learn each operation. A name
-// is shown or saved only once it has come in 20 different requests.
+// WithRulesOnly reads nothing that neither a rule nor [WithContrast] names. By default the
+// names, times and statuses of spans and a few semantic conventions are read, to learn each
+// operation and to explain violations. Such a text is shown or saved only once it has come
+// in 20 different requests.
 func WithRulesOnly() Option { return func(c *config) { c.source.RulesOnly = true } }
 
 // WithMeterProvider exports the metrics through mp in place of the global provider.

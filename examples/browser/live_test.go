@@ -76,7 +76,7 @@ func TestTheReadersPlaceIsKept(t *testing.T) {
 	const order = `[...document.querySelectorAll(".groups .row a")].map(a => a.text).join()`
 	pointer := evaluate[[2]float64](b, `{
 		window.id = document.querySelector(".why .examples .source"), window.picked = id.textContent;
-		window.link = document.querySelector(".diagram a"), window.graph = document.querySelector(".scroll");
+		window.link = document.querySelector(".diagram a"), window.graph = [...document.querySelectorAll(".scroll")].find(e => e.scrollWidth > e.clientWidth + 50);
 		link.focus(), getSelection().selectAllChildren(id), graph.scrollLeft = 50, scrollTo(0, 60);
 		const box = document.querySelector(".groups .row").getBoundingClientRect();
 		[box.x + 300, box.y + 5] }`)

@@ -20,13 +20,14 @@ const (
 )
 
 // journal writes to the Collector's log what metrics cannot say: the text of
-// warnings, what has drifted, and which traces were anomalous. Text that comes from
+// warnings, why a monitor is violated, what has drifted, and which traces were anomalous. Text that comes from
 // traffic is only ever in fields, which the logger escapes. It is not safe for
 // concurrent use.
 type journal struct {
 	logger *zap.Logger
 	// due is when each monitor's warnings are next logged.
-	due map[string]time.Time
+	due        map[string]time.Time
+	violations violations
 
 	dropped    report.Drops
 	droppedDue [len(report.Drops{})]time.Time
@@ -41,6 +42,7 @@ func newJournal(logger *zap.Logger) *journal { return &journal{logger: logger} }
 
 func (j *journal) note(r *report.Report) {
 	j.noteWarnings(r)
+	j.noteViolations(r)
 	j.noteDrops(r)
 	if r.Learner != nil {
 		j.noteLearner(r.Learner)

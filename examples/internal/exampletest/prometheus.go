@@ -48,7 +48,8 @@ func StartPrometheus(t *testing.T, jobs map[string][]string, ruleFiles ...string
 		t.Fatal(err)
 	}
 
-	process := Start(t, nil, program, "--config.file="+file, "--storage.tsdb.path="+filepath.Join(dir, "data"), "--web.listen-address=127.0.0.1:0")
+	process := Start(t, nil, program, "--config.file="+file, "--storage.tsdb.path="+filepath.Join(dir, "data"), "--web.listen-address=127.0.0.1:0",
+		"--enable-feature=exemplar-storage")
 	client, err := api.NewClient(api.Config{Address: "http://" + process.Await(`"Listening on".* address=(127\.0\.0\.1:\d+)\s`)})
 	if err != nil {
 		t.Fatal(err)

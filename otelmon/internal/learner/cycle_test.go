@@ -46,7 +46,7 @@ func site(hour float64, errors float64) (m mix, load float64) {
 func TestFiguresOfAMonthOfSequences(t *testing.T) {
 	runs, alarms := testenv.Sized(1, 1, 6), 0
 	for seed := range runs {
-		s := newService(t, Config{BufferSymbols: 1<<15}, nil)
+		s := newService(t, Config{BufferSymbols: 1 << 15}, nil)
 		s.random = rand.New(rand.NewPCG(uint64(seed), 0))
 		const steps = 4 // in an hour
 		hourly, start := []float64{400, 200, 800}[seed%3], float64(seed*31%168+9)

@@ -262,11 +262,9 @@ func (d *document) worstGroups(sorted monitor) {
 	}
 	d.Put(`</div><div class="explained">`)
 	for i := 0; i < min(groupsExplained, len(sorted)) && sorted[i].Verdict == markov.Violated; i++ {
-		d.Put(`<div data-key="{}">`, sorted[i].Group)
 		d.why(&sorted[i])
-		d.Put(`</div>`)
 	}
-	d.Put(`</div>`)
+	d.Put(`</div><h4>All groups, the worst first</h4>`)
 }
 
 // evidence sums up a group's counts, and what it needs for a verdict.

@@ -138,7 +138,8 @@ function updateChildren(parent, fresh, held) {
     const node = have.get(key);
     if (node) update(node, wanted);
     if (held && isItem(wanted)) {
-      if (!node) parent.insertBefore(wanted, Array.from(parent.children).findLast(isItem)?.nextSibling ?? next);
+      const last = Array.from(parent.children).findLast(isItem);
+      if (!node) parent.insertBefore(wanted, last ? last.nextSibling : next);
       while (isItem(next ?? undefined)) next = next?.nextSibling ?? null;
     } else if (node && node === next) {
       next = node.nextSibling;

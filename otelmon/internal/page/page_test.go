@@ -241,7 +241,7 @@ func TestNoShareContradictsTheInterval(t *testing.T) {
 	for want, r := range map[string]markov.Result{
 		`"share">39%<td data-name="successes">39<`: {Estimate: 0.39, Lower: 0.34, Upper: 0.45},
 		`"share">–<td data-name="successes">39<`:   {Estimate: 0.2, Lower: 0.15, Upper: 0.25},
-		`"share">–<`:                               {Estimate: math.NaN(), Upper: 1},
+		`"share">–<`: {Estimate: math.NaN(), Upper: 1},
 	} {
 		r.Terms = []markov.TermResult{term}
 		contains(t, request(View{Results: []markov.Result{r}}, "GET", "/").Body.String(), want)

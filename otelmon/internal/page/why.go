@@ -18,7 +18,7 @@ func (d *document) why(r *markov.Result) {
 	if len(r.Examples) == 0 || !violated && d.at.kind == overview {
 		return
 	}
-	d.Put(`<div class="why">`)
+	d.Put(`<div class="why" data-key="{}">`, r.Group)
 	if d.at.kind != oneGroup && r.Group != "" {
 		d.Put(`<h4 class="group">Why <bdi>{}</bdi> is violated</h4>`, symbol(r.Group))
 	}
