@@ -26,7 +26,9 @@ const (
 type journal struct {
 	logger *zap.Logger
 	// due is when each monitor's warnings are next logged.
-	due        map[string]time.Time
+	due map[string]time.Time
+	// silent has the monitors and groups that have been logged as silent, and still are.
+	silent     map[[2]string]bool
 	violations violations
 
 	dropped    report.Drops
@@ -43,6 +45,7 @@ func newJournal(logger *zap.Logger) *journal { return &journal{logger: logger} }
 func (j *journal) note(r *report.Report) {
 	j.noteWarnings(r)
 	j.noteViolations(r)
+	j.noteSilence(r)
 	j.noteDrops(r)
 	if r.Learner != nil {
 		j.noteLearner(r.Learner)
@@ -67,13 +70,36 @@ func (j *journal) noteWarnings(r *report.Report) {
 	j.due = due
 }
 
+// noteSilence writes one entry for each monitor of which some groups have just fallen silent.
+func (j *journal) noteSilence(r *report.Report) {
+	const named = 10
+	silent, fallen := map[[2]string]bool{}, map[string][]string{}
+	for i := range r.Results {
+		if result := &r.Results[i]; result.Silent {
+			key := [2]string{result.Monitor, result.Group}
+			if silent[key] = true; !j.silent[key] {
+				fallen[result.Monitor] = append(fallen[result.Monitor], result.Group)
+			}
+		}
+	}
+	j.silent = silent
+	for monitor, groups := range fallen {
+		fields := []zap.Field{zap.String("monitor", monitor)}
+		if groups[0] != "" {
+			fields = append(fields, zap.Strings("groups", groups[:min(len(groups), named)]), zap.Int("total", len(groups)))
+		}
+		j.logger.Warn("Trials have stopped, so the monitor cannot hold; requests that hang send no spans", fields...)
+	}
+}
+
 // advice names the remedy for each reason that has one.
 var advice = map[report.Reason]string{
 	report.DropAge:        "traces went on for longer than limits::age",
 	report.DropLength:     "traces were longer than limits::length",
 	report.DropMemory:     "open traces reached limits::held; raise it, or add Collectors",
 	report.DropSequences:  "more keys were open than limits::sequences",
-	report.DropLate:       "spans or log records came after their trace had closed; unless it was shed, raise traces::wait or traces::root_wait",
+	report.DropLate:       "spans or log records came after their trace had closed, or after a later trace of their key; raise traces::wait or traces::root_wait",
+	report.DropForgotten:  "closed traces reached limits::remembered, so new traces may be taken for late ones; raise it, shorten traces::remember, or add Collectors",
 	report.DropIncomplete: "an SDK dropped events or attributes at its span limits",
 	report.DropNoRequest:  "spans had no trace id or no span id",
 	report.DropSymbols:    "values were too many or too long, and became their key's overflow symbol; bucket or map them",

@@ -54,6 +54,9 @@ func (s *Sequence) Read(steps []symbol.Step, m symbol.Measures) {
 
 func (s *Sequence) steps(steps []symbol.Step) {
 	for _, step := range steps {
+		for p := s.program; len(p.pauses) > 0 && p.pauses[0] <= step.At; p.pauses = p.pauses[1:] {
+			s.linger()
+		}
 		s.Step(step)
 	}
 }

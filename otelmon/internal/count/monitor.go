@@ -28,6 +28,8 @@ type Monitor struct {
 	// $g share.
 	extremes []*syntax.Call
 
+	roles roles
+
 	recent  bool // it is about the newest steady stretch
 	yearly  bool // its confidence is for each year
 	several bool // it has more than one term, once $g is filled in
@@ -125,6 +127,6 @@ func (m *Monitor) Heeds(id symbol.ID) bool {
 	}
 	u := m.program.use(id)
 	return u == nil || slices.ContainsFunc(m.terms, func(t *term) bool {
-		return t.moved[Anywhere] || t.fromStart || t.ranges(id)
+		return t.moved[Anywhere] || t.fromStart || t.amount.is(syntax.Sum) || t.ranges(id)
 	})
 }

@@ -94,6 +94,9 @@ func (s *Sequence) Step(step symbol.Step) {
 	}
 	s.Expire(step.At)
 	s.story.Next()
+	if len(s.program.deciding) > 0 {
+		s.noteUngrouped(step.Symbol)
+	}
 	s.trail.add(step.Symbol)
 	if len(s.program.amounts) > 0 {
 		s.tally(&step)
@@ -141,14 +144,31 @@ func (s *Sequence) gap(events int64) {
 func (s *Sequence) Pause() {
 	s.file()
 	s.story.Pause()
+	s.program.pauses = nil
+	s.linger()
 	for i := range s.open {
-		s.open[i].row.term.lingers = true
 		if s.unsure {
 			s.doubt(&s.open[i])
 		}
 		s.progress(&s.open[i], s.latest)
 	}
 	s.unsure = false
+}
+
+// PauseAt gives the timestamps, in order, at which the steps up to the next Pause pass from
+// one request to another.
+func (s *Sequence) PauseAt(pauses []symbol.Instant) { s.program.pauses = pauses }
+
+// linger notes that the open trials have outlasted a request.
+func (s *Sequence) linger() {
+	for i := range s.open {
+		if t := s.open[i].row.term; !t.lingers {
+			for _, b := range t.ifLingers {
+				t.shared.add(Recorded, b.start, b.counts)
+			}
+			t.lingers, t.ifLingers = true, nil
+		}
+	}
 }
 
 // End reads END, which settles every open trial. In a stream it ends a recording: a
@@ -245,6 +265,9 @@ func (s *Sequence) advance(step *symbol.Step) {
 	for i := range s.open {
 		tr := &s.open[i]
 		m := tr.row.term.outcome
+		if tr.row.term.place.wanted != nil {
+			tr.row.term.notePlace(tr.state, step.Symbol)
+		}
 		if tr.state = m.next(tr.state, step.Symbol); tr.state < 0 {
 			if tr.state == outcome.Accept && (tr.slack != 0 || step.Slack != 0) {
 				s.settleSkewed(tr, step)

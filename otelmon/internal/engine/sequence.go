@@ -11,7 +11,7 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
 
-// sequence is all with one key. Its times are on the engine's clock, but for expired.
+// sequence is all with one key. Its times are on the engine's clock, but for expired, latest and ended.
 type sequence struct {
 	key tree.Key
 	use list.Link[sequence]
@@ -20,13 +20,17 @@ type sequence struct {
 	last, counted symbol.Instant
 	// A request that began before passed, or has a timestamp before expired, comes too late.
 	passed, expired symbol.Instant
-	// lag is how much later than their timestamps its latest requests began.
-	lag symbol.Instant
+	// latest is the timestamp of the latest piece that has mattered to a monitor.
+	latest symbol.Instant
+	// lag is how much later than their timestamps its latest requests began or ended, and
+	// ended the timestamp at which they ended.
+	lag, ended symbol.Instant
 
 	pieces []piece
 	// state is nil unless a piece has been counted, and the sequence has not ended since.
 	state    *count.Sequence
 	follower Follower
+	progress []progress // by monitor, once one has any
 
 	deadline symbol.Instant
 	timer    int // its place in timers, or -1
@@ -35,6 +39,8 @@ type sequence struct {
 	waits     bool // it is in keyed.waiting
 	lost      bool // it is a trace that was given up, and its pieces are only accounted for
 	unsampled bool
+	// early is as in [tears], and resumed says that it began in another process.
+	early, resumed bool
 }
 
 // piece is a finished request, or the part of it that has one key.
@@ -42,6 +48,7 @@ type piece struct {
 	forest       tree.Forest
 	origin       Origin
 	began, ended symbol.Instant
+	clock        uint32 // as in a forest
 }
 
 // cost returns what a piece counts towards [Engine.Held].
@@ -54,7 +61,7 @@ func (k *keyed) hold(s *sequence, r *Request, part *tree.Forest) {
 		k.miss(part, r.Began)
 		return
 	}
-	p := piece{origin: r.Origin, began: r.Began, ended: r.Ended}
+	p := piece{origin: r.Origin, began: r.Began, ended: r.Ended, clock: r.Forest.Clock}
 	if k.engine.config.Recording && r.Ended <= r.Began && len(s.pieces) == 0 && !k.Key.Trace {
 		// Nothing can come before it, or lie inside it.
 		p.forest = *part
@@ -141,26 +148,40 @@ func (k *keyed) count(s *sequence, run []piece) {
 		k.end(s) // it went idle since the last call of Settle
 	}
 	k.merged.Reset()
+	latest := s.latest
 	for i := range run {
 		p := &run[i]
-		if k.merged.Append(&p.forest); p.began < s.passed || p.forest.Len() > 0 && p.forest.Start() < s.expired {
+		overtaken := false
+		if k.comesByArrival(p) {
+			overtaken, s.latest = p.forest.Start() < latest, max(s.latest, p.forest.Start())
+		}
+		if k.merged.Append(&p.forest); overtaken || p.began < s.passed || p.forest.Len() > 0 && p.forest.Start() < s.expired {
 			// It took so long that the sequence has gone on without it.
 			k.program.Miss(p.began, count.Missing{Symbols: p.forest.Symbols(), Numbers: p.forest.Numbers()})
 			k.engine.Dropped.Add(report.DropLate, min(1, int64(len(p.forest.Symbols()))))
 		}
 		s.passed, s.counted = max(s.passed, p.began), max(s.counted, p.ended)
 	}
+	start, end := began-s.lag, s.counted-s.lag
 	if k.counted += int64(len(run)); k.merged.Len() > 0 {
-		s.lag = began - k.merged.Start()
+		start, end = k.merged.Start(), k.merged.End()
+		s.lag = max(began-start, s.counted-end)
 	}
 	if s.state == nil {
-		k.start(s, &run[0])
+		k.start(s, &run[0], start)
+		s.ended = end
 	}
+	s.ended = max(s.ended, end)
+	k.watch(s, run)
 	steps := k.sorter.Steps(&k.merged)
+	if k.Key.Trace && k.merged.Sample.Linked {
+		k.noteLinked(steps, 1)
+	}
 	s.state.Seen, s.state.Sample = began, k.sampleOf(k.merged.Sample, k.Key.Trace)
 	for i := range run {
 		s.state.Request(new(k.engine.describe(run[i].origin, &run[i].forest, s.unsampled)), steps)
 	}
+	s.state.PauseAt(pausesIn(run))
 	s.state.Read(steps, k.sorter.Measures)
 	s.state.Pause()
 	if hasGap(steps) {
@@ -171,8 +192,39 @@ func (k *keyed) count(s *sequence, run []piece) {
 	}
 }
 
-func (k *keyed) start(s *sequence, first *piece) {
+// comesByArrival reports whether a piece that matters to a monitor has its place in its key's
+// sequence by when it arrived from another process, which its timestamp may contradict.
+func (k *keyed) comesByArrival(p *piece) bool {
+	return p.clock != 0 && k.Key.IsSet() && !k.engine.config.Recording && slices.ContainsFunc(k.monitors, func(m *monitor) bool {
+		return slices.ContainsFunc(p.forest.Symbols(), m.Heeds)
+	})
+}
+
+// pausesIn returns the timestamps at which a request of a run starts after all earlier ones
+// have ended. Traces that waited together in a Collector are a run, but need not overlap.
+func pausesIn(run []piece) (pauses []symbol.Instant) {
+	if len(run) == 1 {
+		return nil
+	}
+	var times [][2]symbol.Instant
+	for i := range run {
+		if f := &run[i].forest; f.Len() > 0 {
+			times = append(times, [2]symbol.Instant{f.Start(), f.End()})
+		}
+	}
+	slices.SortFunc(times, func(a, b [2]symbol.Instant) int { return cmp.Compare(a[0], b[0]) })
+	for i := 1; i < len(times); i++ {
+		if times[i][0] > times[i-1][1] {
+			pauses = append(pauses, times[i][0])
+		}
+		times[i][1] = max(times[i][1], times[i-1][1])
+	}
+	return pauses
+}
+
+func (k *keyed) start(s *sequence, first *piece, at symbol.Instant) {
 	k.begun++
+	s.early = k.isEarly(first.began)
 	if s.state, k.spare = k.spare, nil; s.state == nil {
 		s.state = k.program.NewSequence()
 	}
@@ -180,7 +232,7 @@ func (k *keyed) start(s *sequence, first *piece) {
 	if k.Key.Trace {
 		s.state.Stratum = stratumOf(s.unsampled, k.merged.Sample)
 	}
-	s.state.Start(first.began - s.lag)
+	s.state.Start(at)
 	if k.follow != nil {
 		s.follower = k.follow(first.origin)
 	}
@@ -190,7 +242,7 @@ func (k *keyed) start(s *sequence, first *piece) {
 func (k *keyed) end(s *sequence) {
 	if s.state != nil {
 		s.passed = s.counted.Add(k.Idle)
-		s.state.End((s.counted - s.lag).Add(k.Idle))
+		s.state.End(s.ended.Add(k.Idle))
 		k.finish(s, true)
 	}
 }
@@ -199,6 +251,10 @@ func (k *keyed) finish(s *sequence, ended bool) {
 	if s.follower != nil {
 		s.follower.End(ended)
 	}
+	if s.progress != nil {
+		k.spareProgress = s.progress
+	}
+	s.progress, s.resumed = nil, false
 	k.spare, s.state, s.follower, s.expired, s.size = s.state, nil, nil, -symbol.Never, 0
 	k.setTimer(s)
 }
