@@ -75,7 +75,7 @@ func (r Rate) String() string {
 		decimals = 1
 	}
 	if width := 100 * (r.Upper - r.Lower); width > 0 && width < 5 {
-		decimals = min(6, int(math.Ceil(math.Log10(3/width))))
+		decimals = min(6, max(decimals, int(math.Ceil(math.Log10(3/width)))))
 	}
 	format := func(x float64, round func(float64) float64) string {
 		return strconv.FormatFloat(round(x*math.Pow10(2+decimals))/math.Pow10(decimals), 'f', decimals, 64)

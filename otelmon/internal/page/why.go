@@ -91,7 +91,7 @@ func (d *document) exits(list []markov.Exit) {
 }
 
 func (d *document) example(e *markov.Example) {
-	d.Put(`<li data-key="{}"><div class="steps">`, e.TraceID+e.Place+e.Time.String())
+	d.Put(`<li data-key="{}"><div class="steps">`, e.TraceID+e.Time.String())
 	if e.Before > 0 {
 		d.Put(`<span class="note">{} before</span>`, whole(e.Before))
 	}
