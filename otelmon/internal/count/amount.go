@@ -44,7 +44,7 @@ func (t *term) compileAmount() {
 	if written.Level > 0 {
 		if a.grid, a.goal = bounds.QuantileGrid(), QuantileGoal(m.tree); a.goal != nil {
 			// Successes mean something else under another goal.
-			a.limit, t.savedAs = a.goal.Limit, t.text+" up to "+(&syntax.Number{Value: a.goal.Limit}).String()
+			a.limit, t.savedAs = a.goal.Limit, t.text+GoalText(a.goal.Limit)
 		}
 	}
 	if a.pivot, a.compared = plainLimit(m.tree); !a.compared {
@@ -84,6 +84,16 @@ func QuantileGoal(m *syntax.Monitor) *bounds.Goal {
 		return nil
 	}
 	return &bounds.Goal{Limit: limit, Above: m.Op[0] == '>'}
+}
+
+// GoalText is what follows the text of a Q with a goal, wherever its counts leave the process.
+// It says which amounts are successes, as in " < 0.3".
+func GoalText(limit float64) string {
+	upTo, below := (&syntax.Number{Value: limit}).String(), (&syntax.Number{Value: math.Nextafter(limit, math.Inf(1))}).String()
+	if len(below) < len(upTo) {
+		return " < " + below
+	}
+	return " <= " + upTo
 }
 
 // plainLimit returns the largest amount on the low side of a comparison, if that is of a number
