@@ -100,6 +100,9 @@ func (d *document) example(e *markov.Example) {
 		d.Put(`<span class="note">{} more</span>`, whole(e.After))
 	}
 	d.Put(`</div><p class="about">`)
+	if e.Amount != nil {
+		d.Put(`<span><b>amount {}</b></span>`, e.Amount.String())
+	}
 	if !e.Time.IsZero() {
 		d.Put(`<span>{}</span>`, moment(e.Time, d.view.Time))
 	}
