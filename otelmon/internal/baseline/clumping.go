@@ -89,8 +89,18 @@ func burstiness(hits []int32, units int) float64 {
 			changes++
 		}
 	}
-	// Independent units would begin a run of hits n·p·(1−p) times.
-	expected := float64(len(hits)) * (1 - float64(len(hits))/float64(units))
+	// Independent units would begin a run of hits n·p·(1−p) times. The rate is
+	// taken stretch by stretch, or a mix that turns over would pass for bursts.
+	const stretch = 256
+	expected := 0.0
+	for first, i := 0, 1; i <= len(hits); i++ {
+		if number := int(hits[first]) / stretch; i == len(hits) || int(hits[i])/stretch != number {
+			n := float64(i - first)
+			expected, first = expected+n*(1-n/float64(min(stretch, units-number*stretch))), i
+		}
+	}
+	// A stretch's own rate has absorbed (1+c)/stretch of the variance.
+	expected /= 1 - min(0.5, max(0, 2*(expected/changes-1))/stretch)
 	return coarse(max(0, 2*(expected/changes-1)))
 }
 

@@ -45,7 +45,7 @@ func site(hour float64, errors float64) (m mix, load float64) {
 // A fault lasts from the 30th hour to the 36th, and must be drift to its end.
 func TestFiguresOfAMonthOfSequences(t *testing.T) {
 	runs, alarms := testenv.Sized(1, 1, 6), 0
-	for seed := range runs {
+	for seed := 1; seed <= runs; seed++ {
 		s := newService(t, Config{BufferSymbols: 1 << 15}, nil)
 		s.random = rand.New(rand.NewPCG(uint64(seed), 0))
 		const steps = 4 // in an hour
