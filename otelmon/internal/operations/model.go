@@ -78,12 +78,22 @@ func (w *Watcher) Model(ctx context.Context) (*Model, error) {
 		}
 		for k, l := range p.ladders {
 			for i := range l {
-				s.Answers[k] = append(s.Answers[k], l[i].answers)
+				s.Answers[k] = append(s.Answers[k], l[i].rounded())
 			}
 		}
 		m.Positions = append(m.Positions, s)
 	}
 	return m, nil
+}
+
+// rounded returns the answers without the digits that would only fill a file.
+func (a answers) rounded() answers {
+	short := func(x float64) float64 { return math.Round(x*1000) / 1000 }
+	a.Yes, a.High.Yes, a.Low.Yes = short(a.Yes), short(a.High.Yes), short(a.Low.Yes)
+	for i, s := range a.Spread {
+		a.Spread[i] = spread{short(s.Seen), short(s.Expected), s.Freedom}
+	}
+	return a
 }
 
 func (w *Watcher) restore(m *Model) {
