@@ -11,6 +11,7 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/input"
 	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
 	"github.com/otelmon/otelmon-go/otelmon/internal/page"
+	"github.com/otelmon/otelmon-go/otelmon/internal/sightings"
 )
 
 type explainCommand struct {
@@ -50,7 +51,7 @@ func (e *explainCommand) run(cmd *cobra.Command, files []string) error {
 		return err
 	}
 	if model.Operations.Size() == 0 {
-		return fileError(e.model, fmt.Errorf("the model has no operations; learn it again from traces in which each span name comes at least %d times, or use score", operations.Sightings))
+		return fileError(e.model, fmt.Errorf("the model has no operations; learn it again from traces in which each span name comes at least %d times, or use score", sightings.Enough))
 	}
 	if err := checkOutputs(append([]string{e.model}, files...), e.html); err != nil {
 		return err

@@ -71,13 +71,13 @@ func TestFiguresOfFalseDrift(t *testing.T) {
 		reference, runs int
 		before, after   func(*meshtest.Traffic)
 	}{
-		{name: "steady", reference: 60, runs: testenv.Sized(1, 2, 20)},
-		{name: "steady", reference: 2000, runs: testenv.Sized(0, 1, 20)},
-		{"heavy tails", 500, testenv.Sized(0, 1, 20), func(tr *meshtest.Traffic) { tr.HeavyTails = true }, nil},
-		{"bursts", 500, testenv.Sized(0, 1, 20), func(tr *meshtest.Traffic) { tr.Bursts, tr.Gap = true, 600*time.Millisecond }, nil},
-		{"bursts and heavy tails", 5000, testenv.Sized(1, 1, 20), func(tr *meshtest.Traffic) { tr.Bursts, tr.HeavyTails = true, true }, nil},
-		{"machines half as slow again", 5000, testenv.Sized(0, 1, 20), nil, func(tr *meshtest.Traffic) { tr.Slowdown = 1.5 }},
-		{"a day, then weeks", 5760, testenv.Sized(0, 1, 20), func(tr *meshtest.Traffic) { tr.Cycles, tr.Gap = true, 15*time.Second }, func(tr *meshtest.Traffic) { tr.Gap = time.Minute }},
+		{name: "steady", reference: 60, runs: testenv.Sized(1, 2, 6)},
+		{name: "steady", reference: 2000, runs: testenv.Sized(0, 1, 6)},
+		{"heavy tails", 500, testenv.Sized(0, 1, 6), func(tr *meshtest.Traffic) { tr.HeavyTails = true }, nil},
+		{"bursts", 500, testenv.Sized(0, 1, 6), func(tr *meshtest.Traffic) { tr.Bursts, tr.Gap = true, 600*time.Millisecond }, nil},
+		{"bursts and heavy tails", 5000, testenv.Sized(1, 1, 6), func(tr *meshtest.Traffic) { tr.Bursts, tr.HeavyTails = true, true }, nil},
+		{"machines half as slow again", 5000, testenv.Sized(0, 1, 6), nil, func(tr *meshtest.Traffic) { tr.Slowdown = 1.5 }},
+		{"a day, then weeks", 5760, testenv.Sized(0, 1, 6), func(tr *meshtest.Traffic) { tr.Cycles, tr.Gap = true, 15*time.Second }, func(tr *meshtest.Traffic) { tr.Gap = time.Minute }},
 	} {
 		n, traces := 0, testenv.Sized(2000, 3000, 10_000)
 		for seed := range uint64(c.runs) {

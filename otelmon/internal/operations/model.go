@@ -158,7 +158,7 @@ const heldSpans = 1 << 18
 type Trainer struct {
 	w *Watcher
 	// The first traces are held back until their names are known, as a short
-	// recording cannot spare the [Sightings] of each.
+	// recording cannot spare the first sightings of each.
 	held  []Trace
 	spans int
 }

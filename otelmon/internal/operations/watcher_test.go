@@ -12,6 +12,7 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
 	"github.com/otelmon/otelmon-go/otelmon/internal/operations/meshtest"
+	"github.com/otelmon/otelmon-go/otelmon/internal/sightings"
 )
 
 // script gives a trace a second, whose root "shop order" makes the calls that
@@ -150,7 +151,7 @@ func TestNamesWithIDsAreNotKept(t *testing.T) {
 	next := script(func(*rand.Rand) string {
 		n++
 		// One is unique, and one comes many times in each of 19 traces.
-		return fmt.Sprint("quote secret-", n, strings.Repeat(fmt.Sprint(" secret-user-", n/(operations.Sightings-1)), 3))
+		return fmt.Sprint("quote secret-", n, strings.Repeat(fmt.Sprint(" secret-user-", n/(sightings.Enough-1)), 3))
 	})
 	w := operations.NewWatcher(nil, config)
 	heap := func(traces int) int64 {
