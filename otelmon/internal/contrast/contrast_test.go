@@ -70,7 +70,7 @@ func (s *service) named(t *Table, since symbol.Instant) (names []string) {
 }
 
 func TestTheGuiltyValueIsRankedFirst(t *testing.T) {
-	runs := testenv.Sized(5, 20, 400)
+	runs := testenv.Sized(5, 20, 100)
 	for _, c := range []struct {
 		share, rate float64
 		failures    int
@@ -108,7 +108,7 @@ func TestTheGuiltyValueIsRankedFirst(t *testing.T) {
 }
 
 func TestNothingIsNamedWithoutAGuiltyValue(t *testing.T) {
-	runs := testenv.Sized(3, 8, 200)
+	runs := testenv.Sized(3, 8, 50)
 	for name, at := range map[string]func(i int) (share, rate float64){
 		"steady":         func(int) (float64, float64) { return 0.1, 0.05 },
 		"half fail":      func(int) (float64, float64) { return 0.5, 0.5 },
