@@ -4,19 +4,20 @@ rule_files:
 evaluation_interval: 1m
 
 tests:
-  - name: violated, for one replica and one group alone, and not for a moment
+  - name: violated at once, for one replica and one group alone, and through a gap
     interval: 1m
     input_series:
-      - {series: 'otelmon_verdict{job="loans", instance="a", monitor="parity"}', values: 0 0 -1x8 0x5}
-      - {series: 'otelmon_verdict{job="loans", instance="b", monitor="parity"}', values: 1x15}
-      - {series: 'otelmon_verdict{job="loans", instance="c", monitor="parity"}', values: 0 0 0 0 -1 -1 0x9}
-      - {series: 'otelmon_verdict{job="loans", instance="a", monitor="grants", group="<b>\"{{ 1 }}"}', values: 0 0 -1x8 1x5}
-      - {series: 'otelmon_verdict{job="loans", instance="a", monitor="grants", group="B"}', values: 1x15}
+      - {series: 'otelmon_verdict{job="loans", instance="a", monitor="parity"}', values: 0 0 -1 0x8 -1 0x30}
+      - {series: 'otelmon_verdict{job="loans", instance="b", monitor="parity"}', values: 1x40}
+      - {series: 'otelmon_verdict{job="loans", instance="a", monitor="grants", group="<b>\"{{ 1 }}"}', values: 0 0 -1x8 1x30}
+      - {series: 'otelmon_verdict{job="loans", instance="a", monitor="grants", group="B"}', values: 1x40}
+      - {series: 'otelmon_verdict{job="loans", instance="a", monitor="objective", group="B"}', values: -1x40}
+      - {series: 'otelmon_budget{job="loans", instance="a", monitor="objective", group="B"}', values: 0.01x40}
     alert_rule_test:
-      - {alertname: OtelmonViolated, eval_time: 3m}
+      - {alertname: OtelmonViolated, eval_time: 1m}
       - alertname: OtelmonViolated
-        eval_time: 5m
-        exp_alerts:
+        eval_time: 2m
+        exp_alerts: &both
           - exp_labels: {severity: critical, job: loans, instance: a, monitor: parity}
             exp_annotations:
               summary: Monitor parity of loans is violated
@@ -25,47 +26,130 @@ tests:
             exp_annotations:
               summary: Monitor grants (<b>"{{ 1 }}) of loans is violated
               description: *violated
-      - {alertname: OtelmonViolated, eval_time: 12m}
+      - {alertname: OtelmonViolated, eval_time: 10m, exp_alerts: *both}
+      - {alertname: OtelmonViolated, eval_time: 30m}
 
-  - name: undecided too long, but not after a verdict in between
+  - name: nothing from the pushed series of replicas that shut down or were killed
     interval: 1m
     input_series:
-      - {series: 'otelmon_verdict{job="loans", monitor="parity"}', values: 0x370}
-      - {series: 'otelmon_verdict{job="loans", monitor="errors"}', values: 0x100 1 0x270}
+      - {series: 'otelmon_running{job="shop", instance="shut down"}', values: 1 1 0}
+      - {series: 'otelmon_verdict{job="shop", instance="shut down", monitor="m"}', values: 0 0 -1}
+      - {series: 'otelmon_running{job="shop", instance="killed"}', values: 1x6}
+      - {series: 'otelmon_model_drift{job="shop", instance="killed"}', values: 1x6}
+      - {series: 'otelmon_withheld{job="shop", instance="killed", monitor="m", cause="x"}', values: _x5 1 1}
+      - {series: 'otelmon_dropped_total{job="shop", instance="lives", reason="age"}', values: 0x20}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[20m])', eval_time: 20m}
+
+  - name: withheld, once for all replicas and groups, with the cause
+    interval: 1m
+    input_series:
+      - {series: 'otelmon_withheld{job="shop", instance="a", monitor="m", group="A", cause="Sampled. Use the middleware."}', values: 1x20}
+      - {series: 'otelmon_withheld{job="shop", instance="b", monitor="m", group="B", cause="Sampled. Use the middleware."}', values: 1x20}
+      - {series: 'otelmon_warnings{job="shop", instance="a", monitor="m", group="A"}', values: 1x20}
     alert_rule_test:
-      - {alertname: OtelmonUndecided, eval_time: 5h55m}
-      - alertname: OtelmonUndecided
-        eval_time: 6h5m
+      - {alertname: OtelmonWithheld, eval_time: 4m}
+      - {alertname: OtelmonExpressionWarning, eval_time: 20m}
+      - alertname: OtelmonWithheld
+        eval_time: 5m
         exp_alerts:
-          - exp_labels: {severity: warning, job: loans, monitor: parity}
+          - exp_labels: {severity: warning, job: shop, monitor: m, cause: Sampled. Use the middleware.}
             exp_annotations:
-              summary: Monitor parity of loans has been undecided for 6 hours
-              description: The value is close to the threshold, or trials are too few, open or lost. A longer window holds more of them.
+              summary: Monitor m of shop can give no verdict
+              description: Sampled. Use the middleware.
 
-  - name: no trials, where they are all lost or no group has come, but not for an idle or restarted replica
+  - name: no trials, where they have stopped or never came, but not for an idle replica
     interval: 1m
     input_series:
-      - {series: 'otelmon_warnings{job="shop", instance="a", monitor="stopped"}', values: 0x90}
+      - {series: 'otelmon_silent{job="shop", instance="a", monitor="stopped"}', values: 0x19 1x70}
       - {series: 'otelmon_trials_total{job="shop", instance="a", monitor="stopped", outcome="success"}', values: 0+5x10 50x80}
       - {series: 'otelmon_trials_total{job="shop", instance="a", monitor="stopped", outcome="lost"}', values: 0+5x90}
-      - {series: 'otelmon_warnings{job="shop", instance="a", monitor="no_groups"}', values: _x20 0x70}
+      - {series: 'otelmon_warnings{job="shop", instance="a", monitor="no_groups"}', values: 0x90}
       - {series: 'otelmon_warnings{job="shop", instance="a", monitor="busy"}', values: 0x90}
-      - {series: 'otelmon_warnings{job="shop", instance="b", monitor="busy"}', values: 0x90}
+      - {series: 'otelmon_warnings{job="shop", instance="a", monitor="windowed"}', values: 0x90}
+      - {series: 'otelmon_trials_total{job="shop", instance="a", monitor="windowed", outcome="success"}', values: 0+1x40 40x50}
+      - {series: 'otelmon_silent{job="shop", instance="a", monitor="busy"}', values: 0x90}
+      - {series: 'otelmon_silent{job="shop", instance="b", monitor="busy"}', values: 1x90}
       - {series: 'otelmon_trials_total{job="shop", instance="a", monitor="busy", outcome="failure"}', values: 0+100x20 0+1x70}
-      - {series: 'otelmon_trials_total{job="shop", instance="b", monitor="busy", outcome="failure"}', values: 0x90}
+      - {series: 'otelmon_trials_total{job="shop", instance="b", monitor="busy", outcome="failure"}', values: 7x90}
     alert_rule_test:
-      - {alertname: OtelmonNoTrials, eval_time: 60m}
+      - {alertname: OtelmonNoTrials, eval_time: 25m}
       - alertname: OtelmonNoTrials
         eval_time: 80m
         exp_alerts:
           - exp_labels: {severity: warning, job: shop, monitor: stopped}
             exp_annotations:
-              summary: Monitor stopped of shop has had no data for about an hour
-              description: &no_trials No replica has settled a trial, so any verdict is about old traffic.
+              summary: Monitor stopped of shop gets no data
+              description: &no_trials No replica settles a trial. Requests may hang, or no longer arrive, or the condition never occurs.
           - exp_labels: {severity: warning, job: shop, monitor: no_groups}
             exp_annotations:
-              summary: Monitor no_groups of shop has had no data for about an hour
+              summary: Monitor no_groups of shop gets no data
               description: *no_trials
+
+  - name: a silent group, but not a pool, and not while the others fade too
+    interval: 1m
+    input_series:
+      - {series: 'otelmon_silent{job="shop", monitor="m", group="/pay"}', values: 0x39 1x20}
+      - {series: 'otelmon_silent{job="shop", monitor="m", group="(overflow)"}', values: 0x39 1x20}
+      - {series: 'otelmon_trials_total{job="shop", monitor="m", group="/pay"}', values: 0+500x30 15000x30}
+      - {series: 'otelmon_trials_total{job="shop", monitor="m", group="/health"}', values: 0+6x60}
+      - {series: 'otelmon_silent{job="evening", monitor="m", group="/pay"}', values: 0x39 1x20}
+      - {series: 'otelmon_trials_total{job="evening", monitor="m", group="/"}', values: 0+500x30 15000+20x30}
+    alert_rule_test:
+      - {alertname: OtelmonGroupSilent, eval_time: 39m}
+      - {alertname: OtelmonNoTrials, eval_time: 55m}
+      - alertname: OtelmonGroupSilent
+        eval_time: 55m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: shop, monitor: m, group: /pay}
+            exp_annotations:
+              summary: Group /pay of monitor m of shop has fallen silent
+              description: The other groups go on as usual. Its requests may hang, or no longer arrive.
+
+  - name: an objective's counts are exact over replicas, a restart and a new route, and leave out a withheld replica
+    interval: 1m
+    input_series:
+      - {series: 'otelmon_budget{job="shop", instance="a", monitor="m", group="/"}', values: 0.01x20}
+      - {series: 'otelmon_born{job="shop", instance="a", run="old"}', values: -9000x4 stale}
+      - {series: 'otelmon_objective{job="shop", instance="a", run="old", monitor="m", group="/", count="good"}', values: 5000+100x4 stale}
+      - {series: 'otelmon_objective{job="shop", instance="a", run="old", monitor="m", group="/", count="bad"}', values: 900x4 stale}
+      - {series: 'otelmon_born{job="shop", instance="a", run="new"}', values: _x6 330x14}
+      - {series: 'otelmon_objective{job="shop", instance="a", run="new", monitor="m", group="/", count="good"}', values: _x6 1588 stale _ 1588x11}
+      - {series: 'otelmon_objective{job="shop", instance="a", run="new", monitor="m", group="/", count="bad"}', values: _x6 3 stale _ 12x11}
+      - {series: 'otelmon_objective{job="shop", instance="a", run="new", life="9", monitor="m", group="/new", count="bad"}', values: _x18 7x2}
+      - {series: 'otelmon_objective{job="shop", instance="b", run="b", monitor="m", group="/", count="bad"}', values: 0+100x20}
+      - {series: 'otelmon_withheld{job="shop", instance="b", monitor="m", group="/", cause="x"}', values: 1x20}
+    promql_expr_test:
+      - {expr: 'sum(round(100 * otelmon:burn_rate{window="1h"}))', eval_time: 20m, exp_samples: [{value: 60}]}
+      - {expr: 'sum(round(100 * otelmon:budget_left))', eval_time: 20m, exp_samples: [{value: 40}]}
+      - {expr: 'sum(otelmon:objective_trials{window="1h", group="/new"})', eval_time: 20m, exp_samples: [{value: 7}]}
+
+  - name: a page for an outage under a loose objective, but not for trials that are in doubt or ended first
+    interval: 1m
+    input_series:
+      - {series: 'otelmon_budget{job="loose", monitor="m"}', values: 0.3x10}
+      - {series: 'otelmon_objective{job="loose", run="a", monitor="m", count="bad"}', values: 0+60x10}
+      - {series: 'otelmon_budget{job="doubted", monitor="m"}', values: 0.01x10}
+      - {series: 'otelmon_objective{job="doubted", run="b", monitor="m", count="bad"}', values: 0+60x10}
+      - {series: 'otelmon_objective{job="doubted", run="b", monitor="m", count="doubted"}', values: 0+60x10}
+      - {series: 'otelmon_budget{job="open", monitor="m"}', values: 0.01x10}
+      - {series: 'otelmon_objective{job="open", run="c", monitor="m", count="bad"}', values: 0 60x9}
+      - {series: 'otelmon_pending{job="open", monitor="m"}', values: 0 9000x9}
+    alert_rule_test:
+      - alertname: OtelmonBudgetBurning
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: loose, monitor: m}
+            exp_annotations:
+              summary: Objective m of loose is burning its budget fast
+              description: The burn rate is high, and too many requests are bad for that to be chance.
+      - alertname: OtelmonBudgetLeaking
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: loose, monitor: m}
+            exp_annotations:
+              summary: Objective m of loose is being missed
+              description: More requests are bad than the objective allows, and that is not chance. See otelmon:budget_left.
 
   - name: a monitor that is gone, but not a replica that is replaced
     interval: 1m

@@ -14,12 +14,18 @@ import (
 
 // exporter is an observer's part in a MeterProvider.
 type exporter struct {
-	// observer is nil once the final values have been collected. A callback
+	// subject is nil once the final values have been collected. A callback
 	// cannot unregister itself, so it lets go of the observer instead.
-	observer    atomic.Pointer[Observer]
+	subject     atomic.Pointer[subject]
 	finished    atomic.Pointer[time.Time]
 	serial      int64
 	instruments [len(series.Metrics)]metric.Observable
+}
+
+// subject is an observer with what its metrics remember.
+type subject struct {
+	*Observer
+	points *series.Collector
 }
 
 func export(o *Observer, provider metric.MeterProvider) (*exporter, error) {
@@ -28,7 +34,7 @@ func export(o *Observer, provider metric.MeterProvider) (*exporter, error) {
 	}
 	meter := provider.Meter(series.Scope)
 	x := &exporter{serial: exporters.Add(1)}
-	x.observer.Store(o)
+	x.subject.Store(&subject{o, series.NewCollector(o.source)})
 
 	var errs [len(series.Metrics)]error
 	for i, m := range series.Metrics {
@@ -67,17 +73,17 @@ func (x *exporter) spent() bool {
 
 // observe never fails, since the SDK would then drop the host's metrics too.
 func (x *exporter) observe(_ context.Context, to metric.Observer) error {
-	o := x.observer.Load()
+	o := x.subject.Load()
 	if o == nil {
 		return nil
 	}
 	if x.spent() {
-		x.observer.Store(nil)
+		x.subject.Store(nil)
 	}
 	o.contain("collecting metrics", func() {
-		r := o.source.Report()
+		r, points := o.points.Collect(x.finished.Load() != nil)
 		o.warnings.log(r)
-		for _, p := range series.Points(r, o.source.Config().Series, o.source.Dropped) {
+		for _, p := range points {
 			attrs := metric.WithAttributes(p.Attributes...)
 			if series.Metrics[p.Metric].Kind == series.FloatGauge {
 				to.ObserveFloat64(x.instruments[p.Metric].(metric.Float64Observable), p.Value, attrs)

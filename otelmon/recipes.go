@@ -29,9 +29,24 @@ func Conversion(name, from, to string, share float64, opts ...MonitorOption) Opt
 	return WithMonitor(name, fmt.Sprintf("P(.* %s | first %s) >= %s", to, from, number(share)), opts...)
 }
 
-// LatencyObjective has a result for each route, which holds if at least this
-// share of its requests take no longer than limit. It adds [Route] if no rule
-// gives the key route, and a rule with a key such as latency_250ms and the values
+// Objective marks a monitor as a service level objective. It must compare one term
+// with a share, as "P(status=error | route=$g) <= 0.001" does. The shipped alerts
+// then go by how fast it burns its error budget on all replicas together, and not
+// by each replica's verdict.
+func Objective() MonitorOption { return func(m *monitorConfig) { m.Objective = true } }
+
+// ErrorObjective is an [Objective] with a result for each route, which holds if at
+// least this share of its requests, such as 0.999, end without an error. It adds
+// [Route] if no rule gives the key route, and a rule with the key request_status and
+// the values ok and error.
+func ErrorObjective(name string, share float64, opts ...MonitorOption) Option {
+	status := rules.Rule{Source: rules.Status, EntryOnly: true, Key: "request_status"}
+	return routeObjective(name, status, "ok", "error", share, opts)
+}
+
+// LatencyObjective is an [Objective] with a result for each route, which holds if at
+// least this share of its requests take no longer than limit. It adds [Route] if no
+// rule gives the key route, and a rule with a key such as latency_250ms and the values
 // met and missed.
 func LatencyObjective(name string, limit time.Duration, share float64, opts ...MonitorOption) Option {
 	if limit <= 0 {
@@ -41,8 +56,14 @@ func LatencyObjective(name string, limit time.Duration, share float64, opts ...M
 	labels := latency.Labels()
 	latency.Key = "latency_" + strings.TrimPrefix(labels[0], "upto-")
 	latency.Map = map[string]string{labels[0]: "met", labels[1]: "missed"}
-	expr := fmt.Sprintf("P([^%s]* %s | route=$g) >= %s", Symbol(latency.Key, "missed"), Symbol(latency.Key, "met"), number(share))
-	return ready(name, expr, perRequest(opts), rules.Rule{Source: rules.Route}, latency)
+	return routeObjective(name, latency, "met", "missed", share, opts)
+}
+
+// routeObjective wants a rule to give the value good in a share of each route's requests.
+func routeObjective(name string, rule rules.Rule, good, bad string, share float64, opts []MonitorOption) Option {
+	// The trial ends at this request's own symbol, whatever other rules give before it.
+	expr := fmt.Sprintf("P([^%s]* %s | route=$g) >= %s", Symbol(rule.Key, bad), Symbol(rule.Key, good), number(share))
+	return ready(name, expr, append(perRequest(opts), Objective()), rules.Rule{Source: rules.Route}, rule)
 }
 
 // RetrySuccess holds if at least this share of retries succeed. A retry is an

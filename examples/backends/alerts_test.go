@@ -18,7 +18,7 @@ func TestAlertsWithPromtool(t *testing.T) {
 	promtool := testenv.Program(t, "promtool")
 	for _, args := range [][]string{
 		{"check", "rules", "--lint-fatal", alertsFile},
-		{"test", "rules", filepath.Join(filepath.Dir(alertsFile), "prometheus-alerts.test.yml")},
+		{"test", "rules", filepath.Join(filepath.Dir(alertsFile), "prometheus-alerts.test.yml"), filepath.Join("testdata", "nights.test.yml")},
 	} {
 		if out, err := exec.Command(promtool, args...).CombinedOutput(); err != nil {
 			t.Errorf("promtool %v: %v\n%s", args, err, out)
@@ -29,7 +29,8 @@ func TestAlertsWithPromtool(t *testing.T) {
 // checkAlerts wants each alert's expression to find its own fault and nothing else.
 func (s *scene) checkAlerts(t *testing.T) {
 	exprs := s.alerts(t)
-	var checked []string
+	// These take minutes or more, so they are checked in replays.
+	checked := []string{"OtelmonGroupSilent", "OtelmonNoTrials"}
 	want := func(alert string, labels []model.LabelName, found ...string) {
 		checked = append(checked, alert)
 		if diff := cmp.Diff(distinct(found), values(s.Query(exprs[alert]), labels...)); diff != "" {
@@ -38,8 +39,9 @@ func (s *scene) checkAlerts(t *testing.T) {
 	}
 	type by = []model.LabelName
 	want("OtelmonViolated", by{"instance", "monitor"}, s.steady.Addr+" parity", s.changed.Addr+" parity")
-	want("OtelmonUndecided", by{"job", "monitor"}, "troubled idle")
-	want("OtelmonNoTrials", by{"job", "monitor"}, "troubled idle")
+	want("OtelmonBudgetBurning", by{"job", "monitor", "group"}, "troubled errors /down")
+	want("OtelmonBudgetLeaking", by{"job", "monitor", "group"}, "troubled errors /down")
+	want("OtelmonWithheld", by{"job", "monitor"}, "troubled withheld")
 	want("OtelmonDrift", by{"instance"}, s.changed.Addr)
 	want("OtelmonShedding", by{"job", "reason"}, "troubled symbols")
 	want("OtelmonExpressionWarning", by{"job", "monitor"}, "troubled idle", "troubled misspelt")
@@ -70,11 +72,17 @@ func (s *scene) alerts(t *testing.T) map[string]string {
 	exprs := map[string]string{}
 	for _, group := range loaded.Groups {
 		for _, rule := range group.Rules {
-			alert := rule.(v1.AlertingRule)
-			if alert.Health != v1.RuleHealthGood {
-				t.Errorf("%s is %s: %s", alert.Name, alert.Health, alert.LastError)
+			switch rule := rule.(type) {
+			case v1.AlertingRule:
+				exprs[rule.Name] = rule.Query
+				if rule.LastError != "" {
+					t.Errorf("%s: %s", rule.Name, rule.LastError)
+				}
+			case v1.RecordingRule:
+				if rule.LastError != "" {
+					t.Errorf("%s: %s", rule.Name, rule.LastError)
+				}
 			}
-			exprs[alert.Name] = alert.Query
 		}
 	}
 	return exprs

@@ -1,6 +1,7 @@
 package backends
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"regexp"
@@ -9,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
+	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/prometheus/common/model"
 )
 
@@ -23,7 +24,7 @@ type board struct {
 	Templating struct{ List []variable }
 }
 
-type target struct{ Expr, LegendFormat string }
+type target struct{ Expr, LegendFormat, Interval string }
 
 type variable struct{ Type, Name, Query, Regex, AllValue string }
 
@@ -40,8 +41,14 @@ func (b *board) variable(name string) variable {
 	return b.Templating.List[slices.IndexFunc(b.Templating.List, func(v variable) bool { return v.Name == name })]
 }
 
+// query fills in a target. $__rate_interval is four times its least step, or else
+// four times the 15 s that a data source assumes.
+func (b *board) query(q target, c choice) string {
+	step, _ := model.ParseDuration(cmp.Or(q.Interval, "15s"))
+	return b.fill(strings.ReplaceAll(q.Expr, "$__rate_interval", (4*step).String()), c)
+}
+
 func (b *board) fill(expr string, c choice) string {
-	expr = strings.ReplaceAll(expr, "$__rate_interval", "1m")
 	return reference.ReplaceAllStringFunc(expr, func(ref string) string {
 		name := reference.FindStringSubmatch(ref)[1]
 		if c[name] == nil {
@@ -91,12 +98,35 @@ func (s *scene) checkDashboard(t *testing.T) {
 		"job": {"loans", "troubled"}, "instance": {s.steady.Addr, s.changed.Addr},
 		"monitor": {"grants", "parity"}, "group": {"A", "B"},
 	} {
-		if diff := cmp.Diff(distinct(want), s.options(t, b, name, loans)); diff != "" {
+		if diff := gocmp.Diff(distinct(want), s.options(t, b, name, loans)); diff != "" {
 			t.Errorf("the options of %s (-want +got):\n%s", name, diff)
 		}
 	}
 	s.checkPanels(t, b)
 	s.checkOddNames(t, b)
+	s.checkSlowScrapes(t, b)
+}
+
+// checkSlowScrapes replays the last scrapes as if they had been far apart, and wants
+// data from every query between two of them.
+func (s *scene) checkSlowScrapes(t *testing.T, b *board) {
+	const scrapes = 6
+	scraped := s.QueryLast(`{__name__=~"otelmon_.*"}`, (scrapes-1)*time.Second)
+	for _, interval := range []time.Duration{15 * time.Second, time.Minute} {
+		r := newReplay(interval)
+		for _, series := range scraped {
+			for i, sample := range series.Values {
+				r.add(series.Metric, scrapes-len(series.Values)+i, float64(sample.Value))
+			}
+		}
+		for _, panel := range b.Panels {
+			for _, q := range panel.Targets {
+				one := choice{"instance": {s.steady.Addr}, "monitor": {"parity"}}
+				r.some(scrapes*interval-interval/2, "(%s) or (%s)", b.query(q, nil), b.query(q, one))
+			}
+		}
+		r.run(t)
+	}
 }
 
 // checkPanels wants data from every query: for the example in a healthy panel,
@@ -109,6 +139,8 @@ func (s *scene) checkPanels(t *testing.T, b *board) {
 		switch {
 		case strings.HasPrefix(panel.Title, "Warnings"), strings.HasPrefix(panel.Title, "Dropped"):
 			views, replicas = []choice{{"job": {"troubled"}}}, 1
+		case strings.HasPrefix(panel.Title, "Bu"): // burn rate and budget, of all replicas together
+			views, replicas = []choice{{"job": {"troubled"}}}, 0
 		case strings.Contains(panel.Title, "$instance"): // repeated for each
 			replicas = 1
 			for _, view := range views {
@@ -119,11 +151,11 @@ func (s *scene) checkPanels(t *testing.T, b *board) {
 			queries++
 			shown := false
 			for _, view := range views {
-				series := s.Query(b.fill(q.Expr, view))
+				series := s.Query(b.query(q, view))
 				if len(series) == 0 {
 					continue
 				}
-				shown = len(s.QueryLast(b.fill(q.Expr, view), time.Minute)) > 0
+				shown = len(s.QueryLast(b.query(q, view), time.Minute)) > 0
 				if len(values(series, "instance")) != replicas || len(legends(q, series)) != len(series) {
 					t.Errorf("%s, %q: replicas or series are not shown apart: %v", panel.Title, q.LegendFormat, series)
 				}
@@ -165,10 +197,10 @@ func (s *scene) checkOddNames(t *testing.T, b *board) {
 					continue
 				}
 				for _, q := range panel.Targets {
-					series = append(series, s.Query(b.fill(q.Expr, c))...)
+					series = append(series, s.Query(b.query(q, c))...)
 				}
 			}
-			if diff := cmp.Diff(distinct(names), values(series, model.LabelName(label))); diff != "" {
+			if diff := gocmp.Diff(distinct(names), values(series, model.LabelName(label))); diff != "" {
 				t.Errorf("with the %s %q (-want +got):\n%s", label, names, diff)
 			}
 			s.options(t, b, "group", c)

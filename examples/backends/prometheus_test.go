@@ -59,6 +59,7 @@ func newScene(t *testing.T, loans string) *scene {
 		`count(sum by (instance) (otelmon_trials_total{monitor="parity"}) >= 5000) == 2`,
 		`count(rate(otelmon_model_scored_total[1m]) > 0 and otelmon_model_drift) == 2`,
 		`otelmon_model_drift == 1`,
+		`ALERTS{alertname="OtelmonBudgetBurning", alertstate="firing"}`,
 		`rate(otelmon_dropped_total{job="troubled"}[1m]) > 0`,
 		`count(otelmon_warnings{monitor=~"misspelt|idle"} > 0) == 2`,
 	)

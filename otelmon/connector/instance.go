@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/live"
+	"github.com/otelmon/otelmon-go/otelmon/internal/series"
 )
 
 // sweepInterval is how often traces are checked for the end of their wait.
@@ -35,6 +36,7 @@ type instance struct {
 	mu        sync.Mutex // held by Start and stop
 	source    *live.Source
 	telemetry *telemetry
+	collector *series.Collector
 	writer    *writer
 	journal   *journal
 	cancel    context.CancelFunc
@@ -67,6 +69,7 @@ func (in *instance) Start(ctx context.Context, _ component.Host) error {
 		return errors.Join(err, e.Close(ctx))
 	}
 	in.source, in.writer, in.journal = e, newWriter(in.settings, time.Now()), newJournal(in.settings.Logger)
+	in.collector = series.NewCollector(e)
 	in.traces.Store(traces)
 
 	// The context of Start may end when it returns.
@@ -115,9 +118,9 @@ func (in *instance) ConsumeLogs(_ context.Context, batch plog.Logs) error {
 // export computes and sends all metrics. They are cumulative, so the next export
 // makes up for one that fails.
 func (in *instance) export(ctx context.Context) {
-	r := in.source.Report()
+	r, points := in.collector.Collect(in.traces.Load() == nil)
 	in.journal.note(r)
-	if err := in.next.ConsumeMetrics(ctx, in.writer.metrics(in.source, r)); err != nil && !errors.Is(err, context.Canceled) {
+	if err := in.next.ConsumeMetrics(ctx, in.writer.metrics(r, points)); err != nil && !errors.Is(err, context.Canceled) {
 		in.telemetry.failedExports.Add(1)
 		in.settings.Logger.Error("Exporting metrics failed", zap.Error(err))
 	}

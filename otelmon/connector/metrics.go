@@ -9,7 +9,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.opentelemetry.io/otel/attribute"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 	"github.com/otelmon/otelmon-go/otelmon/internal/series"
 )
@@ -44,7 +43,7 @@ func newWriter(set connector.Settings, start time.Time) *writer {
 // metrics returns the points of r. A series that has lost its value, as a bound does
 // when it becomes infinite, gets one point marked as having none: the Prometheus
 // exporter would otherwise go on serving the old value for minutes.
-func (w *writer) metrics(e *live.Source, r *report.Report) pmetric.Metrics {
+func (w *writer) metrics(r *report.Report, points []series.Point) pmetric.Metrics {
 	out := pmetric.NewMetrics()
 	resource := out.ResourceMetrics().AppendEmpty()
 	w.resource.CopyTo(resource.Resource())
@@ -53,7 +52,7 @@ func (w *writer) metrics(e *live.Source, r *report.Report) pmetric.Metrics {
 	b := metricsBuilder{to: scope.Metrics(), start: w.start, now: max(w.start, pcommon.NewTimestampFromTime(r.Time))}
 
 	current := make(map[seriesKey]series.Point, len(w.previous))
-	for _, p := range series.Points(r, e.Config().Series, e.Dropped) {
+	for _, p := range points {
 		if point := b.add(p); series.Metrics[p.Metric].Kind == series.FloatGauge {
 			point.SetDoubleValue(p.Value)
 		} else {

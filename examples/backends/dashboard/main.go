@@ -29,8 +29,10 @@ func write(w io.Writer) error {
 		Variables(variables()).
 		WithRow(dashboard.NewRowBuilder("Verdicts")).
 		WithPanel(verdicts()).WithPanel(warnings()).
+		WithRow(dashboard.NewRowBuilder("Objectives")).
+		WithPanel(burnRate()).WithPanel(budgetLeft()).
 		WithRow(dashboard.NewRowBuilder("Monitor $monitor").Repeat("monitor")).
-		WithPanel(band()).WithPanel(trials()).WithPanel(pending()).
+		WithPanel(band()).WithPanel(trials()).WithPanel(pending()).WithPanel(span()).
 		WithRow(dashboard.NewRowBuilder("Drift")).
 		WithPanel(drift()).WithPanel(surprise()).WithPanel(anomalies()).WithPanel(states()).
 		WithRow(dashboard.NewRowBuilder("Drops")).

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/grafana/grafana-foundation-sdk/go/cog"
 	"github.com/grafana/grafana-foundation-sdk/go/cog/variants"
 	"github.com/grafana/grafana-foundation-sdk/go/common"
@@ -14,16 +16,22 @@ import (
 const (
 	full, half, third = 24, 12, 8
 
-	replica = "{{job}} {{instance}}"
-	result  = "{{monitor}} {{group}} · " + replica
+	replica   = "{{job}} {{instance}}"
+	result    = "{{monitor}} {{group}} · " + replica
+	objective = "{{monitor}} {{group}} · {{job}} {{namespace}} {{cluster}}"
 )
 
 type query struct{ expr, legend string }
 
 func targets(queries []query) (list []cog.Builder[variants.Dataquery]) {
 	for i, q := range queries {
-		list = append(list, prometheus.NewDataqueryBuilder().
-			RefId(string(rune('A'+i))).Datasource(datasource).Range().Expr(q.expr).LegendFormat(q.legend))
+		target := prometheus.NewDataqueryBuilder().
+			RefId(string(rune('A' + i))).Datasource(datasource).Range().Expr(q.expr).LegendFormat(q.legend)
+		if strings.Contains(q.expr, "$__rate_interval") {
+			// It is four of these, or else a minute, which may hold a single scrape.
+			target.Interval("1m")
+		}
+		list = append(list, target)
 	}
 	return list
 }
@@ -61,9 +69,22 @@ func verdicts() *statetimeline.PanelBuilder {
 }
 
 func warnings() *timeseries.PanelBuilder {
-	return chart("Warnings about expressions", "Reasons why a monitor may not mean what its author thinks. The live page has their text.",
-		third, query{"otelmon_warnings" + ofResult + " > 0", result},
+	return chart("Warnings", "Why a monitor gives no verdict, or may not mean what its author thinks. The live page has the text of each.", third,
+		query{"otelmon_warnings" + ofResult + " > 0", result},
+		query{"otelmon_withheld" + ofResult, result + ": {{cause}}"},
 	).Min(0).Decimals(0).NoValue("none")
+}
+
+func burnRate() *timeseries.PanelBuilder {
+	return chart("Burn rate", "The share of bad requests on all replicas, over the share that the objective allows. At 1 the budget just lasts. It needs the shipped Prometheus rules.", half,
+		query{"otelmon:burn_rate{" + chosen("job", "monitor", "group") + `, window=~"5m|1h|6h"}`, objective + " {{window}}"},
+	).Min(0).NoValue("no objectives")
+}
+
+func budgetLeft() *timeseries.PanelBuilder {
+	return chart("Budget left", "What remains of the bad requests that the last 30 days allow, on all replicas. It needs the shipped Prometheus rules.", half,
+		query{"otelmon:budget_left{" + chosen("job", "monitor", "group") + "}", objective},
+	).Max(1).Unit("percentunit").NoValue("no objectives")
 }
 
 // band is repeated for each replica. Grafana fills between two series by their
@@ -92,15 +113,21 @@ func band() *timeseries.PanelBuilder {
 }
 
 func trials() *timeseries.PanelBuilder {
-	return chart("Evidence: trials a second", "Settled trials narrow the interval, and lost ones widen it.", half,
+	return chart("Evidence: trials a second", "Settled trials narrow the interval, and lost ones widen it.", third,
 		query{"rate(otelmon_trials_total" + ofResult + "[$__rate_interval])", "{{term}} {{outcome}} · " + replica},
 	).Min(0)
 }
 
 func pending() *timeseries.PanelBuilder {
-	return chart("Evidence: open trials", "Trials that have not settled, with the requests in flight. The interval allows for every way in which they could end.", half,
+	return chart("Evidence: open trials", "Trials that have not settled, with the requests in flight. The interval allows for every way in which they could end.", third,
 		query{"otelmon_pending" + ofResult, "{{term}} · " + replica},
 	).Min(0).Decimals(0)
+}
+
+func span() *timeseries.PanelBuilder {
+	return chart("Evidence: how far back", "The time since the first trial behind the interval. It falls when the monitor finds that traffic has changed.", third,
+		query{"otelmon_span_seconds" + ofResult, result},
+	).Min(0).Unit("s")
 }
 
 func drift() *statetimeline.PanelBuilder {

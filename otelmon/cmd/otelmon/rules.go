@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -61,10 +62,9 @@ func (r *rulesCommand) run(cmd *cobra.Command, _ []string) (err error) {
 			return err
 		}
 	}
-	if slices.ContainsFunc(cfg.Monitors, func(m config.Monitor) bool { return m.Key != "" }) || cfg.Sequences.Key != "" {
-		if !r.opts.Sticky {
-			return errKeyed
-		}
+	keyed := func(m config.Monitor) bool { return !m.PerRequest && cmp.Or(m.Key, cfg.Sequences.Key) != "" }
+	if !r.opts.Sticky && (slices.ContainsFunc(cfg.Monitors, keyed) || cmd.Flags().Changed("expr") && keyed(config.Monitor{})) {
+		return errKeyed
 	}
 	specs, err := r.monitors.specs(cmd, cfg)
 	if err != nil {

@@ -21,6 +21,7 @@ type Monitor struct {
 	AssumeMarkov bool          `yaml:"assume_markov" mapstructure:"assume_markov"`
 	Window       time.Duration `yaml:"window" mapstructure:"window"`
 	AllTime      bool          `yaml:"all_time" mapstructure:"all_time"`
+	Objective    bool          `yaml:"objective" mapstructure:"objective"`
 	Prior        *Prior        `yaml:"prior" mapstructure:"prior"`
 
 	// Key and Idle are as in [Sequences]. PerRequest makes each trace or row a sequence.
@@ -44,7 +45,7 @@ type Weight struct {
 }
 
 func (m *Monitor) monitor(sequences Sequences) (spec engine.Monitor, err error) {
-	spec.Spec = markov.Spec{Name: m.Name, Expr: m.Expr, Confidence: m.Confidence, AssumeMarkov: m.AssumeMarkov, Window: m.Window, AllTime: m.AllTime}
+	spec.Spec = markov.Spec{Name: m.Name, Expr: m.Expr, Confidence: m.Confidence, AssumeMarkov: m.AssumeMarkov, Window: m.Window, AllTime: m.AllTime, Objective: m.Objective}
 	switch key := cmp.Or(m.Key, sequences.Key); {
 	case m.Name == "":
 		return spec, errors.New("name is missing")

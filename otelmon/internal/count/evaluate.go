@@ -94,7 +94,7 @@ func (j *judge) result(first bool) Result {
 	r := Result{
 		Monitor: m.Name, Expr: m.Expr, Group: j.bare.value, Pool: j.bare.pool, Sequences: m.program.config.Sequences,
 		Method: m.Method, Confidence: m.Confidence, Recent: m.recent, Window: m.Window,
-		Compares: m.tree.Op != "", Threshold: m.threshold, Op: m.tree.Op, MoreTrials: math.NaN(),
+		Compares: m.tree.Op != "", Threshold: m.threshold, Op: m.tree.Op, Objective: m.Objective, MoreTrials: math.NaN(),
 	}
 	instances := j.listed(first)
 	if len(m.extremes) == 0 {

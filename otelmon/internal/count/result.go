@@ -112,6 +112,9 @@ type Result struct {
 	Op        string
 	Verdict   Verdict
 
+	// Objective says that the monitor is a service level objective.
+	Objective bool
+
 	// Worst names the group that attains each min and max over $g, in the
 	// order of the expression.
 	Worst []string

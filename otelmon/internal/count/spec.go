@@ -34,6 +34,9 @@ type Spec struct {
 	Window time.Duration
 	// AllTime asks for all trials, where the default is the newest steady stretch.
 	AllTime bool
+	// Objective marks a comparison of one term with a share as a service level
+	// objective, whose error budget is exported.
+	Objective bool
 	// Prior is for [Bayes] and [Credible]. Nil is the uniform prior.
 	Prior *Prior
 }

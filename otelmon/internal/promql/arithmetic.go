@@ -54,13 +54,6 @@ func (m *monitor) keep(s span) span {
 
 func (m *monitor) constant(value string) string { return "(" + value + " * " + m.present + ")" }
 
-func (m *monitor) leafSpan(l *leaf) span {
-	end := func(side string) string {
-		return fmt.Sprintf("sum without (%s, %s) (%s)", leafLabel, sideLabel, where(m.ends, is(leafLabel, l.number), is(sideLabel, side)))
-	}
-	return span{end("lower"), end("upper"), pick(m.rates, leafLabel, l.number)}.times(l.scale, l.shift)
-}
-
 // times returns scale·s + shift, for a scale that is not zero.
 func (s span) times(scale, shift float64) span {
 	if scale == 1 && shift == 0 {

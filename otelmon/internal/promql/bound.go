@@ -3,40 +3,75 @@ package promql
 import (
 	"fmt"
 	"math"
-	"strings"
-
-	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"time"
 )
 
-// shares is the number of ways in which a pair's height is divided.
-const shares = 16
+// How a pair's evidence is divided.
+const (
+	// shares is the number of ways, which are made in two rounds of strides each.
+	strides = 8
+	shares  = strides * strides
+	// abstention is the weight of not betting, for each of its terms.
+	abstention = 0.36
+)
 
-// boundTerms records the ends of each leaf's interval, and its estimate.
+const year = 8766 * time.Hour
+
+// yearly returns the δ of each start of a window. A year sees one for each step
+// and those of its first window, so all are right together with the confidence.
+func yearly(confidence float64, window, step time.Duration) float64 {
+	return (1 - confidence) * step.Seconds() / (year.Seconds() + window.Seconds())
+}
+
+// delta returns the δ of each block.
+func (m *monitor) delta() float64 {
+	return yearly(m.Confidence, m.Window, m.step()) / float64(len(m.blocks))
+}
+
+// compares reports whether the expression has several terms, if only as the
+// groups of one. It is then about visitors, and allows for the design effect.
+func (m *monitor) compares() bool { return len(m.leaves) > 1 || m.ranges(m.leaves[0]) }
+
+// boundTerms records the ends of each leaf's interval.
 //
 // An upper end is one minus the lower end for failures, so all rules speak of
 // hits: successes on the lower side, and failures on the upper.
 func (m *monitor) boundTerms(c counts) {
-	hits := m.record("hits", "%s", sided(c.of("success"), c.of("failure")))
-	trials := m.record("trials", "%s", both(c.of("success")+" + "+c.of("failure")))
-	heights := m.record("height", "%s", m.eachLeaf(func(l *leaf) string { return m.heightOf(l, pick(trials, leafLabel, l.number)) }))
-	effect := m.withMargin(m.effect(c, hits, trials, heights), hits, trials)
-
-	// At worst, all early and doubted trials were counted as hits, and all open,
+	// At worst, all early and doubted trials were counted as hits, and all overdue,
 	// lost and doubted ones are misses.
-	sure := m.record("sure", "clamp_min(%s - ignoring (%s) group_left () (%s + %s), 0)", hits, sideLabel, c.of("early"), c.of("doubted"))
-	unknown := c.of("pending") + " + " + c.of("lost") + " + " + c.of("doubted")
-	all := m.record("all", "%s + %s - %s + ignoring (%s) group_left () (%s)", sure, trials, hits, sideLabel, unknown)
-	if ranging := m.only(sure, m.ranges); ranging != "" {
-		// The pool's rate says nothing of its best and worst members.
-		sure = m.record("sure_of_groups", "0 * %s or 1 * %s", where(ranging, is(groupLabel, markov.Overflow)), sure)
+	side := func(hit, miss string) string {
+		return "\n  " + tag(fmt.Sprintf("clamp_min(%s\n    - %s, 0)", c.of(hit), c.of("early", "doubted")), countLabel, "hits") +
+			"\n  or " + tag(c.of(miss, "overdue", "lost", "doubted"), countLabel, "misses")
 	}
-	levels := m.record("level", "%s", m.divide(heights))
-	edge := m.edge("edge", levels, each("(0 * "+levels+")", "+", effect), sure, all)
-	m.ends = m.record("ends", "%s", union(where(edge, is(sideLabel, "lower")), "1 - "+where(edge, is(sideLabel, "upper"))))
+	worst := m.record("worst", "%s", sided(side("success", "failure"), side("failure", "success")))
+	if ranging := m.only(worst, m.ranges); ranging != "" {
+		// A pool's rate says nothing of its best and worst members.
+		worst = m.record("worst_of_groups", "0 * (%s) or 1 * %s", m.pools(worst, m.ranges), worst)
+	}
+	level, effect := number(height(m.delta(), alone)), ""
+	if m.compares() {
+		hits := m.record("hits", "%s", sided(c.of("success"), c.of("failure")))
+		trials := m.record("trials", "%s", both(c.of("success", "failure")))
+		heights := m.record("height", "%s", m.eachLeaf(func(l *leaf) string { return m.heightOf(l, pick(trials, leafLabel, l.number)) }))
+		level = m.divide(heights)
+		effect = each("(0 * "+level+")", "+", m.withMargin(m.effect(c, hits, trials, heights), hits, trials))
+	}
+	m.edges = m.edge("edge", level, effect, pick(worst, countLabel, "hits"), pick(worst, countLabel, "misses"))
+	m.counts = c
+}
 
+// leafSpan returns a leaf's interval and estimate.
+func (m *monitor) leafSpan(l *leaf) span {
+	own := is(leafLabel, l.number)
+	edge := func(side string) string {
+		return fmt.Sprintf("sum without (%s, %s) (%s)", leafLabel, sideLabel, where(m.edges, own, is(sideLabel, side)))
+	}
+	count := func(kinds ...string) string {
+		return fmt.Sprintf("sum without (%s, %s) (%s)", leafLabel, countLabel, where(string(m.counts), own, is(countLabel, kinds...)))
+	}
 	// Quick outcomes settle first, so there is no estimate while many are unknown.
-	settled := pick(trials, sideLabel, "lower")
-	m.rates = m.record("rate", "%s / (%s > 0 >= 3 * (%s + %s))", c.of("success"), settled, c.of("pending"), c.of("lost"))
+	rate := fmt.Sprintf("(%s\n  / (%s > 0\n    >= 3 * %s))", count("success"), count("success", "failure"), count("overdue", "lost"))
+	return span{edge("lower"), "(1 - " + edge("upper") + ")", rate}.times(l.scale, l.shift)
 }
 
 func both(expr string) string { return sided(expr, expr) }
@@ -52,7 +87,7 @@ func height(delta float64, r role) float64 {
 
 // heightOf returns a leaf's height for each of its series.
 func (m *monitor) heightOf(l *leaf, series string) string {
-	expr := fmt.Sprintf("0 * %s + %s", series, number(height((1-m.Confidence)/float64(len(m.blocks)), l.role)))
+	expr := fmt.Sprintf("0 * %s + %s", series, number(height(m.delta(), l.role)))
 	if !m.ranges(l) {
 		return expr
 	}
@@ -73,18 +108,26 @@ func share(delta, step float64) float64 {
 // for one and falling for the other. Evidence whose product is too little to
 // reject is within both shares at some step.
 func (m *monitor) divide(heights string) string {
-	var steps []string
-	if lone := m.only(heights, func(l *leaf) bool { return l.role == alone }); lone != "" {
-		steps = append(steps, "1 * "+lone)
+	of := func(series string, r role) string { return m.only(series, func(l *leaf) bool { return l.role == r }) }
+	if of(heights, firstOfPair) == "" {
+		return heights
 	}
-	first := m.only(heights, func(l *leaf) bool { return l.role == firstOfPair })
-	second := m.only(heights, func(l *leaf) bool { return l.role == secondOfPair })
-	delta := (1 - m.Confidence) / float64(len(m.blocks))
-	for k := 1.0; k <= shares && first != ""; k++ {
-		parts := fmt.Sprintf("%s + %s or %s + %s", first, number(share(delta, k)), second, number(share(delta, shares+1-k)))
-		steps = append(steps, tag(parts, stepLabel, number(k)))
+	round := func(name, series string, added func(k float64) (first, second float64)) string {
+		var steps []string
+		if lone := of(series, alone); lone != "" {
+			steps = append(steps, "1 * "+lone)
+		}
+		for k := range strides {
+			first, second := added(float64(k))
+			steps = append(steps, fmt.Sprintf(`label_replace(%s + %s or %s + %s, "%s", "${1}%d", "%[5]s", "(.*)")`,
+				of(series, firstOfPair), number(first), of(series, secondOfPair), number(second), stepLabel, k))
+		}
+		return m.record(name, "%s", union(steps...))
 	}
-	return union(steps...)
+	delta := m.delta()
+	gap := share(delta, 2) - share(delta, 1)
+	coarse := round("stride", heights, func(k float64) (_, _ float64) { return share(delta, 1+strides*k), share(delta, shares-strides*k) })
+	return round("level", coarse, func(k float64) (_, _ float64) { return k * gap, -k * gap })
 }
 
 // only narrows a selector to some leaves. It returns "" if there are none.
@@ -98,5 +141,5 @@ func (m *monitor) only(series string, keep func(*leaf) bool) string {
 	if numbers == nil {
 		return ""
 	}
-	return where(series, leafLabel+"=~"+quote(strings.Join(numbers, "|")))
+	return where(series, is(leafLabel, numbers...))
 }

@@ -9,115 +9,112 @@ import (
 
 // The metrics of package series, as Prometheus names them.
 const (
-	trialsMetric  = "otelmon_trials_total"
-	sumsMetric    = "otelmon_trial_sums_total"
-	doubtedMetric = "otelmon_doubted_total"
-	pendingMetric = "otelmon_pending"
-	startedMetric = "otelmon_started"
-	groupsMetric  = "otelmon_groups"
+	settledMetric  = "otelmon_settled"
+	bornMetric     = "otelmon_born"
+	withheldMetric = "otelmon_withheld"
+	trialsMetric   = "otelmon_trials_total"
+	groupsMetric   = "otelmon_groups"
 )
 
-// kinds are the values of countLabel that a run has for each term.
-var kinds = []string{"success", "failure", "lost", "ss", "sn", "nn", "doubted", "pending"}
+// lookback is how long Prometheus shows a sample.
+const lookback = 5 * time.Minute
 
-// counts are selectors of a window's counts.
-type counts struct {
-	// runs has the last counters of each run in the window, by countLabel.
-	runs string
-	// sums has each leaf's counts in the window, by countLabel. Besides kinds
-	// there is "early", the trials that were open when the window began.
-	sums string
-}
+// counts is a selector of each leaf's counts in the window, by countLabel. Besides
+// those of settledMetric there is "early", what was overdue when the window began.
+type counts string
 
-func (c counts) of(kind string) string { return pick(c.sums, countLabel, kind) }
+// of returns the sum of some kinds of count.
+func (c counts) of(kinds ...string) string { return pick(string(c), countLabel, kinds...) }
 
-// count records the trials that each leaf had in the window.
+// gains records what each series of settledMetric has gained in the window.
 //
 // It does not use increase, which extrapolates by a factor that differs between
 // a term's series, misses what came before a first sample, and sees no restart
-// in a counter that has passed its old value. Instead each run of a process gets
-// series of its own, which never reset, and whose ends are subtracted.
-func (m *monitor) count() counts {
-	window := duration(m.Window)
-	now := m.record("counters", "last_over_time((\n%s\n)%s)", m.counters(), m.recently())
-	before := m.record("counters_before", "last_over_time((\n%s\n)%s offset %s)", m.counters(), m.recently(), window)
-	started := m.record("started", "last_over_time(max by (%[1]s) (count_values without () (%[2]s, %[3]s) * ignoring (%[1]s) group_left () %[3]s)%[4]s)",
-		runLabel, quote(runLabel), m.started(), m.recently())
-	runs := m.record("runs", "last_over_time(%s[%s])", now, window)
+// in a counter that has passed its old value. These series never reset, since
+// a restart changes their labels, so their ends are subtracted.
+func (m *monitor) gains() string {
+	recorded := m.record("base", "%s", m.base())
+	base := func(matcher string) string {
+		return fmt.Sprintf("sum without (%s) (%s)", idLabel, where(recorded, matcher))
+	}
+	parts := []string{
+		fmt.Sprintf("%s\n    - %s", m.inWindow("last", m.exported(m.kinds()...)), base(countLabel+`!="overdue"`)),
+		m.inWindow("last", m.exported("overdue")),
+		tag(base(is(countLabel, "overdue")), countLabel, "early"),
+	}
+	// Replicas leave out the other counts for as long as they are zero.
+	for _, kind := range append(m.kinds()[2:], "early") {
+		parts = append(parts, tag("0 * "+base(is(countLabel, "success")), countLabel, kind))
+	}
+	// Monitors of one observer may share a term, which counts once.
+	return m.record("gains", "max without (monitor, exported_monitor) (sum without (life) (\n  %s))", strings.Join(parts, "\n  or "))
+}
 
-	// A series that was not there when the window began counts from zero if its
-	// run is younger than that or was there without it, and else from its first
-	// sample.
-	isPending, isCounter := is(countLabel, "pending"), countLabel+`!="pending"`
-	// A run whose target gets other labels has counted some trials under the old ones.
-	seen := m.record("seen", "0 * max without (term, %s) (%s) + time()", countLabel, where(now, isPending))
-	relabelled := fmt.Sprintf("(min_over_time(%[1]s[%[2]s]) > on (%[3]s) group_left () min by (%[3]s) (min_over_time(%[1]s[%[2]s])))", seen, window, runLabel)
-	base := m.record("base", "%s", union(
-		fmt.Sprintf("(%s and %s)", before, runs),
-		fmt.Sprintf("(0 * %s and on (%s) last_over_time(%s[%s]) >= time() - %s unless ignoring (term, %s) %s)",
-			runs, runLabel, started, window, number(m.Window.Seconds()), countLabel, relabelled),
-		fmt.Sprintf("(0 * %s and ignoring (term) %s)", where(runs, isCounter), before),
-		fmt.Sprintf("min_over_time(%s[%s])", where(now, isCounter), window),
-		fmt.Sprintf("max_over_time(%s[%s])", where(now, isPending), window),
-	))
-	gains := m.record("gains", "%s", union(
-		fmt.Sprintf("clamp_min(%s - %s, 0)", where(runs, isCounter), base),
-		where(runs, isPending),
-		tag(where(base, isPending), countLabel, "early"),
-	))
+// base returns the value of each series at the window's start. One without a
+// sample there counts from zero if it came into being later, and else from its
+// first sample, as does one whose target has had other labels.
+func (m *monitor) base() string {
+	step := m.step()
+	all, born := m.exported(m.kinds()...), m.inWindow("last", selector(bornMetric, m.selector...))
+	// A subquery's steps lie on the Unix clock, so the start moves a step at a time.
+	before := fmt.Sprintf("last_over_time(last_over_time(%s[%s])[%[3]s:%[3]s] offset %[4]s)", all, duration(lookback+step), duration(step), duration(m.Window-step))
+	start := fmt.Sprintf("time() - %[1]s - (time() - %[1]s) %% %[2]s", number((m.Window - step).Seconds()), number(step.Seconds()))
+	young := fmt.Sprintf("%[1]s >= %[2]s\n      unless on (run) count by (run) (group without (life) (%[1]s)) > 1", born, start)
+	// Whether lost and doubted trials came before the first sample is not known.
+	growing := slices.DeleteFunc(m.kinds(), func(kind string) bool { return slices.Contains([]string{"lost", "doubted", "overdue"}, kind) })
+	first := fmt.Sprintf("(%s\n    or %s)", m.inWindow("min", m.exported(growing...)), m.inWindow("max", m.exported("overdue")))
+	return union(
+		fmt.Sprintf("%s\n  + 0 * %s", before, m.inWindow("last", all)),
+		fmt.Sprintf("%s\n  unless ignoring (%s) %s\n  unless on (run, life) (%s)", first, countLabel, before, young),
+		"0 * "+m.inWindow("last", all))
+}
+
+// count records each leaf's counts over all replicas, unless they are withheld.
+func (m *monitor) count(gains, withheld string) counts {
 	sums := m.eachLeaf(func(l *leaf) string {
 		if l.grouped() {
 			return m.byGroup(l, gains)
 		}
 		return fmt.Sprintf("sum by (%s) (%s)", m.keeping(countLabel), where(gains, l.matchers()...))
 	})
-	return counts{runs, m.record("counts", "%s", sums)}
+	return counts(m.record("counts", "(%s)\nunless on (%s) %s", sums, m.keeping(), withheld))
 }
 
-// recently is a subquery over the last three intervals, in steps short enough to
-// catch the last scrape of a run that ended between two evaluations.
-func (m *monitor) recently() string {
-	return fmt.Sprintf("[%s:%s]", duration(3*m.interval()), duration(min(m.interval()/5, 5*time.Second)))
-}
-
-// counters returns the present counters of each run, once for each term however
-// many monitors have it.
-func (m *monitor) counters() string {
-	named := func(metric, label string) string {
-		return fmt.Sprintf(`label_replace(%s, "%s", "$1", "%s", "(.*)")`, m.exported(metric), countLabel, label)
+// kinds returns the values of countLabel that the rules read.
+func (m *monitor) kinds() []string {
+	kinds := []string{"success", "failure", "lost", "doubted", "overdue"}
+	if m.compares() {
+		kinds = append(kinds, "ss", "sn", "nn")
 	}
-	all := strings.Join([]string{
-		named(trialsMetric, "outcome"), named(sumsMetric, "sum"),
-		tag(m.exported(doubtedMetric), countLabel, "doubted"), tag(m.exported(pendingMetric), countLabel, "pending"),
-	}, "\n    or ")
-	// Pushed series linger after a restart, and must not be taken for the new run's.
-	current := fmt.Sprintf("abs(timestamp(%s)\n      - %s group_left () max without (sequence) (timestamp(%s))) < 1",
-		m.exported(pendingMetric), m.ofMonitor(), selector(startedMetric, m.selector...))
-	run := fmt.Sprintf("count without () (%s)\n    * %s group_left (%s, sequence) count_values without () (%s, %s)",
-		current, m.ofMonitor(), runLabel, quote(runLabel), m.started())
-	return fmt.Sprintf("max without (outcome, sum, monitor, exported_monitor, %s) (\n  (%s)\n  * ignoring (outcome, sum, %s, %s, sequence) group_left (%[4]s, sequence)\n  (%s))",
-		m.groupLabels, all, countLabel, runLabel, run)
+	return kinds
 }
 
-// ofMonitor matches a term's series with its monitor's otelmon_started.
-func (f *fleet) ofMonitor() string {
-	return fmt.Sprintf("ignoring (term, outcome, %s, sequence, %s)", f.groupLabels, runLabel)
+// step is the time between two starts of the window.
+func (m *monitor) step() time.Duration {
+	step := m.Window / 60
+	if step < time.Second {
+		return step.Truncate(time.Millisecond)
+	}
+	return step.Truncate(time.Second)
 }
 
-// started returns the latest start of each replica's monitors.
-func (m *monitor) started() string {
-	return fmt.Sprintf("topk without (sequence) (1, %s)", selector(startedMetric, m.selector...))
+// inWindow applies a function such as last_over_time to the window.
+func (m *monitor) inWindow(function, selector string) string {
+	return fmt.Sprintf("%s_over_time(%s[%s])", function, selector, duration(m.Window))
 }
 
-// exported selects the replicas' series of a metric for all of the monitor's terms.
-func (m *monitor) exported(metric string) string {
+// exported selects some of the replicas' counts of all of the monitor's terms.
+func (m *monitor) exported(kinds ...string) string {
 	var texts []string
 	for _, l := range m.leaves {
 		texts = append(texts, l.pattern())
 	}
 	slices.Sort(texts)
 	terms := "term=~" + quote(strings.Join(slices.Compact(texts), "|"))
-	return where(selector(metric, terms), m.selector...)
+	if len(m.leaves) == 1 && !m.leaves[0].grouped() {
+		terms = is("term", m.leaves[0].String())
+	}
+	return where(selector(settledMetric, terms, is(countLabel, kinds...)), m.selector...)
 }
 
 // eachLeaf joins an expression for each leaf, told apart by leafLabel.

@@ -23,8 +23,14 @@ func silent(n int) []scrape { return slices.Repeat([]scrape{{silent: true}}, n) 
 
 // wantCounts expects the estimate and the interval of exactly these counts.
 func (b *bench) wantCounts(labels string, c tally) {
-	b.wantInterval(labels, c.interval(0.05))
+	b.wantInterval(labels, c.interval(b.delta))
 	b.want("otelmon_fleet:estimate{"+labels+"}", c.s/(c.s+c.f))
+}
+
+// loadWindow loads a monitor with a window.
+func (b *bench) loadWindow(expr string, window time.Duration) {
+	b.delta = yearly(0.95, window, window/60)
+	b.load(Options{}, markov.Spec{Expr: expr, Window: window})
 }
 
 func TestWindowCountsAreExact(t *testing.T) {
@@ -32,7 +38,7 @@ func TestWindowCountsAreExact(t *testing.T) {
 	const old = -1e6
 	b := newBench(t)
 	b.at = 20 * step
-	b.load(Options{}, markov.Spec{Expr: plain, Window: 10 * step})
+	b.loadWindow(plain, 10*step)
 	check := func(job string, want tally, replicas ...[]scrape) {
 		for i, scrapes := range replicas {
 			b.replica(is("job", job)+","+is("instance", string(rune('a'+i))), plain, scrapes)
@@ -50,7 +56,7 @@ func TestWindowCountsAreExact(t *testing.T) {
 
 	// A killed replica's open trials never settle, whether or not it comes back.
 	killed, want := open(history(14, old, 30, 70), 13, 25), singles(90, 210)
-	want.pending = 25
+	want.overdue = 25
 	check("killed", want, append(slices.Clone(killed), down(1)...))
 	check("stopped pushing", want, killed)
 	want.add(1, 1)
@@ -68,45 +74,59 @@ func TestWindowCountsAreExact(t *testing.T) {
 	want = singles(3000, 7000)
 	want.lost, want.doubted = 20, 50
 	check("lost and doubted", want, troubled)
+
+	// These series begin in the window, beside those of an old run.
+	late := open(history(21, old, 300, 700), 14, 9)
+	late[19].lost, late[20].lost = 4, 6
+	want = singles(3000, 7000)
+	want.lost = 6
+	check("first trouble", want, late)
 	b.run()
 }
 
-// open gives one scrape open trials.
-func open(scrapes []scrape, at int, pending float64) []scrape {
-	scrapes[at].pending = pending
+func TestTheStartMovesInSteps(t *testing.T) {
+	b := newBench(t)
+	b.loadWindow(plain, 2*time.Hour)
+	b.replica(`job="x"`, plain, history(250, -1e6, 1, 0))
+	for i, want := range []float64{236, 237, 238, 239, 236} {
+		b.at = time.Duration(244+i) * step
+		b.want(`otelmon_work:counts{count="success"}`, want)
+	}
+	b.run()
+}
+
+// open gives one scrape overdue trials.
+func open(scrapes []scrape, at int, overdue float64) []scrape {
+	scrapes[at].overdue = overdue
 	return scrapes
 }
 
 func TestARunBetweenTwoEvaluationsCounts(t *testing.T) {
 	b := newBench(t)
 	b.at = 8 * step
-	b.load(Options{}, markov.Spec{Expr: plain, Window: 24 * time.Hour})
+	b.loadWindow(plain, 24*time.Hour)
 	b.replica(`job="x"`, plain, slices.Concat(silent(1), history(2, 20, 10, 0), history(6, 80, 0, 10)))
 	b.wantCounts(`job="x"`, singles(20, 60))
 	b.run()
 }
 
-func TestPushedSeriesOfAnOldRunAreNotTheNewRuns(t *testing.T) {
+func TestPushedSeriesOfAnOldRunCountOnce(t *testing.T) {
 	b := newBench(t)
 	b.at = 6 * step
 	b.load(Options{}, specs(plain)...)
-	b.start(`job="x",monitor="m"`, "request", append(history(3, 0, 0, 0), history(4, 80, 0, 0)...))
-	b.term(`job="x",monitor="m"`, plain, history(3, 0, 10, 20))
-	b.wantCounts(`job="x"`, singles(30, 60))
+	b.replica(`job="x"`, plain, history(3, 0, 10, 20))
+	b.term(`job="x"`, `monitor="m"`, "request", plain, append(silent(3), history(4, 80, 1, 1)...))
+	b.wantCounts(`job="x"`, singles(34, 64))
 	b.run()
 }
 
 func TestEachTrialCountsOnce(t *testing.T) {
 	b, c := newBench(t), singles(100, 300)
 	b.load(Options{}, specs(plain)...)
-	for _, labels := range []string{`job="x",monitor="one"`, `job="x",monitor="two"`, `job="y",group="canary",monitor="one"`} {
-		b.start(labels, "request", steady(c))
+	for _, replica := range []string{`job="x"`, `job="y",group="canary"`} {
+		b.term(replica, `monitor="one"`, "request", plain, steady(c))
+		b.term(replica, `monitor="two"`, "request", plain, steady(c))
 	}
-	b.term(`job="x",monitor="one"`, plain, steady(c))
-	b.term(`job="x",monitor="two",group="A"`, plain, steady(c))
-	b.term(`job="x",monitor="two",group="B"`, plain, steady(c))
-	b.term(`job="y",group="canary",monitor="one",exported_group="A"`, plain, steady(c))
-	b.term(`job="y",group="canary",monitor="one",exported_group="B"`, plain, steady(c))
 	b.replica(`job="x",instance="other terms"`, "P(errors)", steady(c))
 	b.wantCounts(`job="x"`, c)
 	b.wantCounts(`job="y"`, c)
@@ -129,10 +149,10 @@ func TestSelectingAndSplitting(t *testing.T) {
 	b.wantCounts(load("split", plain, Options{Selectors: []string{`{job=~'sh.*', env!=test}`}, By: []string{"group"}})+`,group="stable"`, singles(200, 9800))
 
 	canary := load("canary", "P(error | group=canary) / P(error | group=stable) <= 2", Options{Selectors: prod, Labels: []string{"group"}})
-	b.wantInterval(canary+`,job="shop"`, pairWith(singles(100, 900), singles(200, 9800), over, 0))
+	b.wantInterval(canary+`,job="shop"`, pairWith(singles(100, 900), singles(200, 9800), over, hourly, 0))
 	b.wantAlert("Violated", canary+`,job="shop"`, 1)
 	b.wantNoResult(canary + `,job="bank"`)
-	b.wantInterval(load("jobs", "P(error | job=bank) - P(error | job=shop)", Options{Labels: []string{"job"}}), pairWith(singles(7, 3), singles(350, 10750), minus, 0))
+	b.wantInterval(load("jobs", "P(error | job=bank) - P(error | job=shop)", Options{Labels: []string{"job"}}), pairWith(singles(7, 3), singles(350, 10750), minus, hourly, 0))
 
 	// The same name in another file is another result.
 	b.load(Options{Selectors: []string{`env="test"`}}, markov.Spec{Name: "twice", Expr: plain})
@@ -141,8 +161,8 @@ func TestSelectingAndSplitting(t *testing.T) {
 	b.run()
 }
 
-// The promoted canary's counters go on under new labels. They count from their
-// first sample there, which leaves out the trials of one step.
+// The promoted canary's counts go on under new labels. Under each they count from
+// their first sample, which leaves out the trials of two steps.
 func TestARelabelledRunCountsOnce(t *testing.T) {
 	b := newBench(t)
 	b.at = 20 * step
@@ -150,7 +170,7 @@ func TestARelabelledRunCountsOnce(t *testing.T) {
 	h := history(21, 0, 10, 90)
 	b.replica(`job="x",instance="a",role="canary"`, plain, slices.Concat(h[:18], down(1)))
 	b.replica(`job="x",instance="a",role="stable"`, plain, slices.Concat(silent(18), h[18:]))
-	b.want(`otelmon_work:counts{otelmon_count="success"}`, 200)
-	b.want(`otelmon_work:counts{otelmon_count="failure"}`, 1800)
+	b.want(`otelmon_work:counts{count="success"}`, 190)
+	b.want(`otelmon_work:counts{count="failure"}`, 1710)
 	b.run()
 }

@@ -5,11 +5,16 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
 var runs = flag.Int("runs", 1000, "runs of each simulation in TestCoverage")
+
+// delta is that of one start here. At the δ of a real window, a breach would be too
+// rare to see; TestAYearAtTheThreshold has that.
+const delta = 0.05
 
 // A world makes one run, and calls look with whether each interval holds the truth.
 type world func(r *rand.Rand, look func(right bool))
@@ -43,7 +48,7 @@ func coin(rate func(trials float64) float64) world {
 			p := rate(c.s + c.f)
 			c.toss(r, n, p)
 			expected += n * p
-			look(c.interval(0.05).holds(expected / (c.s + c.f)))
+			look(c.interval(delta).holds(expected / (c.s + c.f)))
 		})
 	}
 }
@@ -54,7 +59,7 @@ func coins(p, q, more float64, op func(a, b float64) float64) world {
 		growing(1e7, func(n float64) {
 			a.toss(r, n, p)
 			b.toss(r, n*more, q)
-			look(pair(a, b, op).holds(op(p, q)))
+			look(pair(a, b, op, delta).holds(op(p, q)))
 		})
 	}
 }
@@ -66,7 +71,7 @@ func visitors(p float64) world {
 			for range int(n) {
 				c.visit(r, p)
 			}
-			look(c.interval(0.05).holds(p))
+			look(c.among(delta).holds(p))
 		})
 	}
 }
@@ -82,7 +87,7 @@ func rareKind(r *rand.Rand, look func(bool)) {
 				c.add(binomial(r, 20, 0.01), 20)
 			}
 		}
-		look(c.interval(0.05).holds(0.01 + 0.99*0.01))
+		look(c.among(delta).holds(0.01 + 0.99*0.01))
 	})
 }
 
@@ -92,7 +97,7 @@ func opposed(r *rand.Rand, look func(bool)) {
 	var a tally
 	growing(1e7, func(n float64) {
 		a.toss(r, n, 0.5)
-		look(pair(a, a.flipped(), minus).holds(0))
+		look(pair(a, a.flipped(), minus, delta).holds(0))
 	})
 }
 
@@ -104,22 +109,9 @@ func hidden(r *rand.Rand, look func(bool)) {
 		c.toss(r, n, 0.3)
 		part := math.Floor(c.f / 15)
 		seen := singles(c.s+part+50, c.f-3*part)
-		seen.pending, seen.lost, seen.doubted, seen.early = part, part, part, 50
-		look(seen.interval(0.05).holds(0.3))
+		seen.overdue, seen.lost, seen.doubted, seen.early = part, part, part, 50
+		look(seen.interval(delta).holds(0.3))
 	})
-}
-
-// sliding looks 120 times, as rules do while a window moves by its own length.
-func sliding(grow func(r *rand.Rand, totals *tally), truth float64) world {
-	return func(r *rand.Rand, look func(bool)) {
-		totals := make([]tally, 240)
-		for i := 1; i < len(totals); i++ {
-			totals[i] = totals[i-1]
-			if grow(r, &totals[i]); i >= 120 {
-				look(totals[i].minus(totals[i-120]).interval(0.05).holds(truth))
-			}
-		}
-	}
 }
 
 // regulars are 300 visitors whose sequences began before the window and outlast it.
@@ -131,7 +123,7 @@ func regulars(r *rand.Rand, look func(bool)) {
 		before.add(s, 100)
 		after.add(s+binomial(r, 20, p), 120)
 	}
-	look(after.minus(before).interval(0.05).holds(0.3))
+	look(after.minus(before).among(delta).holds(0.3))
 }
 
 // TestCoverage counts the runs in which a 95% interval is wrong at any look.
@@ -151,8 +143,6 @@ func TestCoverage(t *testing.T) {
 		"visitors, a rare kind": rareKind,
 		"opposed terms":         opposed,
 		"hidden failures":       hidden,
-		"sliding window":        sliding(func(r *rand.Rand, c *tally) { c.toss(r, 1000, 0.05) }, 0.05),
-		"sliding, visitors":     sliding(func(r *rand.Rand, c *tally) { c.visit(r, 0.3) }, 0.3),
 		"sequences outlast one": regulars,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -169,5 +159,40 @@ func TestCoverage(t *testing.T) {
 				t.Error("that is over 5%")
 			}
 		})
+	}
+}
+
+// A window of an hour slides through years of traffic whose rate is the threshold.
+func TestAYearAtTheThreshold(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a simulation, which takes some seconds")
+	}
+	const rate, steps = 0.01, 60
+	years, wrong := max(*runs/250, 2), map[float64]int{}
+	for seed := range uint64(years) {
+		r, missed := rand.New(rand.NewPCG(seed, 11)), map[float64]bool{}
+		var window [steps]float64
+		var s float64
+		judged := map[float64]bool{}
+		for i := range int(year / time.Minute) {
+			s -= window[i%steps]
+			window[i%steps] = binomial(r, 600, rate)
+			if s += window[i%steps]; i < steps || judged[s] {
+				continue
+			}
+			judged[s] = true
+			for _, d := range []float64{hourly, delta} {
+				missed[d] = missed[d] || !singles(s, 600*steps-s).interval(d).holds(rate)
+			}
+		}
+		for d := range missed {
+			if missed[d] {
+				wrong[d]++
+			}
+		}
+	}
+	t.Logf("wrong in %d of %d years; with the δ of one start, in %d", wrong[hourly], years, wrong[delta])
+	if wrong[hourly]*20 > years || wrong[delta] < years {
+		t.Error("want at most 5% of them, and all")
 	}
 }

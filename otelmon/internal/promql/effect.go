@@ -31,7 +31,8 @@ const (
 // effects are tried at once. One that is at least what its own end asks for lies
 // above the solution, and so does what it asks for.
 func (m *monitor) effect(c counts, hits, trials, heights string) string {
-	ss, sn, nn := c.of("ss"), c.of("sn"), c.of("nn")
+	// Replicas export what each sum has over that for sequences of one trial.
+	ss, sn, nn := c.of("ss", "success"), c.of("sn", "success"), c.of("nn", "success", "failure")
 	hh := m.record("sum_hh", "%s", sided(ss, nn+" - 2 * "+sn+" + "+ss))
 	hn := m.record("sum_hn", "%s", sided(sn, nn+" - "+sn))
 	nn = m.record("sum_nn", "%s", both(nn))
@@ -51,7 +52,7 @@ func (m *monitor) effect(c counts, hits, trials, heights string) string {
 		tried = append(tried, tag(fmt.Sprintf("%[1]s * (%[2]s / %[1]s) ^ (%[3]d/%[4]d)", least, ceiling, k*k, guesses*guesses), stepLabel, strconv.Itoa(k)))
 	}
 	guess := m.record("guess", "%s", union(tried...))
-	p := m.edge("guess_edge", each("(0 * "+guess+")", "+", heights), guess, hits, trials)
+	p := m.edge("guess_edge", each("(0 * "+guess+")", "+", heights), guess, hits, "("+trials+" - "+hits+")")
 	atEnd := each("("+each(p+" ^ 2", "*", nn)+" - 2 * "+each(p, "*", hn)+")", "+", "("+hh+" - "+scatter+")")
 	added := fmt.Sprintf("clamp_min(%s, 0)\n  / clamp_min(%s, 1e-9)", atEnd, each("("+p+" * (1 - "+p+"))", "*", trials))
 	unseen := fmt.Sprintf("(%[1]d * %[2]s * (%[2]s - 1) / %[3]s)", unseenVisitors, ceiling, n)

@@ -67,7 +67,7 @@ func checkLabel(label string, alsoTaken ...string) error {
 	case !isLabel.MatchString(label):
 		return fmt.Errorf("%q is not a Prometheus label: use letters, digits and _, as in service_version", label)
 	case strings.HasPrefix(label, "__"), strings.HasPrefix(label, "otelmon_"),
-		slices.Contains(append(alsoTaken, "term", "outcome", "sum", "sequence"), label):
+		slices.Contains(append(alsoTaken, "term", "outcome", countLabel, "sequence", "run", "life", "cause"), label):
 		return fmt.Errorf("the rules use the label %s themselves; choose a label of the replicas", label)
 	}
 	return nil

@@ -2,13 +2,14 @@ package promql
 
 import (
 	"math"
+	"time"
 )
 
 // This file has the rules' formulas in Go, for simulations.
 // TestRulesComputeTheFormula holds the two together.
 
 // tally is a term's counts in a window.
-type tally struct{ s, f, ss, sn, nn, lost, pending, doubted, early float64 }
+type tally struct{ s, f, ss, sn, nn, lost, overdue, doubted, early, tilt float64 }
 
 // add counts a sequence with s successes in n trials.
 func (c *tally) add(s, n float64) {
@@ -27,13 +28,22 @@ func (c tally) flipped() tally {
 	return c
 }
 
-func bet(k float64) float64 { return largestBet * math.Exp2(-fall*k-bend*k*k) }
+// hourly is the δ of a window of an hour, at 95%.
+var hourly = yearly(0.95, time.Hour, time.Minute)
 
-func edge(height, effect, s, n float64) float64 {
+func edge(height, effect, tilt, s, n float64) float64 {
 	h := (height + usualCost) * effect
-	best := math.Log(1+math.Sqrt(2*h/s+2*h/(n-s))+h/(n-s)) + h/s
-	k := min(bets-1, math.Round((math.Sqrt(fall*fall+4*bend*max(0, math.Log2(largestBet/best)))-fall)/(2*bend)))
-	return max(0, math.Expm1((bet(k)*s-effect*(height+cost(k)))/n)/math.Expm1(bet(k)))
+	best := math.Log(1+math.Sqrt(2*h/(s+fewHits*h)+2*h/(n-s))+h/(n-s)) + h/s
+	λ := bet(max(firstBet, min(lastBet, math.Round(betScale*math.Sqrt(max(0, math.Log2(ladderTop/best)))))))
+	return max(0, math.Expm1((λ*s-effect*(height+totalWeights[tilt]-tilt*math.Log(λ)))/n)/math.Expm1(λ))
+}
+
+var totalWeights = map[float64]float64{0: totalWeight(0), ratioTilt: totalWeight(ratioTilt)}
+
+// inRatio gives the counts the bets of an expression in which a term divides.
+func (c tally) inRatio() tally {
+	c.tilt = ratioTilt
+	return c
 }
 
 func (c tally) effect(h float64) float64 {
@@ -54,7 +64,7 @@ func (c tally) effect(h float64) float64 {
 	least, effect := max(1, min(seen, ceiling)), ceiling
 	for k := 1.0; k < guesses; k++ {
 		guess := least * math.Pow(ceiling/least, k*k/(guesses*guesses))
-		p := edge(h, guess, c.s, n)
+		p := edge(h, guess, c.tilt, c.s, n)
 		floor := unseenVisitors * ceiling * (ceiling - 1) / n * p / max(1-p, 1e-9)
 		if asks := max(1, floor, seen+max(scatter(p)-here, 0)/max(p*(1-p)*n, 1e-9)); asks <= guess {
 			effect = min(effect, asks)
@@ -68,7 +78,9 @@ func (c tally) lowerEnds(h, margin float64) func(share float64) float64 {
 	effect, sure := c.effect(h), max(c.s-c.early-c.doubted, 0)
 	variance := c.s * c.f / max(c.s+c.f, 1) / effect
 	effect *= 1 + margin*variance/(variance+marginHalf)
-	return func(share float64) float64 { return edge(h+share, effect, sure, sure+c.f+c.pending+c.lost+c.doubted) }
+	return func(share float64) float64 {
+		return edge(h+share, effect, c.tilt, sure, sure+c.f+c.overdue+c.lost+c.doubted)
+	}
 }
 
 type interval struct{ lo, hi float64 }
@@ -76,7 +88,14 @@ type interval struct{ lo, hi float64 }
 func (i interval) width() float64       { return i.hi - i.lo }
 func (i interval) holds(x float64) bool { return i.lo <= x && x <= i.hi }
 
+// interval is that of a monitor's only term, which has no design effect.
 func (c tally) interval(delta float64) interval {
+	c.ss, c.sn, c.nn = c.s, c.s, c.s+c.f
+	return c.among(delta)
+}
+
+// among is the interval of one of several terms.
+func (c tally) among(delta float64) interval {
 	h := height(delta, alone)
 	return interval{c.lowerEnds(h, 0)(0), 1 - c.flipped().lowerEnds(h, 0)(0)}
 }
@@ -84,11 +103,15 @@ func (c tally) interval(delta float64) interval {
 func minus(a, b float64) float64 { return a - b }
 func over(a, b float64) float64  { return a / b }
 
-// pair is the 95% interval of an op that rises with a and falls with b, on the same replicas.
-func pair(a, b tally, op func(a, b float64) float64) interval { return pairWith(a, b, op, margin) }
+// pair is the interval of an op that rises with a and falls with b, on the same replicas.
+func pair(a, b tally, op func(a, b float64) float64, delta float64) interval {
+	return pairWith(a, b, op, delta, margin)
+}
 
-func pairWith(a, b tally, op func(a, b float64) float64, margin float64) interval {
-	const delta = 0.05
+func pairWith(a, b tally, op func(a, b float64) float64, delta, margin float64) interval {
+	if op(6, 2) == over(6, 2) {
+		a, b = a.inRatio(), b.inRatio()
+	}
 	h := height(delta, firstOfPair)
 	aLow, aHigh, bLow, bHigh := a.lowerEnds(h, margin), a.flipped().lowerEnds(h, margin), b.lowerEnds(h, margin), b.flipped().lowerEnds(h, margin)
 	hull := interval{math.Inf(1), math.Inf(-1)}

@@ -7,11 +7,12 @@ import (
 	"time"
 )
 
+// countLabel tells the series of settledMetric apart.
+const countLabel = "count"
+
 // The labels that rules add to the replicas' own.
 const (
 	idLabel    = "otelmon_rules" // which group wrote a series
-	runLabel   = "otelmon_run"   // the value of otelmon_started
-	countLabel = "otelmon_count" // one of kinds
 	groupLabel = "otelmon_group" // the value of $g
 	leafLabel  = "otelmon_term"  // the number of a leaf
 	sideLabel  = "otelmon_side"  // lower or upper
@@ -32,6 +33,7 @@ type rule struct {
 	Alert       string            `yaml:",omitempty"`
 	Expr        string            `yaml:"expr"`
 	For         string            `yaml:",omitempty"`
+	KeepFiring  string            `yaml:"keep_firing_for,omitempty"`
 	Labels      map[string]string `yaml:",omitempty"`
 	Annotations map[string]string `yaml:",omitempty"`
 }
@@ -55,11 +57,17 @@ func where(selector string, matchers ...string) string {
 // quote returns a PromQL string, whose escapes are Go's.
 func quote(text string) string { return strconv.QuoteToASCII(text) }
 
-func is(label, value string) string { return label + "=" + quote(value) }
+// is matches a label's value, or any of several plain words.
+func is(label string, values ...string) string {
+	if len(values) > 1 {
+		return label + "=~" + quote(strings.Join(values, "|"))
+	}
+	return label + "=" + quote(values[0])
+}
 
-// pick returns the series of a selector that have a label's value, without the label.
-func pick(selector, label, value string) string {
-	return fmt.Sprintf("sum without (%s) (%s)", label, where(selector, is(label, value)))
+// pick sums the series of a selector that have some values of a label.
+func pick(selector, label string, values ...string) string {
+	return fmt.Sprintf("sum without (%s) (%s)", label, where(selector, is(label, values...)))
 }
 
 // tag sets a label to a value, which must not be a user's: $ is special in it.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
+	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 func (t *term) grouped() bool { return t.GroupKey() != "" }
@@ -54,23 +55,38 @@ func (t *term) pattern() string {
 
 // byGroup returns the counts of each of a leaf's groups, from the gains of each run.
 //
-// Requests in flight, shed ones and doubts count against every group, but a run
+// Overdue and shed requests and doubts may count against every group, but a run
 // has no series for a group that it has not seen. For that it gets the least that
 // any of its own groups has.
 func (m *monitor) byGroup(l *leaf, gains string) string {
 	own := where(gains, l.matchers()...)
-	common := m.record("common"+l.number, "min without (term) (%s) or 0 * min without (term) (%s)", where(own, countLabel+`=~"pending|lost|doubted"`), own)
+	common := fmt.Sprintf("(min without (term) (%s)\n    or 0 * min without (term) (%s))", where(own, is(countLabel, "overdue", "lost", "doubted")), own)
 	named := fmt.Sprintf(`label_replace(%s, "%s", "$1$2", "term", %s)`, own, groupLabel, quote(l.pattern()))
-	return fmt.Sprintf("sum by (%s) (%s\n  - ignoring (term, %[3]s) group_left () %[4]s)\n  + ignoring (%[3]s) group_left () sum by (%[5]s) (%[4]s)",
+	return fmt.Sprintf("sum by (%s) (%s\n  - ignoring (term, %[3]s) group_left () %[4]s)\n  + ignoring (%[3]s) group_left () sum by (%[5]s) %[4]s",
 		m.keeping(countLabel, groupLabel), named, groupLabel, common, m.keeping(countLabel))
+}
+
+// pools returns the series of some leaves whose group stands for many.
+func (m *monitor) pools(series string, of func(*leaf) bool) string {
+	var all []string
+	for _, l := range m.leaves {
+		if !of(l) {
+			continue
+		}
+		names := regexp.QuoteMeta(markov.Overflow)
+		if l.GroupKey() == "route" {
+			names += "|unknown"
+		}
+		all = append(all, where(series, is(leafLabel, l.number), groupLabel+"=~"+quote(names)))
+	}
+	return union(all...)
 }
 
 // lackingGroups returns the replicas that export only some groups of a leaf: they
 // name them and have no $g, or they are at their limit on series.
 func (m *monitor) lackingGroups(l *leaf) string {
-	copies := "monitor, exported_monitor, " + m.groupLabels
-	exported := fmt.Sprintf("count without (term) (group without (%s) (%s))", copies, m.live(pendingMetric, l))
+	exported := fmt.Sprintf("count without (term) (%s)", m.onceEach(m.live(settledMetric, l)))
 	declared := where(selector(groupsMetric, l.onReplicas(is("term", l.String()))...), m.selector...)
-	seen := fmt.Sprintf("max without (term, %s) (%s)", copies, declared)
-	return fmt.Sprintf("(%[1]s or %[2]s > 0)\n    unless %[1]s >= %[2]s", exported, seen)
+	seen := fmt.Sprintf("max without (term, monitor, exported_monitor, %s) (%s)", m.groupLabels, declared)
+	return fmt.Sprintf("(%[1]s\n    or %[2]s > 0)\n    unless %[1]s\n    >= %[2]s", exported, seen)
 }

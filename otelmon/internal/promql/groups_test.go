@@ -12,12 +12,10 @@ const eachGroup = "P(grant | group=$g)"
 
 // grouped exports eachGroup on a replica that has seen so many groups.
 func (b *bench) grouped(labels string, seen float64, groups map[string][]scrape) {
-	labels += `,monitor="m"`
 	throughout := slices.Repeat(steady(tally{}), int(b.at/step)+1)
-	b.start(labels, "request", throughout)
-	b.add(groupsMetric, labels+","+is("term", eachGroup), throughout, func(scrape) float64 { return seen })
+	b.add(groupsMetric, labels+`,monitor="m",`+is("term", eachGroup), throughout, func(scrape) float64 { return seen })
 	for group, scrapes := range groups {
-		b.term(labels, "P(grant | group="+markov.Quote(group)+")", scrapes)
+		b.term(labels, `monitor="m"`, "request", "P(grant | group="+markov.Quote(group)+")", scrapes)
 	}
 }
 
@@ -39,12 +37,13 @@ func TestGroups(t *testing.T) {
 	b.wantCounts(`job="x",monitor="each",otelmon_group="A"`, x)
 	b.wantCounts(`job="x",monitor="each",otelmon_group="B (b)"`, y)
 	b.wantAlert("Violated", `job="x",monitor="each"`, 1)
-	delta := 0.05 * (1/math.Sqrt(2) - 1/math.Sqrt(3))
-	least, most := x.interval(delta), y.interval(delta)
+	delta := hourly * (1/math.Sqrt(2) - 1/math.Sqrt(3))
+	least, most := x.inRatio().interval(delta), y.inRatio().interval(delta)
 	b.wantInterval(`job="x",monitor="ratio"`, interval{least.lo / most.hi, least.hi / most.lo})
 	b.want(`otelmon_fleet:estimate{job="x",monitor="ratio"}`, 0.5)
+	least, most = x.interval(delta), y.interval(delta)
 	b.wantInterval(`job="x",monitor="gap"`, interval{most.lo - least.hi, most.hi - least.lo})
-	least, errs := x.interval(delta/2), low.interval(0.025)
+	least, errs := x.interval(delta/2), low.interval(hourly/2)
 	b.wantInterval(`job="x",monitor="mixed"`, interval{1 - least.hi - errs.hi, 1 - least.lo - errs.lo})
 
 	b.grouped(`job="fair"`, 2, map[string][]scrape{"A": steady(high), "B": steady(high)})
@@ -54,6 +53,10 @@ func TestGroups(t *testing.T) {
 
 	b.grouped(`job="overflow"`, 2, map[string][]scrape{"A": steady(high), markov.Overflow: steady(high)})
 	b.want(`otelmon_fleet:verdict{job="overflow",monitor="ratio"}`, 0)
+	b.want(`otelmon_fleet:verdict{job="overflow",monitor="each",otelmon_group="A"}`, 1)
+	b.want(`otelmon_fleet:verdict{job="overflow",monitor="each",otelmon_group="(overflow)"}`, 0)
+	b.grouped(`job="bad pool"`, 1, map[string][]scrape{markov.Overflow: steady(low)})
+	b.want(`otelmon_fleet:verdict{job="bad pool",monitor="each"}`, -1)
 
 	b.grouped(`job="at its limit"`, 3, map[string][]scrape{"A": steady(high), "B": steady(high)})
 	b.replica(`job="names a group"`, "P(grant | group=A)", steady(high))
@@ -67,9 +70,19 @@ func TestGroups(t *testing.T) {
 func TestANewGroupCountsFromItsFirstTrial(t *testing.T) {
 	b := newBench(t)
 	b.at = 6 * step
-	b.load(Options{}, markov.Spec{Expr: eachGroup, Window: 4 * step})
-	b.grouped(`job="x"`, 1, map[string][]scrape{"A": history(7, 0, 10, 10), "B": append(silent(5), history(2, 0, 30, 70)...)})
+	b.loadWindow(eachGroup, 4*step)
+	born := func(at float64, scrapes []scrape) []scrape {
+		for i := range scrapes {
+			scrapes[i].born = at
+		}
+		return scrapes
+	}
+	b.grouped(`job="x"`, 3, map[string][]scrape{
+		"A": history(7, 0, 10, 10), "new": append(silent(5), born(120, history(2, 0, 30, 70))...),
+		"back": slices.Concat(history(4, 0, 1, 2), down(1), born(121, history(2, 0, 30, 70))),
+	})
 	b.wantCounts(`otelmon_group="A"`, singles(40, 40))
-	b.wantCounts(`otelmon_group="B"`, singles(60, 140))
+	b.wantCounts(`otelmon_group="new"`, singles(60, 140))
+	b.wantCounts(`otelmon_group="back"`, singles(61, 142))
 	b.run()
 }

@@ -28,9 +28,9 @@ type monitor struct {
 	blocks map[string][]*leaf // by the text of a term or a pair
 
 	// Selectors of what has been recorded.
-	present string // 1 for each result that may be published
-	ends    string // of each leaf, by side and step
-	rates   string // of each leaf
+	counts  counts
+	present string // 1 for each result that has counts of every leaf
+	edges   string // of each leaf, by side and step
 	spans   map[string]span
 	kept    int // how many spans have been recorded
 }

@@ -94,10 +94,13 @@ func (m *monitor) rules() *group {
 	id := fmt.Sprintf("%x", sum[:6])
 	m.group = &group{Name: "otelmon " + id + " " + m.Spec.Name, Interval: duration(m.interval()), id: id}
 
-	counts := m.count()
-	m.present = m.admit(counts)
+	gains := m.gains()
+	withheld := m.withhold(gains)
+	counts := m.count(gains, withheld)
+	m.present = m.complete(counts)
 	m.boundTerms(counts)
-	m.publish(counts, m.enclose(m.quantity))
+	m.publish(m.enclose(m.quantity))
+	m.warn(withheld)
 	return m.group
 }
 

@@ -1,6 +1,7 @@
 package promql
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"os"
@@ -26,12 +27,14 @@ type bench struct {
 	series []map[string]string
 	exprs  []map[string]any
 	alerts []map[string]any
+	born   map[string]bool
 	at     time.Duration // when expectations are checked
+	delta  float64       // of the monitors whose counts are checked
 }
 
 func newBench(t *testing.T) *bench {
 	t.Parallel()
-	return &bench{t: t}
+	return &bench{t: t, born: map[string]bool{}, delta: hourly}
 }
 
 // load adds a rule file. Monitors without a window get one of an hour.
@@ -54,50 +57,74 @@ func specs(exprs ...string) (list []markov.Spec) {
 // scrape is what a replica shows of a term at one time.
 type scrape struct {
 	tally
-	started float64
-	down    bool // the scrape failed, so the series are stale
-	silent  bool // nothing came, as when a replica stops pushing
+	started float64 // of the run
+	born    float64 // of the term's series, if that was later
+	down    bool    // the scrape failed, so the series are stale
+	silent  bool    // nothing came, as when a replica stops pushing
 }
 
 // steady is a replica that began at time zero, and has these counts at once.
 func steady(c tally) []scrape { return []scrape{{tally: c}} }
 
+// add exports a series, which has no sample while its value is absent.
 func (b *bench) add(metric, labels string, scrapes []scrape, value func(scrape) float64) {
 	var values []string
+	shown := false
 	for _, s := range scrapes {
 		switch {
-		case s.down:
-			values = append(values, "stale")
-		case s.silent:
+		case s.silent, !shown && (s.down || math.IsNaN(value(s))):
 			values = append(values, "_")
+		case s.down, math.IsNaN(value(s)):
+			values = append(values, "stale")
 		default:
-			values = append(values, fmt.Sprintf("%.0f", value(s)))
+			values, shown = append(values, fmt.Sprintf("%.0f", value(s))), true
 		}
 	}
-	b.series = append(b.series, map[string]string{"series": metric + "{" + labels + "}", "values": strings.Join(values, " ")})
+	if shown {
+		b.series = append(b.series, map[string]string{"series": metric + "{" + labels + "}", "values": strings.Join(values, " ")})
+	}
 }
 
 // replica exports a term under a monitor of its own.
 func (b *bench) replica(labels, term string, scrapes []scrape) {
-	labels += "," + is("monitor", term)
-	b.start(labels, "request", scrapes)
-	b.term(labels, term, scrapes)
+	b.term(labels, is("monitor", term), "request", term, scrapes)
 }
 
-func (b *bench) start(labels, sequence string, scrapes []scrape) {
-	b.add(startedMetric, labels+","+is("sequence", sequence), scrapes, func(s scrape) float64 { return s.started })
-}
-
-func (b *bench) term(labels, term string, scrapes []scrape) {
-	labels += "," + is("term", term)
+// term exports a term as package series does. Runs are named after the replica,
+// less a label role, which stands for what a target may change.
+func (b *bench) term(replica, result, sequence, term string, scrapes []scrape) {
+	labels := replica + "," + result + "," + is("term", term)
 	b.add(trialsMetric, labels+`,outcome="success"`, scrapes, func(s scrape) float64 { return s.s })
-	b.add(trialsMetric, labels+`,outcome="failure"`, scrapes, func(s scrape) float64 { return s.f })
-	b.add(trialsMetric, labels+`,outcome="lost"`, scrapes, func(s scrape) float64 { return s.lost })
-	b.add(sumsMetric, labels+`,sum="ss"`, scrapes, func(s scrape) float64 { return s.ss })
-	b.add(sumsMetric, labels+`,sum="sn"`, scrapes, func(s scrape) float64 { return s.sn })
-	b.add(sumsMetric, labels+`,sum="nn"`, scrapes, func(s scrape) float64 { return s.nn })
-	b.add(doubtedMetric, labels, scrapes, func(s scrape) float64 { return s.doubted })
-	b.add(pendingMetric, labels, scrapes, func(s scrape) float64 { return s.pending })
+	lives := map[[2]float64]bool{}
+	for _, s := range scrapes {
+		lives[[2]float64{s.started, s.born}] = true
+	}
+	process, _, _ := strings.Cut(replica, ",role=")
+	for life := range lives {
+		id := is("run", fmt.Sprint(process, life[0])) + "," + is("life", fmt.Sprint(life[1]))
+		during := func(sparse bool, value func(scrape) float64) func(scrape) float64 {
+			return func(s scrape) float64 {
+				if life != [2]float64{s.started, s.born} || sparse && value(s) == 0 {
+					return absent
+				}
+				sparse = false
+				return value(s)
+			}
+		}
+		if series := replica + "," + id; !b.born[series] {
+			b.born[series] = true
+			b.add(bornMetric, series, scrapes, during(false, func(s scrape) float64 { return cmp.Or(s.born, s.started) }))
+		}
+		for kind, value := range map[string]func(scrape) float64{
+			"success": func(s scrape) float64 { return s.s }, "failure": func(s scrape) float64 { return s.f },
+			"lost": func(s scrape) float64 { return s.lost }, "doubted": func(s scrape) float64 { return s.doubted },
+			"overdue": func(s scrape) float64 { return s.overdue }, "ss": func(s scrape) float64 { return s.ss - s.s },
+			"sn": func(s scrape) float64 { return s.sn - s.s }, "nn": func(s scrape) float64 { return s.nn - s.s - s.f },
+		} {
+			b.add(settledMetric, strings.Join([]string{labels, id, is("sequence", sequence), is(countLabel, kind)}, ","),
+				scrapes, during(kind != "success" && kind != "failure", value))
+		}
+	}
 }
 
 var absent = math.NaN()

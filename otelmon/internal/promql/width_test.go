@@ -1,9 +1,11 @@
 package promql
 
 import (
+	"flag"
 	"math"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -14,14 +16,23 @@ import (
 const termA, termB = "P(x | a)", "P(x | b)"
 
 // pooled is otelmon's own result for one term, a difference and a ratio.
-type pooled struct{ t *testing.T }
+type pooled struct {
+	t      *testing.T
+	window time.Duration
+}
 
-func newPooled(t *testing.T) *pooled { return &pooled{t} }
+var window = flag.Duration("window", time.Hour, "the window whose widths are compared")
+
+func newPooled(t *testing.T) *pooled { return &pooled{t, *window} }
 
 // results counts, for each condition, some copies of sequences with s successes in n trials.
 func (p *pooled) results(byCondition map[string]traffic) (results []count.Result) {
 	alphabet, _ := symbol.NewAlphabet(symbol.Limits{})
-	program, err := count.Compile(alphabet, count.Config{}, specs(termA, termA+" - "+termB, termA+" / "+termB)...)
+	monitors := specs(termA, termA+" - "+termB, termA+" / "+termB)
+	for i := range monitors {
+		monitors[i].Window = p.window
+	}
+	program, err := count.Compile(alphabet, count.Config{Recent: true}, monitors...)
 	if err != nil {
 		p.t.Fatal(err)
 	}
@@ -48,7 +59,7 @@ type traffic map[[2]float64]float64
 
 func independent(s, n float64) traffic { return traffic{{1, 1}: s, {0, 1}: n - s} }
 
-// widths returns the rules' widths over otelmon's own, with NaN where that is unbounded.
+// widths returns the rules' widths over otelmon's own.
 func (p *pooled) widths(a, b traffic) (ratios [3]float64) {
 	tallies := map[string]*tally{"a": {}, "b": {}}
 	for condition, sequences := range map[string]traffic{"a": a, "b": b} {
@@ -58,10 +69,12 @@ func (p *pooled) widths(a, b traffic) (ratios [3]float64) {
 		}
 	}
 	x, y := *tallies["a"], *tallies["b"]
-	ours := []interval{x.interval(0.05), pair(x, y, minus), pair(x, y, over)}
+	delta := yearly(0.95, p.window, p.window/60)
+	ours := []interval{x.interval(delta), pair(x, y, minus, delta), pair(x, y, over, delta)}
 	for i, own := range p.results(map[string]traffic{"a": a, "b": b}) {
-		if ratios[i] = ours[i].width() / (own.Upper - own.Lower); math.IsInf(own.Upper, 0) {
-			ratios[i] = math.NaN()
+		ratios[i] = ours[i].width() / (own.Upper - own.Lower)
+		if math.IsInf(own.Upper, 0) {
+			ratios[i] = 1 // nothing is wider
 		}
 	}
 	return ratios
@@ -75,12 +88,10 @@ func newSpread() *spread { return &spread{least: [3]float64{9, 9, 9}} }
 func (s *spread) add(t *testing.T, ratios [3]float64, about ...any) {
 	t.Helper()
 	for i, name := range []string{"one term", "difference", "ratio"} {
-		if ratios[i] > 1.5 {
+		if !(ratios[i] <= 1.5) {
 			t.Errorf("%s is %.2f times as wide as otelmon's own for %v", name, ratios[i], about)
 		}
-		if !math.IsNaN(ratios[i]) {
-			s.least[i], s.most[i] = min(s.least[i], ratios[i]), max(s.most[i], ratios[i])
-		}
+		s.least[i], s.most[i] = min(s.least[i], ratios[i]), max(s.most[i], ratios[i])
 	}
 }
 
@@ -103,13 +114,7 @@ func TestWidthOfIndependentTrials(t *testing.T) {
 	for range 2000 {
 		n, m := math.Floor(logUniform(r, 10, 1e9)), math.Floor(logUniform(r, 10, 1e9))
 		s, other := math.Floor(logUniform(r, 0.5, n)), math.Floor(logUniform(r, 0.5, m))
-		ratios := p.widths(independent(s, n), independent(other, m))
-		if other < 5 && ratios[2] > 1.5 && ratios[2] < 1.6 {
-			// The known exception: an upper end that is close to having no bound.
-			t.Logf("the ratio of %v in %v to %v in %v is %.2f times as wide", s, n, other, m, ratios[2])
-			ratios[2] = math.NaN()
-		}
-		all.add(t, ratios, s, n, other, m)
+		all.add(t, p.widths(independent(s, n), independent(other, m)), s, n, other, m)
 	}
 	t.Logf("one term, difference, ratio: %.2f to %.2f", all.least, all.most)
 }
@@ -134,18 +139,65 @@ func TestWidthOfVisitors(t *testing.T) {
 	t.Logf("one term, difference, ratio: %.2f to %.2f", all.least, all.most)
 }
 
-// Requests in flight at the window's ends cost their share of it, and no more.
-func TestWidthWithRequestsInFlight(t *testing.T) {
-	const rate, inFlight = 0.001, 0.1 / 3600 // requests of 100 ms, in an hour
-	for _, n := range []float64{1e5, 1e6, 1e7, 1e8} {
-		c := singles(n*rate, n*(1-rate))
-		quiet := c.interval(0.05).width()
-		c.pending, c.early = math.Round(n*inFlight), math.Round(n*inFlight)
-		busy := c.interval(0.05).width()
-		if busy <= quiet || busy > quiet+2.5*c.pending/n {
-			t.Errorf("%v in flight widen %v to %v", c.pending, quiet, busy)
+// inFlight runs a replica for two hours, in which a thousandth of the requests fail after
+// a second, and the rest take 100 ms. It returns its results after each hour.
+func inFlight(t *testing.T, perHour float64) (hourly []count.Result) {
+	const tick, rate = 100 * time.Millisecond, 0.001
+	alphabet, _ := symbol.NewAlphabet(symbol.Limits{})
+	program, err := count.Compile(alphabet, count.Config{Recent: true}, count.Spec{Expr: "P(error)", Window: time.Hour})
+	if err != nil {
+		t.Fatal(err)
+	}
+	type batch struct {
+		began symbol.Instant
+		n     int64
+		id    symbol.ID
+	}
+	r, s, ending := rand.New(rand.NewPCG(2, 3)), program.NewSequence(), map[symbol.Instant][]batch{}
+	for elapsed := tick; elapsed <= 2*time.Hour; elapsed += tick {
+		now := symbol.At(time.Unix(1_700_000_000, 0).Add(elapsed))
+		program.Advance(now)
+		for _, b := range ending[now] {
+			program.InFlight(b.began, -b.n)
+			s.Times = b.n
+			s.Start(b.began)
+			s.Step(symbol.Step{Symbol: b.id, At: b.began})
+			s.End(now)
 		}
-		settled := independent(c.s, n)
-		t.Logf("%g trials: %.2f times as wide as otelmon's own on the settled ones", n, newPooled(t).widths(settled, settled)[0]*busy/quiet)
+		delete(ending, now)
+		n := math.Round(perHour * tick.Hours())
+		failing := binomial(r, n, rate)
+		for took, b := range map[time.Duration]batch{tick: {now, int64(n - failing), alphabet.Intern("ok")}, time.Second: {now, int64(failing), alphabet.Intern("error")}} {
+			if b.n > 0 {
+				program.InFlight(now, b.n)
+				ending[now.Add(took)] = append(ending[now.Add(took)], b)
+			}
+		}
+		if elapsed%time.Minute == 0 {
+			if results := program.Monitors()[0].Look().Results(); elapsed%time.Hour == 0 {
+				hourly = append(hourly, results[0])
+			}
+		}
+	}
+	return hourly
+}
+
+func TestWidthWithRequestsInFlight(t *testing.T) {
+	for _, perHour := range []float64{1e5, 1e6, 1e7, 1e8, 1e9} {
+		results := inFlight(t, perHour)
+		width := func(from, to count.Counts) float64 {
+			c := singles(float64(to.Successes-from.Successes), float64(to.Failures-from.Failures))
+			c.early, c.overdue = float64(from.Pending), float64(to.Pending)
+			if !c.interval(hourly).holds(0.001) || c.s+c.f < 0.9*perHour {
+				t.Errorf("%g trials: %+v gives %v", perHour, c, c.interval(hourly))
+			}
+			return c.interval(hourly).width() / (results[1].Upper - results[1].Lower)
+		}
+		from, to := results[0].Terms[0], results[1].Terms[0]
+		settled, total := width(from.Settled, to.Settled), width(from.Total, to.Total)
+		t.Logf("%g trials: %.2f times as wide as otelmon's own; without the watermark, %.2f", perHour, settled, total)
+		if settled > 1.5 || perHour >= 1e8 && total <= 1.5 {
+			t.Error("want at most 1.5, and more without the watermark from 1e8 on")
+		}
 	}
 }

@@ -11,6 +11,14 @@ const (
 	Threshold
 	Verdict
 	Warnings
+	Span
+	Silent
+	Withheld
+	Budget
+	Objective
+	Settled
+	Born
+	Running
 	Trials
 	Pending
 	Doubted
@@ -60,6 +68,14 @@ var Metrics = [metrics]Description{
 	Threshold: {"otelmon.threshold", FloatGauge, "", "The number that a monitor's interval is compared with."},
 	Verdict:   {"otelmon.verdict", IntGauge, "", "1 if a comparison holds, 0 if it is undecided, -1 if it is violated."},
 	Warnings:  {"otelmon.warnings", IntGauge, "{warning}", "Reasons why a monitor may not mean what its author thinks."},
+	Span:      {"otelmon.span", FloatGauge, "s", "Time since the first trial behind a monitor's interval."},
+	Silent:    {"otelmon.silent", IntGauge, "", "1 while trials have stopped for far longer than they ever did, else 0."},
+	Withheld:  {"otelmon.withheld", IntGauge, "", "1 while there is no verdict because traffic was not seen fairly, with the cause and the remedy."},
+	Budget:    {"otelmon.budget", FloatGauge, "", "The share of bad trials that an objective allows."},
+	Objective: {"otelmon.objective", IntGauge, "{trial}", "Good and bad trials of an objective in one run of a process."},
+	Settled:   {"otelmon.settled", IntGauge, "{trial}", "Trials of a term in one run of a process, up to the oldest open one."},
+	Born:      {"otelmon.born", FloatGauge, "", "A Unix time at which the counts of a run and life were zero."},
+	Running:   {"otelmon.running", IntGauge, "", "1, and 0 in the final values after a shutdown."},
 	Trials:    {"otelmon.trials", Counter, "{trial}", "Trials of a term in this process, by outcome."},
 	Pending:   {"otelmon.pending", IntGauge, "{trial}", "Open trials of a term, with the requests in flight."},
 	Doubted:   {"otelmon.doubted", Counter, "{trial}", "Settled trials of a term that may have had the other outcome."},

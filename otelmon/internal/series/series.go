@@ -3,13 +3,20 @@
 package series
 
 import (
+	"cmp"
+	"crypto/rand"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
+	"sync"
 	"time"
+	"unicode"
 
 	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
+	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
@@ -21,27 +28,66 @@ type Point struct {
 	Attributes []attribute.KeyValue
 }
 
-// Points returns the points of a report. A value that does not exist or is
-// infinite has no point, since NaN silences alerts and some exporters fail on
-// infinity.
+// Collector makes the points of one source, collection after collection. It is
+// safe for concurrent use.
+type Collector struct {
+	source *live.Source
+	// run tells this source's series from those of every other.
+	run string
+
+	mu    sync.Mutex
+	lives lives
+	// causes are the last texts of withheld results, by their words.
+	causes map[string]string
+}
+
+// NewCollector returns the collector of a source.
+func NewCollector(source *live.Source) *Collector {
+	return &Collector{source: source, run: strings.ToLower(rand.Text()[:10])}
+}
+
+// collection is one call of Collect.
+type collection struct {
+	*Collector
+	now, started time.Time
+	final        bool
+	born         map[string]bool // the lives that have a point of Born
+	settled      map[*life]bool  // and those that have points of Settled
+	newCauses    map[string]string
+}
+
+// newest names the lives that began with this collection.
+func (c *collection) newest() string { return strconv.Itoa(c.lives.collections - 1) }
+
+// Collect returns a report and its points; final says that the source has stopped.
+// A value that does not exist or is infinite has no point, since NaN silences alerts
+// and some exporters fail on infinity.
 //
-// No metric gets more series than the limit. A result is exported whole or not at all,
-// those without a group first, and the rest are added to drops.
-func Points(r *report.Report, limit int, drops *report.Counter) []Point {
+// No metric gets more series than the limit. A result is exported whole
+// or not at all, those without a group first, and the rest are counted as dropped.
+func (x *Collector) Collect(final bool) (*report.Report, []Point) {
+	x.mu.Lock() // so that counts are never seen to fall
+	defer x.mu.Unlock()
+	r, limit := x.source.Report(), x.source.Config().Series
+	x.lives.follow(r.Results, r.Time, r.Started)
+	c := &collection{x, r.Time, r.Started, final, map[string]bool{}, map[*life]bool{}, map[string]string{}}
+
 	var all points
 	var used [metrics]int
 
 	results := slices.Clone(r.Results)
 	slices.SortStableFunc(results, func(a, b markov.Result) int { return min(len(a.Group), 1) - min(len(b.Group), 1) })
 	left := 0
-	for _, part := range partsOf(r.Started, results) {
+	for _, part := range c.partsOf(results) {
 		if part.fit(&used, limit) {
 			all = append(all, part...)
 		} else {
 			left += len(part)
 		}
 	}
-	drops.Add(report.DropSeries, int64(left))
+	x.source.Dropped.Add(report.DropSeries, int64(left))
+	x.causes = c.newCauses
+	all.add(Running, oneIf(!final), attribute.String("run", x.run))
 
 	dropped := r.Dropped
 	dropped[report.DropSeries] += int64(left)
@@ -51,12 +97,11 @@ func Points(r *report.Report, limit int, drops *report.Counter) []Point {
 	if r.Learner != nil {
 		all.addModel(r.Learner)
 	}
-	return all
+	return r, all
 }
 
 // partsOf returns the points of results, in parts that are of use only whole.
-func partsOf(start time.Time, results []markov.Result) (parts []points) {
-	started := float64(start.UnixMicro()) / 1e6
+func (c *collection) partsOf(results []markov.Result) (parts []points) {
 	byMonitor := map[string][]*markov.Result{}
 	for i := range results {
 		byMonitor[results[i].Monitor] = append(byMonitor[results[i].Monitor], &results[i])
@@ -64,10 +109,10 @@ func partsOf(start time.Time, results []markov.Result) (parts []points) {
 	for i := range results {
 		r := &results[i]
 		if all := byMonitor[r.Monitor]; r == all[0] {
-			start := Point{Started, started, []attribute.KeyValue{attribute.String("monitor", r.Monitor), attribute.String("sequence", r.Sequences)}}
+			start := Point{Started, seconds(c.started), []attribute.KeyValue{attribute.String("monitor", r.Monitor), attribute.String("sequence", r.Sequences)}}
 			parts = append(parts, points{start}, groupsOf(all))
 		}
-		parts = append(parts, summaryOf(r), trialsOf(r))
+		parts = append(parts, append(c.summaryOf(r), c.objectiveOf(r)...), c.countersOf(r), c.settledOf(r), c.birthsOf(r))
 	}
 	return parts
 }
@@ -100,7 +145,7 @@ func identity(r *markov.Result, more ...attribute.KeyValue) []attribute.KeyValue
 	return append(attrs, more...)
 }
 
-func summaryOf(r *markov.Result) (p points) {
+func (c *collection) summaryOf(r *markov.Result) (p points) {
 	id := identity(r)
 	p.add(Estimate, r.Estimate, id...)
 	p.add(Lower, r.Lower, id...)
@@ -110,22 +155,37 @@ func summaryOf(r *markov.Result) (p points) {
 		p.add(Verdict, float64(r.Verdict), id...)
 	}
 	p.add(Warnings, float64(len(r.Warnings)), id...)
+	if !r.Since.IsZero() {
+		p.add(Span, max(c.now.Sub(r.Since), 0).Seconds(), id...)
+		if r.Recent {
+			p.add(Silent, oneIf(r.Silent), id...)
+		}
+	}
+	if r.Withheld != "" {
+		p.add(Withheld, 1, identity(r, attribute.String("cause", c.steady(r.Withheld)))...)
+	}
 	return p
 }
 
-func trialsOf(r *markov.Result) (p points) {
-	for _, t := range r.Terms {
-		term := attribute.String("term", t.Term)
-		p.add(Trials, float64(t.Total.Successes), identity(r, term, attribute.String("outcome", "success"))...)
-		p.add(Trials, float64(t.Total.Failures), identity(r, term, attribute.String("outcome", "failure"))...)
-		p.add(Trials, float64(t.Total.Lost), identity(r, term, attribute.String("outcome", "lost"))...)
-		p.add(Pending, float64(t.Total.Pending), identity(r, term)...)
-		p.add(Doubted, float64(t.Doubted), identity(r, term)...)
-		p.add(TrialSums, float64(t.Total.SumSS), identity(r, term, attribute.String("sum", "ss"))...)
-		p.add(TrialSums, float64(t.Total.SumSN), identity(r, term, attribute.String("sum", "sn"))...)
-		p.add(TrialSums, float64(t.Total.SumNN), identity(r, term, attribute.String("sum", "nn"))...)
+// steady returns a cause with the numbers that it first had, so that it stays one series.
+func (c *collection) steady(cause string) string {
+	words := strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) {
+			return r
+		}
+		return -1
+	}, cause)
+	c.newCauses[words] = cmp.Or(c.causes[words], c.newCauses[words], cause)
+	return c.newCauses[words]
+}
+
+func seconds(t time.Time) float64 { return float64(t.UnixMicro()) / 1e6 }
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
 	}
-	return p
+	return 0
 }
 
 // maxSuspects bounds the span names that reach metrics at one time.
