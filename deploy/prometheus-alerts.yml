@@ -121,7 +121,7 @@ groups:
 
       - alert: OtelmonGroupSilent
         expr: |
-          otelmon:unusual_silence{group!~"|\\(overflow\\)|unknown"}
+          otelmon:unusual_silence{group!~"|unknown|.*route=unknown( .*)?|.*[(]overflow[)].*"}
           and on (job, monitor)
             sum by (job, monitor) (otelmon:trials:rate10m unless otelmon:unusual_silence)
             > 0.5 * sum by (job, monitor) (avg_over_time(otelmon:trials:rate10m[6h]) unless otelmon:unusual_silence)

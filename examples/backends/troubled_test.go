@@ -27,19 +27,22 @@ var oddNames = []string{
 }
 
 // startTroubled serves the metrics of an observer with odd names, a misspelt
-// symbol, a monitor that gets no trials, and too many values of a key. After
-// stop it serves an empty page.
+// symbol, a monitor that gets no trials, too many values of a key, a route that fails,
+// and a verdict that is withheld. After stop it serves an empty page.
 func startTroubled(t *testing.T) (addr string, stop func()) {
 	registry := prometheus.NewRegistry()
 	exporter, err := otelprometheus.New(otelprometheus.WithRegisterer(registry))
 	if err != nil {
 		t.Fatal(err)
 	}
+	cases := otelmon.Fairness{Group: "kind", Decision: "verdict", Favourable: "yes"}
 	options := []otelmon.Option{
 		otelmon.WithMeterProvider(sdkmetric.NewMeterProvider(sdkmetric.WithReader(exporter))),
 		otelmon.WithoutLearning(),
 		otelmon.WithLimits(otelmon.Limits{ValuesPerKey: len(oddNames)}),
 		otelmon.WithSymbols(otelmon.Attr("group"), otelmon.Attr("decision"), otelmon.Attr("id")),
+		otelmon.ErrorObjective("errors", 0.99),
+		otelmon.EqualOpportunity("withheld", cases, 0.1),
 		otelmon.WithMonitor("by_group", "P(decision=grant | group=$g)"),
 		otelmon.WithMonitor("misspelt", "P(decision=grnat | group=plain)"),
 		otelmon.WithMonitor("idle", "P(decision=grant | group=nobody) >= 0.5"),
@@ -52,6 +55,9 @@ func startTroubled(t *testing.T) (addr string, stop func()) {
 		t.Fatal(err)
 	}
 	round := func(id int) {
+		_, request := mon.StartRequest(context.Background(), "/down", nil)
+		request.End(true)
+		mon.RecordCase(cases, "plain", "yes", otelmon.Deserving)
 		for _, group := range oddNames {
 			mon.Record(attribute.String("group", group), attribute.String("decision", "grant"), attribute.String("id", strconv.Itoa(id)))
 		}

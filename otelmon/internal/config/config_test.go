@@ -49,7 +49,7 @@ monitors:
       weights:
         - {from: age=minor, to: pay=ok, weight: 9}
   - {name: users, expr: P(.* pay=ok), key: user.id, all_time: true}
-  - {name: traces, expr: P(.* pay=ok), per_request: true}
+  - {name: traces, expr: P(.* pay=ok) > 0.9, per_request: true, objective: true}
   - {name: slow, expr: P(.* pay=ok), idle: 1h}
 limits: {symbols: 500, values_per_key: 50, symbol_bytes: 64, groups: 5}
 `
@@ -86,7 +86,7 @@ func TestEveryField(t *testing.T) {
 	wantSpecs := []markov.Spec{{
 		Name: "pays", Expr: "P(pay=ok | age=minor) >= 0.9", Method: markov.Bayes, Confidence: 0.99, AssumeMarkov: true, Window: time.Hour,
 		Prior: &markov.Prior{Named: 2, Other: 0.5, Weights: map[string]map[string]float64{"age=minor": {"pay=ok": 9}}},
-	}, {Name: "users", Expr: "P(.* pay=ok)", AllTime: true}, {Name: "traces", Expr: "P(.* pay=ok)"}, {Name: "slow", Expr: "P(.* pay=ok)"}}
+	}, {Name: "users", Expr: "P(.* pay=ok)", AllTime: true}, {Name: "traces", Expr: "P(.* pay=ok) > 0.9", Objective: true}, {Name: "slow", Expr: "P(.* pay=ok)"}}
 	wantPer := []*engine.Sequences{nil, {Key: rules.KeyRule{Attribute: "user.id"}}, {}, {Key: rules.KeyRule{Attribute: "visitor.id"}, Idle: time.Hour}}
 	wantLimits := engine.Limits{Limits: symbol.Limits{Symbols: 500, ValuesPerKey: 50, SymbolBytes: 64}, Groups: 5}
 	var specs []markov.Spec

@@ -107,7 +107,8 @@ func (m *monitor) inWindow(function, selector string) string {
 func (m *monitor) exported(kinds ...string) string {
 	var texts []string
 	for _, l := range m.leaves {
-		texts = append(texts, l.pattern())
+		pattern, _ := l.pattern()
+		texts = append(texts, pattern)
 	}
 	slices.Sort(texts)
 	terms := "term=~" + quote(strings.Join(slices.Compact(texts), "|"))

@@ -39,19 +39,33 @@ func (m *monitor) checkGroups() (err error) {
 	return err
 }
 
-// pattern is a regular expression for the term's text. It captures a quoted value
-// of $g as $1, and a bare one as $2.
-func (t *term) pattern() string {
+// keys returns the key of each of the term's variables.
+func (t *term) keys() []string { return syntax.Keys(t.GroupKey()) }
+
+// pattern is a regular expression for the term's text, and a replacement that makes the
+// name of its group, as replicas have it.
+func (t *term) pattern() (pattern, group string) {
 	if !t.grouped() {
-		return regexp.QuoteMeta(t.String())
+		return regexp.QuoteMeta(t.String()), ""
 	}
 	hole := "g"
 	for strings.Contains(t.String(), "="+hole) {
 		hole += "g"
 	}
-	before, after, _ := strings.Cut(t.ForGroup(hole).String(), "="+hole)
-	return regexp.QuoteMeta(before) + `=(?:"((?:[^"\\]|\\.)*)"|([^ "]+))` + regexp.QuoteMeta(after)
+	const quoted, bare = `(?:[^"\\]|\\.)*`, `[^ "]+`
+	value, group := `(?:"(`+quoted+`)"|(`+bare+`))`, "$1$2"
+	if keys := t.keys(); len(keys) > 1 {
+		var symbols []string
+		for i, key := range keys {
+			symbols = append(symbols, fmt.Sprintf("%s${%d}", strings.ReplaceAll(keyPrefix(key), "$", "$$"), i+1))
+		}
+		value, group = `("`+quoted+`"|`+bare+`)`, strings.Join(symbols, " ")
+	}
+	return strings.ReplaceAll(regexp.QuoteMeta(t.ForGroup(hole).String()), "="+hole, "="+value), group
 }
+
+// keyPrefix returns how the symbols of a key begin.
+func keyPrefix(key string) string { return strings.TrimSuffix(syntax.QuoteSymbol(key+"=x"), "x") }
 
 // byGroup returns the counts of each of a leaf's groups, from the gains of each run.
 //
@@ -61,7 +75,8 @@ func (t *term) pattern() string {
 func (m *monitor) byGroup(l *leaf, gains string) string {
 	own := where(gains, l.matchers()...)
 	common := fmt.Sprintf("(min without (term) (%s)\n    or 0 * min without (term) (%s))", where(own, is(countLabel, "overdue", "lost", "doubted")), own)
-	named := fmt.Sprintf(`label_replace(%s, "%s", "$1$2", "term", %s)`, own, groupLabel, quote(l.pattern()))
+	pattern, group := l.pattern()
+	named := fmt.Sprintf(`label_replace(%s, "%s", %s, "term", %s)`, own, groupLabel, quote(group), quote(pattern))
 	return fmt.Sprintf("sum by (%s) (%s\n  - ignoring (term, %[3]s) group_left () %[4]s)\n  + ignoring (%[3]s) group_left () sum by (%[5]s) %[4]s",
 		m.keeping(countLabel, groupLabel), named, groupLabel, common, m.keeping(countLabel))
 }
@@ -74,7 +89,9 @@ func (m *monitor) pools(series string, of func(*leaf) bool) string {
 			continue
 		}
 		names := regexp.QuoteMeta(markov.Overflow)
-		if l.GroupKey() == "route" {
+		if len(l.keys()) > 1 {
+			names = `(.* )?(.*="` + names + `"|route=unknown)( .*)?`
+		} else if l.GroupKey() == "route" {
 			names += "|unknown"
 		}
 		all = append(all, where(series, is(leafLabel, l.number), groupLabel+"=~"+quote(names)))

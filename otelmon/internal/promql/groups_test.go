@@ -86,3 +86,17 @@ func TestANewGroupCountsFromItsFirstTrial(t *testing.T) {
 	b.wantCounts(`otelmon_group="back"`, singles(61, 142))
 	b.run()
 }
+
+func TestGroupsOfSeveralVariables(t *testing.T) {
+	const term = "P(ok | service=$s route=$r)"
+	b, c := newBench(t), singles(900, 100)
+	b.load(Options{}, specs(term+" >= 0.5")...)
+	verdicts := map[string]float64{`service=a route=pay`: 1, `service="b c" route=pay`: 1, `service=a route=unknown`: 0, `service="(overflow)" route="(overflow)"`: 0}
+	b.add(groupsMetric, `job="x",monitor="m",`+is("term", term), steady(c), func(scrape) float64 { return float64(len(verdicts)) })
+	for group, verdict := range verdicts {
+		b.term(`job="x"`, `monitor="m"`, "request", "P(ok | "+group+")", steady(c))
+		b.wantCounts(is(groupLabel, group), c)
+		b.want("otelmon_fleet:verdict{"+is(groupLabel, group)+"}", verdict)
+	}
+	b.run()
+}

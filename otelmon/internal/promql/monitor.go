@@ -82,9 +82,6 @@ func (f *fleet) newTerm(written *syntax.Term) (*term, error) {
 	if written.Amount != nil {
 		return nil, fmt.Errorf("%v: rules cannot merge the amounts of %s", written, written.Amount.Func())
 	}
-	if len(syntax.Keys(written.GroupKey())) > 1 {
-		return nil, fmt.Errorf("%v has several variables, and rules range over one; name the values of the others", written)
-	}
 	t.Condition = nil
 	for _, s := range written.Condition {
 		isLabel := slices.Contains(f.labels, s.Key)
@@ -123,7 +120,8 @@ func (m *monitor) names(label string) bool {
 // matchers selects the term's series.
 func (t *term) matchers() []string {
 	if t.grouped() {
-		return t.onReplicas("term=~" + quote(t.pattern()))
+		pattern, _ := t.pattern()
+		return t.onReplicas("term=~" + quote(pattern))
 	}
 	return t.onReplicas(is("term", t.String()))
 }

@@ -159,7 +159,7 @@ func inFlight(t *testing.T, perHour float64) (hourly []count.Result) {
 		program.Advance(now)
 		for _, b := range ending[now] {
 			program.InFlight(b.began, -b.n)
-			s.Times = b.n
+			s.Times, s.Seen = b.n, b.began
 			s.Start(b.began)
 			s.Step(symbol.Step{Symbol: b.id, At: b.began})
 			s.End(now)
