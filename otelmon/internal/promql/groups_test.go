@@ -88,7 +88,7 @@ func TestANewGroupCountsFromItsFirstTrial(t *testing.T) {
 }
 
 func TestGroupsOfSeveralVariables(t *testing.T) {
-	const term = "P(ok | service=$s route=$r)"
+	const term = "P(ok | service=$g route=$h)"
 	b, c := newBench(t), singles(900, 100)
 	b.load(Options{}, specs(term+" >= 0.5")...)
 	verdicts := map[string]float64{`service=a route=pay`: 1, `service="b c" route=pay`: 1, `service=a route=unknown`: 0, `service="(overflow)" route="(overflow)"`: 0}
