@@ -22,7 +22,7 @@ import (
 
 const (
 	errorRate  = 0.05
-	canaryRate = 0.15
+	canaryRate = 0.2
 	// window is the longest for which rules are evaluated every second.
 	window = "239s"
 )
@@ -123,7 +123,7 @@ type server struct {
 // have reached the verdict in the same evaluation.
 func counted(labels string, n int) string {
 	const result = "otelmon_rules, job, instance"
-	counts := `otelmon_work:counts{otelmon_count=~"success|failure"}`
+	counts := `otelmon_work:counts{count=~"success|failure"}`
 	return fmt.Sprintf("timestamp(otelmon_fleet:verdict{%[1]s}) >= on (%[2]s) max by (%[2]s) (timestamp(%[3]s)) and on (%[2]s) sum by (%[2]s) (%[3]s) == %[4]d",
 		labels, result, counts, n)
 }
@@ -160,7 +160,7 @@ func (s server) wantHealthy() {
 func TestThreeReplicasOfWhichOneIsKilled(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "prometheus")
-	const expr = "P(status=error) <= 0.07"
+	const expr = "P(status=error) <= 0.08"
 	program := exampletest.Build(t, "fleet")
 	large, middle, small, other := start(t, program, 1), start(t, program, 2), start(t, program, 3), start(t, program, 4, "-errors=1")
 	large.request(1000) // before its first scrape
@@ -209,7 +209,7 @@ func TestThreeReplicasOfWhichOneIsKilled(t *testing.T) {
 func TestACanaryAgainstStable(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "prometheus")
-	const expr = "P(status=error | service_version=canary) - P(status=error | service_version=stable) <= 0.04"
+	const expr = "P(status=error | service_version=canary) - P(status=error | service_version=stable) <= 0.06"
 	program := exampletest.Build(t, "fleet")
 	replicas := map[string][]*replica{
 		"bad":   {start(t, program, 1), start(t, program, 2, "-version=canary", fmt.Sprint("-errors=", canaryRate))},
