@@ -36,7 +36,7 @@ func checkOTLP(t *testing.T, loans string) {
 		run := &runs[i]
 		var addr string
 		addr, run.sink = startReceiver(t, run.protocol)
-		run.example = exampletest.Run(t, strings.Fields(strings.ReplaceAll(run.env, "ADDR", addr)+" OTEL_SERVICE_NAME=lender"), loans)
+		run.example = exampletest.Run(t, strings.Fields(strings.ReplaceAll(run.env, "ADDR", addr)+" OTEL_SERVICE_NAME=lender"), loans, "-healthy", "0", "-broken", "0")
 	}
 	for _, run := range runs {
 		run.example.Await(`s +1000 `)

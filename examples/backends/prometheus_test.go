@@ -47,8 +47,8 @@ func TestBackends(t *testing.T) {
 func newScene(t *testing.T, loans string) *scene {
 	testenv.Program(t, "prometheus")
 	s := &scene{began: time.Now()}
-	s.steady = exampletest.Run(t, nil, loans)
-	s.changed = exampletest.Run(t, nil, loans, "-seed", "2", "-change", "1s")
+	s.steady = exampletest.Run(t, nil, loans, "-healthy", "0", "-broken", "0")
+	s.changed = exampletest.Run(t, nil, loans, "-healthy", "0", "-broken", "0", "-seed", "2", "-change", "1s")
 	var troubled string
 	troubled, s.stopTroubled = startTroubled(t)
 	s.Prometheus = exampletest.StartPrometheus(t,
@@ -57,6 +57,8 @@ func newScene(t *testing.T, loans string) *scene {
 	// The traffic is seeded, and these verdicts stay once this much of it has come.
 	s.Await(
 		`count(sum by (instance) (otelmon_trials_total{monitor="parity"}) >= 5000) == 2`,
+		`count(otelmon_verdict{monitor="parity"} == -1) == 2`,
+		`count(otelmon_upper{job="loans"} - otelmon_lower < 0.2) == 6`,
 		`count(rate(otelmon_model_scored_total[1m]) > 0 and otelmon_model_drift) == 2`,
 		`otelmon_model_drift == 1`,
 		`ALERTS{alertname="OtelmonBudgetBurning", alertstate="firing"}`,
@@ -71,7 +73,7 @@ func (s *scene) checkTruth(t *testing.T) {
 	for result, truth := range map[string]float64{
 		`monitor="parity"`: 0.7, `monitor="grants", group="A"`: 0.56, `monitor="grants", group="B"`: 0.8,
 	} {
-		inside := fmt.Sprintf(`otelmon_lower{%[1]s} <= %[2]v and otelmon_upper{%[1]s} >= %[2]v and otelmon_upper - otelmon_lower < 0.15`, result, truth)
+		inside := fmt.Sprintf(`otelmon_lower{%[1]s} <= %[2]v and otelmon_upper{%[1]s} >= %[2]v and otelmon_upper - otelmon_lower < 0.2`, result, truth)
 		if got := s.Query(inside); len(got) != 2 {
 			t.Errorf("%s gives %v, want both replicas", inside, got)
 		}

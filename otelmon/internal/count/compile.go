@@ -76,8 +76,8 @@ func (p *Program) compile(spec Spec) (*Monitor, error) {
 		timeline: newTimeline(spec.Window), first: symbol.Never, watermark: ancient,
 	}
 	m.quantity, m.threshold = tree.Quantity()
-	if _, isTerm := m.quantity.(*syntax.Term); spec.Objective && (!isTerm || tree.Op == "") {
-		return nil, errors.New("an objective compares one term, on the left, with a share, as in P(status=error) <= 0.001")
+	if t, isTerm := m.quantity.(*syntax.Term); spec.Objective && (!isTerm || t.Amount != nil || tree.Op == "") {
+		return nil, errors.New("an objective compares one P term, on the left, with a share, as in P(status=error) <= 0.001")
 	}
 	if err := checkRanging(tree, m.quantity, min(len(tree.GroupKey), 1)); err != nil {
 		return nil, err
