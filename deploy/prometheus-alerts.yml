@@ -36,8 +36,12 @@ groups:
           / (sum without (count) (otelmon:objective_trials{count=~"good|bad"}) > 0)
           / ignoring (window) group_left () otelmon:budget
 
+      # The second part serves for the minutes until the last group has first run.
       - record: otelmon:budget_left
-        expr: 1 - sum without (window) (otelmon:burn_rate{window="30d"})
+        expr: |
+          1 - sum without (window) (
+            last_over_time(otelmon:burn_rate{window="30d"}[1h]) or ignoring (window) otelmon:burn_rate{window="6h"}
+          )
 
       # The last part is for an objective so loose that even an outage burns slowly.
       - record: otelmon:burn_high

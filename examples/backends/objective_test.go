@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -49,6 +51,11 @@ var stories = []story{
 	{job: "vanishes", replicas: 2, perSecond: 1, vanishes: true, alerts: "GroupSilent"},
 }
 
+var shipped = sync.OnceValue(func() string {
+	text, _ := os.ReadFile(alertsFile) // promtool reports its absence
+	return string(text)
+})
+
 // replica is a real observer and exporter on the story's clock.
 type replica struct {
 	*otelmon.Observer
@@ -86,7 +93,7 @@ func (r replica) scrape(t *testing.T, to *replay, scrape int, job, instance stri
 			for _, label := range m.Label {
 				series[model.LabelName(label.GetName())] = model.LabelValue(label.GetValue())
 			}
-			if family.GetName() != "target_info" {
+			if strings.Contains(shipped(), family.GetName()) { // the rest would only cost time
 				to.add(series, scrape, m.Gauge.GetValue()+m.Counter.GetValue())
 			}
 		}

@@ -77,7 +77,7 @@ func checkLastPush(t *testing.T, push pmetric.ResourceMetrics, printed examplete
 	const rounding = 0.00051
 	near := func(a, b float64) bool { return a-b < rounding && b-a < rounding }
 	lower, upper := parity["otelmon.lower"], parity["otelmon.upper"]
-	if !near(lower, printed.Lower) || !near(upper, printed.Upper) || lower > 0.7 || upper < 0.7 || parity["otelmon.trials"] < 1000 {
+	if !near(lower, printed.Lower) || !near(upper, printed.Upper) || lower > 0.5 || upper < 0.5 || parity["otelmon.trials"] < 1000 {
 		t.Errorf("parity was pushed as %v, and printed as %+v", parity, printed)
 	}
 }

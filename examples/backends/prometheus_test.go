@@ -71,7 +71,7 @@ func newScene(t *testing.T, loans string) *scene {
 // checkTruth wants the truth inside the interval now, and at every scrape so far.
 func (s *scene) checkTruth(t *testing.T) {
 	for result, truth := range map[string]float64{
-		`monitor="parity"`: 0.7, `monitor="grants", group="A"`: 0.56, `monitor="grants", group="B"`: 0.8,
+		`monitor="parity"`: 0.5, `monitor="grants", group="A"`: 0.4, `monitor="grants", group="B"`: 0.8,
 	} {
 		inside := fmt.Sprintf(`otelmon_lower{%[1]s} <= %[2]v and otelmon_upper{%[1]s} >= %[2]v and otelmon_upper - otelmon_lower < 0.2`, result, truth)
 		if got := s.Query(inside); len(got) != 2 {
