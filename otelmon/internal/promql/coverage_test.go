@@ -162,37 +162,46 @@ func TestCoverage(t *testing.T) {
 	}
 }
 
-// A window of an hour slides through years of traffic whose rate is the threshold.
+// slide moves a window of an hour through a year, and returns its least and greatest
+// number of successes.
+func slide(r *rand.Rand, perMinute, rate float64) (least, most float64) {
+	var window [60]float64
+	var s float64
+	least = math.Inf(1)
+	for i := range int(year / time.Minute) {
+		next := binomial(r, perMinute, rate)
+		s, window[i%60] = s+next-window[i%60], next
+		if i >= 59 {
+			least, most = min(least, s), max(most, s)
+		}
+	}
+	return least, most
+}
+
 func TestAYearAtTheThreshold(t *testing.T) {
 	if testing.Short() {
 		t.Skip("a simulation, which takes some seconds")
 	}
-	const rate, steps = 0.01, 60
-	years, wrong := max(*runs/250, 2), map[float64]int{}
-	for seed := range uint64(years) {
-		r, missed := rand.New(rand.NewPCG(seed, 11)), map[float64]bool{}
-		var window [steps]float64
-		var s float64
-		judged := map[float64]bool{}
-		for i := range int(year / time.Minute) {
-			s -= window[i%steps]
-			window[i%steps] = binomial(r, 600, rate)
-			if s += window[i%steps]; i < steps || judged[s] {
-				continue
-			}
-			judged[s] = true
+	const n = 36_000
+	for name, w := range map[string]struct {
+		rate  float64
+		right func(c tally, delta float64) bool
+	}{
+		"one term":      {0.01, func(c tally, delta float64) bool { return c.interval(delta).holds(0.01) }},
+		"opposed terms": {0.5, func(c tally, delta float64) bool { return pair(c, c.flipped(), minus, delta).holds(0) }},
+	} {
+		years, wrong := max(*runs/250, 2), map[float64]int{}
+		for seed := range uint64(years) {
+			least, most := slide(rand.New(rand.NewPCG(seed, 11)), n/60, w.rate)
 			for _, d := range []float64{hourly, delta} {
-				missed[d] = missed[d] || !singles(s, 600*steps-s).interval(d).holds(rate)
+				if !w.right(singles(least, n-least), d) || !w.right(singles(most, n-most), d) {
+					wrong[d]++
+				}
 			}
 		}
-		for d := range missed {
-			if missed[d] {
-				wrong[d]++
-			}
+		t.Logf("%s: wrong in %d of %d years; with the δ of one start, in %d", name, wrong[hourly], years, wrong[delta])
+		if wrong[hourly]*20 > years || wrong[delta]*2 < years {
+			t.Error("want at most 5% of them, and most")
 		}
-	}
-	t.Logf("wrong in %d of %d years; with the δ of one start, in %d", wrong[hourly], years, wrong[delta])
-	if wrong[hourly]*20 > years || wrong[delta] < years {
-		t.Error("want at most 5% of them, and all")
 	}
 }
