@@ -3,13 +3,17 @@ package otelmon
 import (
 	"context"
 	"errors"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/series"
+	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 // exporter is an observer's part in a MeterProvider.
@@ -19,7 +23,13 @@ type exporter struct {
 	subject     atomic.Pointer[subject]
 	finished    atomic.Pointer[time.Time]
 	serial      int64
+	names       *namer
 	instruments [len(series.Metrics)]metric.Observable
+
+	// Only a synchronous instrument can carry exemplars.
+	examples  metric.Int64Counter
+	mu        sync.Mutex
+	exemplars series.Exemplars
 }
 
 // subject is an observer with what its metrics remember.
@@ -46,13 +56,20 @@ func export(o *Observer, provider metric.MeterProvider) (*exporter, error) {
 			x.instruments[i], errs[i] = meter.Int64ObservableGauge(m.Name, unit, help)
 		case series.Counter:
 			x.instruments[i], errs[i] = meter.Int64ObservableCounter(m.Name, unit, help)
+		case series.Traced:
+			x.examples, errs[i] = meter.Int64Counter(m.Name, unit, help)
 		}
 	}
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
+	x.names = newNamer(provider)
 	// The callback of an instrument's options would be ignored for a second observer.
-	_, err := meter.RegisterCallback(x.observe, x.instruments[:]...)
+	observed := slices.DeleteFunc(slices.Clone(x.instruments[:]), func(o metric.Observable) bool { return o == nil })
+	_, err := meter.RegisterCallback(x.observe, observed...)
+	if err != nil {
+		x.names.leave()
+	}
 	return x, err
 }
 
@@ -62,7 +79,10 @@ var exporters atomic.Int64
 // linger is how long final values stay, so that every reader gets them.
 const linger = time.Minute
 
-func (x *exporter) finish() { x.finished.Store(new(time.Now())) }
+func (x *exporter) finish() {
+	x.finished.Store(new(time.Now()))
+	x.names.leave()
+}
 
 // spent reports whether this collection is the last. A newer observer may be this
 // one's successor, with monitors of the same names.
@@ -83,8 +103,9 @@ func (x *exporter) observe(_ context.Context, to metric.Observer) error {
 	o.contain("collecting metrics", func() {
 		r, points := o.points.Collect(x.finished.Load() != nil)
 		o.warnings.log(r)
+		x.addExemplars(r.Results, o.source.Config().Series)
 		for _, p := range points {
-			attrs := metric.WithAttributes(p.Attributes...)
+			attrs := metric.WithAttributes(x.names.label(p.Attributes)...)
 			if series.Metrics[p.Metric].Kind == series.FloatGauge {
 				to.ObserveFloat64(x.instruments[p.Metric].(metric.Float64Observable), p.Value, attrs)
 			} else {
@@ -93,4 +114,17 @@ func (x *exporter) observe(_ context.Context, to metric.Observer) error {
 		}
 	})
 	return nil
+}
+
+// addExemplars counts the newest example of each result under its trace. The SDK collects
+// synchronous instruments after its callbacks, so these are in the same export.
+func (x *exporter) addExemplars(results []markov.Result, limit int) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for _, e := range x.exemplars.Next(results, limit) {
+		if e.Fresh {
+			span := trace.NewSpanContext(trace.SpanContextConfig{TraceID: e.Trace, TraceFlags: trace.FlagsSampled})
+			x.examples.Add(trace.ContextWithSpanContext(context.Background(), span), 1, metric.WithAttributes(x.names.label(e.Attributes)...))
+		}
+	}
 }

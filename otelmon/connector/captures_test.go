@@ -39,7 +39,7 @@ monitors:
 	{"astronomy", `
 symbols: [{read: name}, {read: status}]
 monitors: [{name: failing, expr: "P(.* status=error)"}]
-`, map[string]trials{"failing": {Successes: 1254, Failures: 13211 - 1254}}},
+`, map[string]trials{"failing": {Successes: 1254, Failures: 13211 - 1254, Doubted: 19}}}, // those lack a local parent
 }
 
 func (c capture) path(tb testing.TB) string { return testenv.Data(tb, "otlp/"+c.name+".otlp.jsonl.gz") }
@@ -109,7 +109,7 @@ func (r *rig) sendAll(batches []ptrace.Traces) {
 
 func skipIfShort(t *testing.T) {
 	if testing.Short() {
-		t.Skip("reads large recordings")
+		t.Skip("takes a great many spans")
 	}
 }
 
@@ -133,8 +133,11 @@ func TestCaptures(t *testing.T) {
 
 func TestCountsAreThoseOfTheCommand(t *testing.T) {
 	skipIfShort(t)
-	var example struct{ Connectors struct{ Otelmon any } }
+	var example struct {
+		Connectors struct{ Otelmon map[string]any }
+	}
 	check(yaml.Unmarshal(must(os.ReadFile("config.yaml")), &example))
+	delete(example.Connectors.Otelmon, "storage") // these tests have no extension
 	settings := string(must(yaml.Marshal(example.Connectors.Otelmon)))
 
 	const sessions = `
@@ -148,8 +151,7 @@ monitors:
 	keyed := filepath.Join(t.TempDir(), "keyed.yaml")
 	check(os.WriteFile(keyed, []byte(sessions), 0o600))
 
-	command := filepath.Join(t.TempDir(), "otelmon.exe")
-	run(t, testenv.Root(), "go", "build", "-o", command, "./otelmon/cmd/otelmon")
+	command := buildCommand(t)
 	for _, c := range []struct {
 		capture
 		file, settings string
@@ -170,6 +172,12 @@ monitors:
 			})
 		})
 	}
+}
+
+func buildCommand(t *testing.T) string {
+	command := filepath.Join(t.TempDir(), "otelmon.exe")
+	run(t, testenv.Root(), "go", "build", "-ldflags=-s -w", "-o", command, "./otelmon/cmd/otelmon")
+	return command
 }
 
 func compareWithCommand(r *rig, out []byte) {

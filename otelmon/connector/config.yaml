@@ -10,10 +10,20 @@ receivers:
       http:
         endpoint: 127.0.0.1:4318
 
+extensions:
+  # Keeps counts and the model over a restart. Each Collector needs a directory of its own.
+  file_storage:
+    directory: storage
+    create_directory: true
+    fsync: true
+
 connectors:
   otelmon:
+    storage: file_storage
     symbols:
-      # route, status and duration, wherever a trace enters a service
+      # service, route, status and duration, wherever a trace enters a service
+      - resource: service.name
+        as: service
       - read: request
       # pay=ok or pay=error; put the name of a span of yours here
       - read: result
@@ -21,11 +31,9 @@ connectors:
         as: pay
     monitors:
       - name: errors_by_route
-        expr: P(status=error | route=$g) <= 0.01
-        window: 1h
+        expr: P(status=error | service=$s route=$g) <= 0.01
       - name: recovery
         expr: P(.* pay=ok | pay=error) >= 0.9
-        window: 1h
     traces:
       wait: 10s
 
@@ -49,6 +57,7 @@ exporters:
     endpoint: http://127.0.0.1:14318
 
 service:
+  extensions: [file_storage]
   pipelines:
     # otelmon gets every trace. Behind the sampler, which keeps all errors and 1%
     # of the rest, it would measure an error rate of 1% as 50%.

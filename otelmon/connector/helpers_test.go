@@ -126,26 +126,39 @@ func start(tb testing.TB, yaml string) *rig { return startWith(tb, yaml, new(sin
 
 func startWith(tb testing.TB, yaml string, to *sink) *rig {
 	tb.Helper()
+	r, err := startIn(tb, componenttest.NewNopHost(), "", yaml, to)
+	check(err)
+	return r
+}
+
+// startIn runs the connector of a name in a host, or returns the error of its Start.
+func startIn(tb testing.TB, host component.Host, name, yaml string, to *sink) (*rig, error) {
+	tb.Helper()
 	factory := NewFactory()
-	cfg, err := decode(factory, yaml+"\nmetrics_flush_interval: 1s")
+	if !strings.Contains(yaml, "metrics_flush_interval") {
+		yaml += "\nmetrics_flush_interval: 1s"
+	}
+	cfg, err := decode(factory, yaml)
 	if err != nil {
 		tb.Fatal(err)
 	}
 	r := &rig{sink: to, tb: tb, telemetry: componenttest.NewTelemetry()}
 	set := connectortest.NewNopSettings(componentType)
+	set.ID = component.NewIDWithName(componentType, name)
 	set.TelemetrySettings = r.telemetry.NewTelemetrySettings()
 	core, log := observer.New(zap.InfoLevel)
 	set.Logger, r.log = zap.New(core), log
 
 	r.traces = must(factory.CreateTracesToMetrics(tb.Context(), set, cfg, to))
 	r.logs = must(factory.CreateLogsToMetrics(tb.Context(), set, cfg, to))
-	check(r.traces.Start(tb.Context(), componenttest.NewNopHost()))
-	check(r.logs.Start(tb.Context(), componenttest.NewNopHost()))
 	tb.Cleanup(func() {
 		r.shutdown()
 		check(r.telemetry.Shutdown(context.Background()))
 	})
-	return r
+	if err := r.traces.Start(tb.Context(), host); err != nil {
+		return nil, err
+	}
+	return r, r.logs.Start(tb.Context(), host)
 }
 
 func (r *rig) shutdown() {
@@ -232,7 +245,7 @@ func (r *rig) wantOwn(name string, want map[string]int64) {
 // span describes a span. It starts so long after a fixed time, and takes a millisecond.
 type span struct {
 	trace, id, parent int
-	name              string
+	service, name     string
 	at                time.Duration
 	failed            bool
 	attrs             map[string]any
@@ -252,8 +265,14 @@ func spanID(n int) (id pcommon.SpanID) {
 
 func batchOf(spans ...span) ptrace.Traces {
 	batch := ptrace.NewTraces()
-	list := batch.ResourceSpans().AppendEmpty().ScopeSpans().AppendEmpty().Spans()
-	for _, s := range spans {
+	var list ptrace.SpanSlice
+	for i, s := range spans {
+		if i == 0 || s.service != spans[i-1].service {
+			resource := batch.ResourceSpans().AppendEmpty()
+			if list = resource.ScopeSpans().AppendEmpty().Spans(); s.service != "" {
+				resource.Resource().Attributes().PutStr("service.name", s.service)
+			}
+		}
 		to := list.AppendEmpty()
 		to.SetTraceID(traceID(s.trace))
 		to.SetSpanID(spanID(s.id))

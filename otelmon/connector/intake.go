@@ -9,7 +9,6 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
-	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 	"github.com/otelmon/otelmon-go/otelmon/internal/otlp"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 )
@@ -82,6 +81,9 @@ func (in *intake) span(span ptrace.Span) *otlp.Trace {
 	in.seek(trace.TraceID(span.TraceID()))
 	spanID := span.SpanID()
 	id := binary.BigEndian.Uint64(spanID[:])
+	if span.Kind() == ptrace.SpanKindServer {
+		id = ^id // with B3 it has the id of its client span, and is no repeat of that
+	}
 	if t := in.trace; t != nil {
 		t.spans = append(t.spans, id)
 		t.hasRoot = t.hasRoot || span.ParentSpanID().IsEmpty()
@@ -188,7 +190,7 @@ func (in *intake) account(s *stray) {
 	case s.refused:
 		e.Lose(e.Hold(), f, report.DropMemory)
 	case s.fate == lost:
-		e.Lose(live.Ticket{}, f, report.DropMemory) // with no ticket, the trace is not dropped again
+		e.LoseRest(f)
 	case s.fate == faded:
 		e.DeliverLate(f, s.id, &engine.Late{Unsure: true})
 	default:

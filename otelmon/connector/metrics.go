@@ -3,7 +3,6 @@ package connector
 import (
 	"time"
 
-	"github.com/google/uuid"
 	"go.opentelemetry.io/collector/connector"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
@@ -18,7 +17,8 @@ type writer struct {
 	resource pcommon.Resource
 	start    pcommon.Timestamp
 	// previous are the points of the last export.
-	previous map[seriesKey]series.Point
+	previous  map[seriesKey]series.Point
+	exemplars series.Exemplars
 }
 
 type seriesKey struct {
@@ -27,13 +27,11 @@ type seriesKey struct {
 }
 
 // newWriter gives the metrics a resource of their own, which Prometheus knows as
-// job and instance. The instance is random, and not the Collector's, which a
-// configuration can set alike for many: so no two connectors write one series.
+// job and instance.
 func newWriter(set connector.Settings, start time.Time) *writer {
 	w := &writer{resource: pcommon.NewResource(), start: pcommon.NewTimestampFromTime(start)}
 	attrs := w.resource.Attributes()
 	attrs.PutStr("service.name", set.ID.String())
-	attrs.PutStr("service.instance.id", uuid.NewString())
 	if id, ok := set.Resource.Attributes().Get("service.instance.id"); ok {
 		attrs.PutStr("collector.instance.id", id.AsString())
 	}
@@ -43,10 +41,14 @@ func newWriter(set connector.Settings, start time.Time) *writer {
 // metrics returns the points of r. A series that has lost its value, as a bound does
 // when it becomes infinite, gets one point marked as having none: the Prometheus
 // exporter would otherwise go on serving the old value for minutes.
-func (w *writer) metrics(r *report.Report, points []series.Point) pmetric.Metrics {
+//
+// The instance is random, and not the Collector's, which a configuration can set alike for
+// many: so no two connectors write one series.
+func (w *writer) metrics(instance string, r *report.Report, points []series.Point) pmetric.Metrics {
 	out := pmetric.NewMetrics()
 	resource := out.ResourceMetrics().AppendEmpty()
 	w.resource.CopyTo(resource.Resource())
+	resource.Resource().Attributes().PutStr("service.instance.id", instance)
 	scope := resource.ScopeMetrics().AppendEmpty()
 	scope.Scope().SetName(series.Scope)
 	b := metricsBuilder{to: scope.Metrics(), start: w.start, now: max(w.start, pcommon.NewTimestampFromTime(r.Time))}
@@ -60,6 +62,15 @@ func (w *writer) metrics(r *report.Report, points []series.Point) pmetric.Metric
 		}
 		set := attribute.NewSet(p.Attributes...)
 		current[seriesKey{p.Metric, set.Equivalent()}] = p
+	}
+	for _, x := range w.exemplars.Next(r.Results, e.Config().Series) {
+		point := b.add(x.Point)
+		if point.SetIntValue(int64(x.Value)); x.Fresh {
+			exemplar := point.Exemplars().AppendEmpty()
+			exemplar.SetTraceID(pcommon.TraceID(x.Trace))
+			exemplar.SetTimestamp(b.now)
+			exemplar.SetIntValue(1)
+		}
 	}
 	for key, p := range w.previous {
 		if _, ok := current[key]; !ok {
@@ -85,7 +96,7 @@ func (b *metricsBuilder) add(p series.Point) pmetric.NumberDataPoint {
 	}
 	point := b.points[p.Metric].AppendEmpty()
 	point.SetTimestamp(b.now)
-	if description.Kind == series.Counter {
+	if description.Kind >= series.Counter {
 		point.SetStartTimestamp(b.start)
 	}
 	for _, a := range p.Attributes {
@@ -98,7 +109,7 @@ func describe(m pmetric.Metric, d *series.Description) pmetric.NumberDataPointSl
 	m.SetName(d.Name)
 	m.SetUnit(d.Unit)
 	m.SetDescription(d.Help)
-	if d.Kind != series.Counter {
+	if d.Kind < series.Counter {
 		return m.SetEmptyGauge().DataPoints()
 	}
 	sum := m.SetEmptySum()

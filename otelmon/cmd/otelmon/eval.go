@@ -97,6 +97,8 @@ monitor ends violated.
   P(.* checkout | search)     checkout comes some time after search
   P(.* done within 2s)        a sequence shows done within two seconds
   P(grant | group=$g)         one result for each value of group
+  E(sum(cost) cap 100 | a)    the mean cost from a on, with --number cost
+  Q(0.9, time until b | a)    the 0.9 quantile of the time from a to b
   P(b | a) / P(b | c) >= 0.8  arithmetic, with a verdict`,
 		Example: `  otelmon eval --stream -e 'P(rain | rain)' weather.txt
   otelmon eval --symbol group --symbol decision \
@@ -110,6 +112,9 @@ monitor ends violated.
 	cmd.Flags().BoolVar(&e.json, "json", false, "print one JSON object a line")
 	cmd.Flags().StringVar(&e.html, "html", "", "also write a report with charts and a learned model to `FILE`")
 	cmd.Flags().BoolVar(&e.in.recent, "recent", false, "judge the newest steady stretch, as a service would have, and not all time")
+	cmd.Flags().StringArrayVar(&e.in.contrast, "contrast", nil, "a further column or attribute `NAME` that may tell failing sequences from the rest; repeat for each")
+	cmd.Flags().StringVar(&e.in.traceURL, "trace-url", "", "the `URL` of a trace in your tracing UI, with {trace_id} for its id")
+	cmd.Flags().BoolVar(&e.in.complete, "complete-sequences", false, "give verdicts though sequences look torn, as when most buyers come without a search")
 	e.in.register(cmd)
 	return cmd
 }
@@ -188,5 +193,7 @@ func (e *evalCommand) conclude(results []markov.Result) (err error) {
 }
 
 func hasCondition(spec markov.Spec) bool {
-	return hasTerm(spec, func(t *syntax.Term) bool { return t.Condition[len(t.Condition)-1].Kind != syntax.Start })
+	return hasTerm(spec, func(t *syntax.Term) bool {
+		return (t.Amount == nil || t.Amount.Kind != syntax.Sum) && t.Condition[len(t.Condition)-1].Kind != syntax.Start
+	})
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/config"
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
@@ -33,7 +32,8 @@ by --format. Files may be gzip or zstd, and - is standard input.
              protocol, status, bytes, referer and agent
   otlp       OTLP, Jaeger, Zipkin, Tempo or stdouttrace: a trace is a sequence, or
              all with the same --key ATTRIBUTE. Each --symbol is name (the default),
-             status, result (<name>=ok or =error), events, or an attribute`
+             status, result (<name>=ok or =error), events, span.kind, log.severity,
+             or an attribute`
 
 // A file gets a larger alphabet than a service, unless a configuration is being
 // tried on it.
@@ -41,14 +41,17 @@ var fileLimits = config.Limits{Symbols: 1e6, ValuesPerKey: 1e6, SymbolBytes: inp
 
 // inputFlags say how files become sequences.
 type inputFlags struct {
-	format, config           string
-	timeFormat               string
-	encoding, decimal, count string
-	symbols, keys, time      []string
-	idle                     time.Duration
-	stream                   bool
-	// These two are for eval to set: it follows sequences only for a report.
-	recent, countOnly bool
+	format, config               string
+	timeFormat                   string
+	encoding, decimal, count     string
+	numbers                      []string
+	symbols, keys, time, missing []string
+	idle                         time.Duration
+	stream, followLinks          bool
+	// These are for eval to set: it follows sequences only for a report.
+	recent, countOnly, complete bool
+	contrast                    []string
+	traceURL                    string
 	// learning wants to know how long a log is, where its format tells.
 	learning bool
 }
@@ -57,11 +60,14 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&f.symbols, "symbol", nil, "a column, an attribute or a part of a span that gives symbols; repeat for each `NAME`")
+	flags.StringArrayVar(&f.numbers, "number", nil, "a column or an attribute that gives the number `NAME` for E and Q; in traces, duration is that of entry spans")
 	flags.StringArrayVar(&f.keys, "key", nil, "the column or attribute `NAME` whose value groups sequences; repeat it for a key of several")
 	flags.StringArrayVar(&f.time, "time", nil, "the `COLUMN` that orders rows; repeat it for a date and a time")
 	flags.StringVar(&f.timeFormat, "time-format", "", "`HOW` to read --time where the file does not tell: "+strings.Join(input.TimeFormats, ", "))
 	flags.StringVar(&f.count, "count", "", "the `COLUMN` that says how many times a row stands, or 1 for once")
 	flags.Var((*durationFlag)(&f.idle), "idle", "end a key's sequence at a pause longer than this `DURATION`, such as 30m")
+	flags.BoolVar(&f.followLinks, "follow-links", false, "a trace continues the sequence of the span that its entry span links to")
+	flags.StringArrayVar(&f.missing, "missing", nil, "count an empty cell of this `COLUMN` as the value "+input.Missing)
 	flags.BoolVar(&f.stream, "stream", false, "each sequence is a cut from an endless process, with no START or END")
 	flags.StringVar(&f.format, "format", "", "the `FORMAT` of the files: "+input.FormatNames)
 	flags.StringVar(&f.encoding, "encoding", "", "the `NAME` of the text encoding, such as windows-1252, if it is not UTF-8")
@@ -125,7 +131,7 @@ func (f *inputFlags) open(con *console, files []string, cfg *config.Config, spec
 }
 
 func (f *inputFlags) options(first *input.File, cfg *config.Config, specs []markov.Spec) (opts input.Options, err error) {
-	opts = input.Options{Format: first.Format, Follow: !f.countOnly, Time: f.time, TimeFormat: f.timeFormat, Decimal: f.decimal, Count: f.count}
+	opts = input.Options{Format: first.Format, Follow: !f.countOnly, Time: f.time, TimeFormat: f.timeFormat, Decimal: f.decimal, Count: f.count, Missing: f.missing}
 	if err := f.check(opts.Format); err != nil {
 		return opts, err
 	}
@@ -145,7 +151,7 @@ func (f *inputFlags) options(first *input.File, cfg *config.Config, specs []mark
 	}
 	switch {
 	case opts.NeedsClock && opts.Format != input.OTLP && opts.Time == nil:
-		err = errors.New("within, a window, an idle time and --recent need times: a table with --time COLUMN, or traces")
+		err = errors.New("within, a time, a window, an idle time and --recent need times: a table with --time COLUMN, or traces")
 	case opts.TimeFormat != "" && opts.Time == nil:
 		err = errors.New("--time-format needs --time")
 	}
@@ -158,13 +164,20 @@ func (f *inputFlags) engine(format input.Format, cfg config.Config, specs []mark
 	s, stream := &cfg.Sequences, f.stream || cfg.Sequences.Stream
 	if s.Idle = cmp.Or(f.idle, s.Idle); f.keys != nil {
 		s.Key, s.Idle, s.Stream = rules.JoinedKey(f.keys...).Attribute, cmp.Or(s.Idle, engine.NoIdle), false
+		s.FollowLinks = false
+	} else if f.followLinks {
+		s.Key, s.FollowLinks, s.Stream = "", true, false
+		if !f.recent {
+			s.Idle = cmp.Or(s.Idle, engine.NoIdle)
+		}
 	}
 	switch {
-	case f.idle < 0 || f.idle > 0 && s.Key == "":
+	case f.idle < 0 || f.idle > 0 && s.Key == "" && !s.FollowLinks:
 		return engine.Config{}, errors.New("--idle must be positive, and needs --key")
 	case f.recent && s.Idle == engine.NoIdle:
 		return engine.Config{}, errors.New("--recent with --key needs --idle, as a service ends a key's sequence only at a pause")
 	}
+	cfg.Contrast, cfg.TraceURL = slices.Concat(cfg.Contrast, f.contrast), cmp.Or(f.traceURL, cfg.TraceURL)
 	c, err := cfg.Engine()
 	if err != nil {
 		return c, err
@@ -177,6 +190,7 @@ func (f *inputFlags) engine(format input.Format, cfg config.Config, specs []mark
 		if i < len(declared) {
 			*m = declared[i]
 		}
+		m.Complete = m.Complete || f.complete
 		if m.Spec = spec; format != input.OTLP {
 			m.Expr = input.Normalize(m.Expr)
 		}
@@ -190,7 +204,7 @@ func (f *inputFlags) engine(format input.Format, cfg config.Config, specs []mark
 	case format == input.Lines: // whose words are symbols already
 		c.Rules, c.Default = nil, engine.Sequences{Stream: stream}
 	case f.symbols != nil:
-		c.Rules = nil
+		c.Rules = slices.DeleteFunc(c.Rules, func(r rules.Rule) bool { return r.Source != rules.Number })
 	case c.Rules == nil && format == input.OTLP:
 		c.Rules = spanRules("name")
 	}
@@ -201,6 +215,15 @@ func (f *inputFlags) engine(format input.Format, cfg config.Config, specs []mark
 			c.Rules = append(c.Rules, rules.Rule{Source: rules.Attr, Attribute: input.Normalize(name)})
 		}
 	}
+	for _, name := range f.numbers {
+		rule := rules.Rule{Source: rules.Number, Attribute: name}
+		if format != input.OTLP {
+			rule.Attribute = input.Normalize(name)
+		} else if name == "duration" {
+			rule = rules.Rule{Source: rules.Duration, EntryOnly: true, Other: new("")} // with no symbol
+		}
+		c.Rules = append(c.Rules, rule)
+	}
 	c.AnySymbol = len(c.Rules) == 0
 	return c, nil
 }
@@ -208,12 +231,18 @@ func (f *inputFlags) engine(format input.Format, cfg config.Config, specs []mark
 // check refuses flags that would have no effect.
 func (f *inputFlags) check(format input.Format) error {
 	switch {
-	case format == input.Lines && (len(f.symbols) > 0 || f.keys != nil || f.time != nil || f.timeFormat != "" || f.idle != 0 || f.decimal != "" || f.count != ""):
-		return errors.New("the lines format takes no --symbol, --key, --time, --idle, --count or --decimal; for a table, add --format csv")
+	case f.followLinks && (format != input.OTLP || f.keys != nil):
+		return errors.New("--follow-links is for traces, and cannot go with --key")
+	case f.missing != nil && (format == input.OTLP || format == input.Lines):
+		return errors.New("--missing is for the columns of a table or a log")
+	case format == input.Lines && (len(f.symbols)+len(f.numbers) > 0 || f.keys != nil || f.time != nil || f.timeFormat != "" || f.idle != 0 || f.decimal != "" || f.count != ""):
+		return errors.New("the lines format takes no --symbol, --number, --key, --time, --idle, --count or --decimal; for a table, add --format csv")
+	case format == input.Lines && f.contrast != nil:
+		return errors.New("the lines format has nothing for --contrast to name, and all its words are contrasted")
 	case format == input.OTLP && (f.time != nil || f.timeFormat != "" || f.decimal != "" || f.count != ""):
 		return errors.New("--time, --time-format, --count and --decimal are for tables and logs, and these are traces")
 	}
-	return cmp.Or(checkNames("symbol", f.symbols), checkNames("key", f.keys), checkNames("time", f.time))
+	return cmp.Or(checkNames("symbol", f.symbols), checkNames("number", f.numbers), checkNames("key", f.keys), checkNames("time", f.time), checkNames("contrast", f.contrast))
 }
 
 func checkNames(flag string, names []string) error {
@@ -233,12 +262,11 @@ func spanRules(name string) []rules.Rule {
 	if part, ok := parts[name]; ok {
 		return []rules.Rule{{Source: part}}
 	}
-	lacksIt := func(s rules.Span) bool { return s.Attribute(attribute.Key(name)).Type() == attribute.EMPTY }
-	return []rules.Rule{{Source: rules.Attr, Attribute: name}, {Source: rules.Resource, Attribute: name, Where: lacksIt}}
+	return []rules.Rule{{Source: rules.Attr, Attribute: name, OrResource: true}}
 }
 
 func needsClock(spec markov.Spec) bool {
-	return spec.Window > 0 || hasTerm(spec, func(t *syntax.Term) bool { return t.Within > 0 })
+	return spec.Window > 0 || hasTerm(spec, func(t *syntax.Term) bool { return t.Within > 0 || t.Amount != nil && t.Amount.Kind == syntax.Time })
 }
 
 func hasTerm(spec markov.Spec, match func(*syntax.Term) bool) bool {

@@ -105,7 +105,7 @@ func TestEveryField(t *testing.T) {
 	for _, list := range []any{got.Rules, specs, []markov.Prior{*specs[0].Prior}} {
 		values := reflect.ValueOf(list)
 		for field := range values.Type().Elem().Fields() {
-			set := field.Type.Kind() == reflect.Func
+			set := field.Type.Kind() == reflect.Func || field.Name == "OrResource" // which is for --symbol
 			for _, v := range values.Seq2() {
 				set = set || !v.FieldByIndex(field.Index).IsZero()
 			}
@@ -167,7 +167,7 @@ func TestErrors(t *testing.T) {
 		"":                                      "the file is empty",
 		"symbols: [":                            "line 1",
 		"- a":                                   "line 1: the configuration must be a mapping",
-		"symbol: []":                            `line 1: the configuration has no field "symbol"; its fields are learner, limits, metrics_flush_interval, monitors, rules_only, sequences, symbols, traces`,
+		"symbol: []":                            `line 1: the configuration has no field "symbol"; its fields are contrast, learner, limits, metrics_flush_interval, monitors, rules_only, sequences, storage, symbols, trace_url, traces`,
 		"symbols:\n- read: name\n  span: [a]":   `line 3: an entry of symbols has no field "span"`,
 		"symbols: [group]":                      "an entry of symbols must be a mapping with fields among after, as, attribute",
 		"symbols:\n-\n- read: name":             "line 2: an entry of symbols is empty",

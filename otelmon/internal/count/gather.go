@@ -54,6 +54,9 @@ func (s *Sequence) Read(steps []symbol.Step, m symbol.Measures) {
 
 func (s *Sequence) steps(steps []symbol.Step) {
 	for _, step := range steps {
+		for p := s.program; len(p.pauses) > 0 && p.pauses[0] <= step.At; p.pauses = p.pauses[1:] {
+			s.linger()
+		}
 		s.Step(step)
 	}
 }
@@ -90,7 +93,7 @@ func (s *Sequence) openSums(m symbol.Measures) {
 	s.began = s.Seen
 	for _, t := range s.program.amounts {
 		if len(t.condition) == 1 && t.fromStart && t.amount.takes(m.Numbers) {
-			s.offer(t, nil, symbol.Start, m.Start)
+			s.offer(t, nil, &symbol.Step{Symbol: symbol.Start, At: m.Start})
 		}
 	}
 }

@@ -4,11 +4,15 @@ import (
 	"slices"
 	"time"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 // Program is the monitors that read one kind of sequence.
 type Program struct {
+	// doubted has the rows in which the unsure request that is being read has a doubt.
+	doubted []*row
+
 	config   Config
 	alphabet *symbol.Alphabet
 	monitors []*Monitor
@@ -24,11 +28,18 @@ type Program struct {
 	arrivals int
 	// unproven has the terms that have not succeeded, and have no sample of why.
 	unproven []*term
+	// unplaced has those whose placement is not yet sure, and deciding those with a decision key.
+	unplaced, deciding []*term
 
 	now     symbol.Instant
 	flights flights
 	// numbers are those of the span or event that a sequence is reading.
 	numbers []symbol.Number
+	// pauses are those of [Sequence.PauseAt] that are still to come.
+	pauses []symbol.Instant
+	// explains says that some trials can count against a goal.
+	explains bool
+	book     *contrast.Book
 	// spellings alone is safe for concurrent use.
 	spellings spellings
 }
@@ -41,7 +52,8 @@ type use struct {
 }
 
 type slotUse struct {
-	id symbol.ID
+	id  symbol.ID
+	key string
 	*use
 }
 
@@ -49,6 +61,9 @@ var unused use
 
 // Monitors returns the monitors, in the order of their specs.
 func (p *Program) Monitors() []*Monitor { return p.monitors }
+
+// Explains reports whether a monitor has a goal, and so has examples and differences.
+func (p *Program) Explains() bool { return p.explains }
 
 // Timed reports whether a term has within or is a time, and so needs the timestamps of steps.
 func (p *Program) Timed() bool {
@@ -71,7 +86,7 @@ func (p *Program) use(id symbol.ID) *use {
 	if missing := id.Slot() + 1 - len(p.uses); missing > 0 {
 		p.uses = append(p.uses, make([]slotUse, missing)...)
 	}
-	p.uses[id.Slot()] = slotUse{id, u}
+	p.uses[id.Slot()] = slotUse{id, symbolKey(text), u}
 	p.arrivals++
 	return u
 }
@@ -104,6 +119,7 @@ func (p *Program) index() {
 		if m.AssumeMarkov {
 			p.chains = append(p.chains, m)
 		}
+		m.findRoles()
 		p.terms = append(p.terms, m.terms...)
 	}
 	for _, t := range p.terms {
@@ -111,7 +127,10 @@ func (p *Program) index() {
 			p.named[last].opens = append(p.named[last].opens, t)
 		}
 		p.context = max(p.context, len(t.condition)-1)
+		t.findWantedKeys()
+		t.findDecisionKey()
 	}
+	p.unplaced = slices.Clone(p.terms)
 	p.unproven, p.spellings.searches = slices.Clone(p.terms), map[string]*search{}
 }
 

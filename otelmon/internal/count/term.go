@@ -48,6 +48,14 @@ type term struct {
 	moved [Shed]bool
 	// lingers says that a trial has stayed open from one request to the next.
 	lingers bool
+	// watched says which ends of a trial can count against the goal, by side.
+	watched [2]bool
+	// ifLingers has the doubts that count only once one has.
+	ifLingers series[trials]
+
+	// ungrouped counts as lost the values of decisionKey that came without a group.
+	ungrouped   *row
+	decisionKey string
 
 	checks
 }

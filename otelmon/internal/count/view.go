@@ -43,9 +43,9 @@ type stamp struct {
 }
 
 type termView struct {
-	plain, shared *rowView
-	retired       series[trials]
-	opened        activity
+	plain, shared      *rowView
+	retired, ungrouped series[trials]
+	opened             activity
 	checks
 }
 
@@ -64,8 +64,9 @@ type rowView struct {
 	total, settled Counts
 	doubted        int64
 	// every has the counts of all levels, if the row uses only some.
-	every *record
-	taint taint
+	every    *record
+	taint    taint
+	dossiers *[2]dossier
 	// binned has the amounts of the span of time that was last asked for.
 	binned     []bounds.Bin
 	binnedSpan [2]symbol.Instant
@@ -111,7 +112,7 @@ func (m *Monitor) newView() *View {
 		v.all.from, v.all.cut, v.all.end = tl.windowStart(), tl.end(), tl.end()
 	}
 	for _, t := range m.terms {
-		v.terms = append(v.terms, termView{t.plain.view(), t.shared.view(), t.retired.copy().trials, t.opened, t.checks})
+		v.terms = append(v.terms, termView{t.plain.view(), t.shared.view(), t.retired.copy().trials, t.ungrouped.copy().trials, t.opened, t.checks})
 	}
 	for _, gs := range m.groupings {
 		v.groups[gs] = gs.view()
@@ -148,7 +149,7 @@ func (gs *grouping) view() (groups []*groupView) {
 }
 
 func (r *row) view() *rowView {
-	v := &rowView{record: r.copy(), text: r.text, opened: r.opened, total: newCounts(r.total, r.totalSums), doubted: r.total.doubted}
+	v := &rowView{record: r.copy(), text: r.text, opened: r.opened, total: newCounts(r.total, r.totalSums), doubted: r.total.doubted, dossiers: r.dossiers}
 	if v.taint = r.sampled.Taint; r.level() > 0 {
 		v.every = new(r.copyFrom(0))
 	}

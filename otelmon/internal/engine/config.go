@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/example"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
@@ -28,8 +29,16 @@ type Config struct {
 	Recording bool
 	// AnySymbol says that symbols may come from elsewhere than Rules.
 	AnySymbol bool
+	// OneEntry says that a request has one entry span, where a whole trace may have many.
+	OneEntry bool
 	// Patience is as in [count.Config], for a request that waits for no other.
 	Patience time.Duration
+
+	// Contrast lists further attributes that may tell failing sequences from the rest.
+	Contrast []string
+	// RulesOnly turns off the reading of span names, times and conventions that no rule names.
+	RulesOnly bool
+	TraceURL  example.TraceURL
 
 	Limits Limits
 }
@@ -39,6 +48,8 @@ type Monitor struct {
 	count.Spec
 	// Per is nil for Config.Default.
 	Per *Sequences
+	// Complete says that its sequences are whole and in order, whatever signs they show.
+	Complete bool
 	// Premise, if set, may return why a result must have no verdict. It must be safe for
 	// concurrent use.
 	Premise func(*count.Result) string
@@ -75,6 +86,7 @@ type Limits struct {
 // Defaults of Sequences and Limits.
 const (
 	DefaultIdle        = 30 * time.Minute
+	DefaultLinkIdle    = 5 * time.Minute
 	DefaultTraceIdle   = 10 * time.Second
 	DefaultReorderWait = 10 * time.Second
 	DefaultSequences   = 500_000
@@ -100,6 +112,8 @@ func (s Sequences) complete() (Sequences, error) {
 		s.Idle = NoIdle
 	case s.Key.Trace:
 		s.Idle = cmp.Or(s.Idle, DefaultTraceIdle)
+	case s.Key.Links:
+		s.Idle = cmp.Or(s.Idle, DefaultLinkIdle)
 	case s.Key.IsSet():
 		s.Idle = cmp.Or(s.Idle, DefaultIdle)
 	default:
@@ -115,7 +129,7 @@ func (s *Sequences) Joins() bool { return s.Whole || s.Key.IsSet() }
 func (c *Config) counting(s Sequences) count.Config {
 	cc := count.Config{
 		Stream: s.Stream, Sequences: "request", Key: s.Key.String(), Recent: c.Recent,
-		Patience: cmp.Or(c.Patience, count.DefaultPatience), Groups: c.Limits.Groups,
+		Patience: cmp.Or(c.Patience, count.DefaultPatience), Groups: c.Limits.Groups, TraceURL: c.TraceURL,
 	}
 	const longest = 10 * 365 * 24 * time.Hour // so that sums of waits cannot overflow
 	if s.Idle != NoIdle {
@@ -134,6 +148,7 @@ func (c *Config) counting(s Sequences) count.Config {
 	if !c.AnySymbol {
 		rules.Describe(&cc, c.Rules)
 	}
+	cc.Numbers = rules.NumberNames(c.Rules)
 	return cc
 }
 

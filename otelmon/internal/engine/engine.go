@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/example"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/internal/sampling"
@@ -32,8 +33,9 @@ type Engine struct {
 	config   Config
 	sets     []*set
 	monitors []monitor // as in config.Monitors
-	now      symbol.Instant
-	sampling samplingSigns
+	// started is the first time on the clock.
+	started, now symbol.Instant
+	sampling     samplingSigns
 	// unclaimed are the saved counts that no monitor has.
 	unclaimed []count.Saved
 }
@@ -44,7 +46,9 @@ type monitor struct {
 	keys    []string
 	premise func(*count.Result) string
 	// routes are those whose requests have mattered to its sequences, if they join requests.
-	routes sampling.Routes
+	routes   sampling.Routes
+	complete bool
+	tears    tears
 }
 
 // Request is a finished request, a trace, or a row of a table.
@@ -64,12 +68,8 @@ type Request struct {
 	Late *Late
 }
 
-// Origin says where a sequence's first request came from.
-type Origin struct {
-	Trace [16]byte
-	// Place is for the source's own use.
-	Place any
-}
+// Origin says where a request came from.
+type Origin = example.Origin
 
 // Part says how a request relates to sequences.
 type Part uint8
@@ -99,6 +99,9 @@ func New(c Config) (*Engine, error) {
 		return nil, err
 	}
 	if err := c.Limits.complete(); err != nil {
+		return nil, err
+	}
+	if err := c.checkContrast(); err != nil {
 		return nil, err
 	}
 	alphabet, err := symbol.NewAlphabet(c.Limits.Limits)
@@ -153,15 +156,22 @@ func (e *Engine) compile() (err error) {
 		}
 		for j, m := range s.program.Monitors() {
 			i := places[j]
-			compiled[i], e.monitors[i] = m, monitor{Monitor: m, set: s, keys: m.Keys(), premise: e.config.Monitors[i].Premise}
+			compiled[i], e.monitors[i] = m, monitor{Monitor: m, set: s, keys: m.Keys(), premise: e.config.Monitors[i].Premise, complete: e.config.Monitors[i].Complete}
 			s.monitors = append(s.monitors, &e.monitors[i])
 		}
-		if s.Key.IsSet() && !s.Key.Trace && !slices.Contains(keys, s.Key) {
+		if s.Key.IsRead() && !slices.Contains(keys, s.Key) {
 			keys = append(keys, s.Key)
 		}
 		s.init(slices.Index(keys, s.Key))
 	}
-	e.Rules, err = rules.Compile(e.Alphabet, compiled, e.config.Rules, keys)
+	if e.Rules, err = rules.Compile(e.Alphabet, compiled, e.config.Rules, keys); err != nil {
+		return err
+	}
+	e.startContrast()
+	for i := 0; i < len(e.monitors) && err == nil && !e.config.AnySymbol; i++ {
+		m := &e.monitors[i]
+		err = rules.CheckOrder(e.config.Rules, m.Terms(), e.config.OneEntry && !m.set.Joins())
+	}
 	return err
 }
 
@@ -183,8 +193,12 @@ func (e *Engine) Advance(now symbol.Instant) {
 	if e.config.Recording && now <= e.now {
 		return
 	}
+	if e.now == -symbol.Never {
+		e.started = now
+	}
 	if e.now = now; !e.config.Recording { // a file's symbols are read before they are counted
 		e.Alphabet.Advance(now)
+		e.Rules.Allowance.Refill(now)
 	}
 	for _, s := range e.sets {
 		s.program.Advance(now)
@@ -198,6 +212,7 @@ func (e *Engine) Add(r *Request) {
 			e.sampling.survey.Draw(route, r.Trace)
 		}
 	}
+	e.Rules.Allowance.Note(1)
 	var dropped [report.Reasons]bool
 	for _, s := range e.sets {
 		if why, ok := s.add(r); !ok && !dropped[why] {
@@ -209,10 +224,11 @@ func (e *Engine) Add(r *Request) {
 
 // AddSteps is a quicker Add for n requests that are in order already.
 // It is for an engine whose sequences do not join, and calls no Follower.
-func (e *Engine) AddSteps(steps []symbol.Step, m symbol.Measures, seen symbol.Instant, n int64, unsampled bool, mark sampling.Mark) {
-	e.sampling.note(mark, unsampled, n, e.now)
+func (e *Engine) AddSteps(r *count.Request, steps []symbol.Step, m symbol.Measures, seen symbol.Instant, n int64, mark sampling.Mark) {
+	e.sampling.note(mark, r.NoSpans, n, e.now)
+	e.Rules.Allowance.Note(n)
 	for _, s := range e.sets {
-		s.countWhole(steps, m, seen, n, unsampled, mark)
+		s.countWhole(r, steps, m, seen, n, mark)
 	}
 	if hasGap(steps) {
 		e.Dropped.Add(report.DropIncomplete, n)

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -16,13 +17,19 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
 
+// Missing is the value of an empty cell, in the columns that count those.
+const Missing = "(missing)"
+
 // column applies one rule to the cells of a column, once for each distinct text.
 type column struct {
 	rule     rules.Rule
 	set      *rules.Set
 	alphabet *symbol.Alphabet
 	numbers  numberReader
-	filled   bool // some cell of the current file has text
+	amounts  *amountColumn // nil unless it gives numbers
+	isTrait  bool          // it is only contrasted
+	filled   bool          // some cell of the current file has text
+	missing  string        // the symbol of an empty cell, if that gives one
 
 	cache  map[string]symbol.ID
 	forest tree.Forest
@@ -35,8 +42,8 @@ type column struct {
 }
 
 func newColumn(alphabet *symbol.Alphabet, rule rules.Rule) (*column, error) {
-	if rule.Source != rules.Attr || rule.EntryOnly || rule.After || len(rule.Spans) > 0 {
-		return nil, errors.New("a table or a log has no spans, so a rule can only name a column or field as its attribute, with as, buckets, map and other")
+	if rule.Source != rules.Attr && rule.Source != rules.Number || rule.EntryOnly || rule.After || len(rule.Spans) > 0 {
+		return nil, errors.New("a table or a log has no spans, so a rule can only name a column or field as its attribute or number, with as, buckets, map and other")
 	}
 	set, err := rules.Compile(alphabet, nil, []rules.Rule{rule}, nil)
 	return &column{
@@ -44,6 +51,27 @@ func newColumn(alphabet *symbol.Alphabet, rule rules.Rule) (*column, error) {
 		cache: map[string]symbol.ID{}, spellings: map[string]string{},
 	}, err
 }
+
+// newTraitColumn returns a column that is only contrasted. It has an alphabet of its own, so that
+// its values crowd out no symbol.
+func newTraitColumn(name string) (*column, error) {
+	const values = 100_000
+	alphabet, err := symbol.NewAlphabet(symbol.Limits{Symbols: values, ValuesPerKey: values})
+	if err != nil {
+		return nil, err
+	}
+	c, err := newColumn(alphabet, rules.Rule{Source: rules.Attr, Attribute: Normalize(name)})
+	if err == nil {
+		c.isTrait = true
+	}
+	return c, err
+}
+
+func (c *column) trait(id symbol.ID) symbol.Trait {
+	return symbol.NewTrait(c.rule.Attribute, strings.TrimPrefix(c.alphabet.Text(id), c.rule.Attribute+"="))
+}
+
+func (c *column) key() string { return cmp.Or(c.rule.Key, c.rule.Attribute) }
 
 // beginFile forgets how the last file wrote its numbers.
 func (c *column) beginFile() {

@@ -47,6 +47,22 @@ func (r *Reader) prepareTable() (func(*File) error, error) {
 		}
 		columns = append(columns, c)
 	}
+	for _, name := range r.opts.Missing {
+		i := slices.IndexFunc(columns, func(c *column) bool {
+			return c.amounts == nil && (c.rule.Attribute == Normalize(name) || c.key() == Normalize(name))
+		})
+		if i < 0 {
+			return nil, fmt.Errorf("--missing %q names no column that gives symbols", name)
+		}
+		columns[i].missing = columns[i].key() + "=" + Missing
+	}
+	for _, name := range r.opts.Engine.Contrast {
+		c, err := newTraitColumn(name)
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, c)
+	}
 	if _, ok := DecimalMarks[r.opts.Decimal]; !ok && r.opts.Decimal != "" {
 		return nil, fmt.Errorf("unknown --decimal %q; use point or comma", r.opts.Decimal)
 	}
@@ -81,6 +97,7 @@ func (t *table) chooseFields() {
 	}
 	t.row = row{count: 1, keys: make([]int32, len(t.keys)), symbols: make([]symbol.ID, len(t.columns))}
 	t.origin.File = t.file
+	t.chooseAmounts()
 	t.fields, t.timeCells = append(t.fields, t.opts.Time...), len(t.opts.Time)
 	t.times, _ = newTimeColumn(t.opts.TimeFormat) // which has been checked
 	if t.opts.Count != "" && t.opts.Count != CountOnce {
@@ -135,9 +152,16 @@ func (t *table) settle() error {
 // parse reads the symbols, the count and the time of a row. It looks at every cell before it
 // returns errUnsettled.
 func (t *table) parse(line int, cells [][]byte) (unsettled error) {
-	t.row.line = line
+	if t.row.line = line; len(t.row.amounts) > 0 {
+		if unsettled = t.parseAmounts(line, cells[len(cells)-len(t.columns):]); unsettled != nil && !errors.Is(unsettled, errUnsettled) {
+			return unsettled
+		}
+	}
 	for i, cell := range cells[len(cells)-len(t.columns):] {
-		if t.row.symbols[i] = noSymbol; len(cell) == 0 {
+		if t.row.symbols[i] = noSymbol; len(cell) == 0 || t.columns[i].amounts != nil {
+			if missing := t.columns[i].missing; missing != "" {
+				t.row.symbols[i] = t.Engine.Alphabet.Intern(missing)
+			}
 			continue
 		}
 		c := t.columns[i]
@@ -213,12 +237,17 @@ func (t *table) addRow() error {
 	for i, key := range r.keys {
 		t.forest.SetKey(i, tree.Key{uint64(key)})
 	}
-	for _, id := range r.symbols {
-		if id != noSymbol {
+	for i, id := range r.symbols {
+		if c := t.columns[i]; id != noSymbol && c.isTrait {
+			t.forest.PutTrait(c.trait(id))
+		} else if id != noSymbol {
 			t.forest.Put(id)
 		}
 	}
-	if len(t.forest.Symbols()) == 0 && !t.Engine.Joins() {
+	if t.forest.Stands = true; len(r.amounts) > 0 {
+		t.putAmounts()
+	}
+	if len(t.forest.Symbols()) == 0 && len(r.amounts) < len(t.columns) && !t.Engine.Joins() {
 		t.bare.add(r.line)
 	}
 	if t.origin.Line = r.line; len(t.keys) > 0 && t.opts.Follow && t.opts.Engine.Default.Key.IsSet() {
@@ -273,6 +302,9 @@ func (t *table) finish() error {
 	for _, c := range t.columns {
 		if !c.filled {
 			t.note(0, "%q is empty in every row", c.rule.Attribute)
+		}
+		if c.amounts != nil {
+			t.noteAmounts(c)
 		}
 		if c.twinsLine > 0 {
 			t.note(c.twinsLine, "%s and %s in column %q count as different symbols", excerpt(c.twins[0]), excerpt(c.twins[1]), c.rule.Attribute)

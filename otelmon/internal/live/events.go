@@ -81,7 +81,10 @@ func (e *Source) addEvent(ctx context.Context, event *rules.Event, toEntry bool)
 
 	f := e.getScratch()
 	defer e.putScratch(f)
-	e.rules.AddEvent(f, parent, event, m.request != nil && (parent.Span == tree.Entry.Span || m.entry))
+	e.rules.AddEvent(f, parent, event, rules.Scene{
+		Entry: m.request != nil && (parent.Span == tree.Entry.Span || m.entry),
+		Alone: call == nil && !event.SpanID.IsValid(),
+	})
 	span := trace.SpanFromContext(ctx)
 	if f.Len() == 0 || e.add(m.handle, f, 0, !inSpan && isUnsampled(span)) {
 		return
@@ -94,7 +97,7 @@ func (e *Source) addEvent(ctx context.Context, event *rules.Event, toEntry bool)
 		e.missAll(f) // its request was shed
 	case e.joins || late || !event.SpanID.IsValid():
 		if r := e.redeem(e.Hold(), f); r != nil {
-			if r.trace = event.TraceID; late {
+			if r.trace, r.sampled = event.TraceID, span.SpanContext().IsSampled(); late {
 				r.late = e.lateness(toEntry || !recorded || wasEntry(span, call))
 			} else if event.SpanID.IsValid() {
 				r.part, r.unsampled = engine.Fragment, true
@@ -137,7 +140,7 @@ func (e *Source) readAll(attrs []attribute.KeyValue) *tree.Forest {
 	event := rules.Event{Time: e.timestamp(context.Background())}
 	for i := range attrs {
 		event.Attributes = attrs[i : i+1]
-		e.rules.AddEvent(f, tree.ID{}, &event, true)
+		e.rules.AddEvent(f, tree.ID{}, &event, rules.Scene{Entry: true})
 	}
 	return f
 }

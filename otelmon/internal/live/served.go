@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -40,6 +41,10 @@ type Call struct {
 	finished bool // under the request's lock
 	began    symbol.Instant
 	start    time.Time
+	// elapsed is the time that the call took, once stopped.
+	elapsed time.Duration
+	stopped bool
+	router  atomic.Pointer[router]
 }
 
 type callKey struct{}
@@ -49,7 +54,9 @@ func (c *Call) Value(key any) any {
 	if _, ok := key.(callKey); ok {
 		return c
 	}
-	return c.Context.Value(key)
+	value := c.Context.Value(key)
+	c.noteRouter(value)
+	return value
 }
 
 func callIn(ctx context.Context) *Call {
@@ -98,7 +105,7 @@ func (e *Source) serve(ctx context.Context, http bool, name string) *Call {
 
 	r := e.newRequest()
 	r.serve(http)
-	r.trace, r.unsampled = current.TraceID(), isUnsampled(span)
+	r.trace, r.unsampled, r.sampled = current.TraceID(), isUnsampled(span), current.IsSampled()
 	c.handle = e.launch(r, c.began)
 	return c
 }
@@ -141,7 +148,7 @@ func (c *Call) joinSpan(current trace.SpanContext, name string) bool {
 		return false
 	}
 	defer r.mu.Unlock()
-	if !r.isServer || r.served || r.entryRead || !c.http && r.name != "" && r.name != name {
+	if !r.entrySpan.isServer || r.served() || r.entrySpan.read || !c.http && r.entrySpan.name != "" && r.entrySpan.name != name {
 		return false
 	}
 	r.serve(c.http)
@@ -161,19 +168,17 @@ func (e *Source) timestamp(ctx context.Context) time.Time {
 
 // Outcome is what a middleware knows when its handler has returned.
 type Outcome struct {
-	// Name is what a tracer would call the span.
+	// Name is what a tracer would call the span, without the route.
 	Name   string
 	Failed bool
-	// Route is that of an HTTP request, if known. The innermost call that knows
-	// it gives it, with the name.
-	Route string
+	// Pattern is the router's, if known. The innermost call that knows it gives it.
+	Pattern string
 }
 
 // Finish ends the call. The request goes on until its spans have ended. header, if not
 // nil, has the baggage of a request whose context lacks it. attrs are copied.
 func (c *Call) Finish(o Outcome, header propagation.TextMapCarrier, attrs []attribute.KeyValue) {
 	e := c.source
-	elapsed := time.Duration(e.clock() - c.began)
 	var bag baggage.Baggage
 	if e.rules.ReadsBaggage() {
 		if bag = baggage.FromContext(c.Context); bag.Len() == 0 && header != nil {
@@ -193,14 +198,15 @@ func (c *Call) Finish(o Outcome, header propagation.TextMapCarrier, attrs []attr
 	if h.baggage.Len() == 0 {
 		h.baggage = bag
 	}
-	if h.route == "" && (o.Route != "" || !c.nested) {
-		h.served.Name, h.route = o.Name, o.Route
+	if h.pattern == "" {
+		h.pattern = o.Pattern
 	}
 	if !h.returned {
 		h.served.Failed = h.served.Failed || o.Failed
 	}
 	if !c.nested {
-		h.returned, h.start, h.elapsed = true, c.start, elapsed
+		c.Stop()
+		h.served.Name, h.returned, h.start, h.elapsed = o.Name, true, c.start, c.elapsed
 		h.served.Attributes = append(h.served.Attributes, attrs...)
 	}
 	r.open--
@@ -213,7 +219,7 @@ type entryViews struct {
 	span rules.Span
 
 	served   rules.Served
-	route    string
+	pattern  string
 	returned bool
 	start    time.Time
 	elapsed  time.Duration
@@ -223,7 +229,9 @@ type entryViews struct {
 }
 
 func (r *request) serve(http bool) {
-	r.served, r.http = true, http
+	if r.middleware = otherMiddleware; http {
+		r.middleware = httpMiddleware
+	}
 	if r.entryViews == nil {
 		r.entryViews = new(entryViews)
 	}
@@ -239,9 +247,8 @@ func (h *entryViews) reset() {
 // attributes win over the span's, so that they are the same whether or not the
 // request is sampled. It has failed if either says so.
 func (h *entryViews) addEntry(set *rules.Set, r *request) {
-	if h.route != "" {
-		h.served.Attributes = append(h.served.Attributes, rules.HTTPRoute.String(h.route))
-	}
+	h.served.Failed = h.served.Failed || r.handler.failed
+	h.addRoute(r)
 	span := &h.span
 	if !span.Entry {
 		*span = rules.Span{
@@ -257,6 +264,8 @@ func (h *entryViews) addEntry(set *rules.Set, r *request) {
 	if span.Baggage.Len() == 0 {
 		span.Baggage = h.baggage
 	}
-	set.AddServed(&r.forest, span, &h.served)
+	if set.AddServed(&r.forest, span, &h.served); r.forest.Detailed {
+		set.AddAttributeTraits(&r.forest, h.served.Attributes)
+	}
 	r.forest.Adopt(tree.NewID(span.TraceID, span.SpanID))
 }

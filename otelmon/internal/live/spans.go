@@ -11,7 +11,9 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+	"github.com/otelmon/otelmon-go/otelmon/internal/wire"
 )
 
 // starting is a span on its way into a request.
@@ -19,9 +21,10 @@ type starting struct {
 	id       tree.ID
 	trace    trace.TraceID
 	isServer bool   // or a consumer
-	name     string // as in a request
-	atEnd    bool   // as for lateness
-	member          // all but its handle and entry
+	name     string // as in an entrySpan, like due
+	due      symbol.Instant
+	atEnd    bool // as for lateness
+	member        // all but its handle and entry
 }
 
 // role is how a span joins a request.
@@ -51,7 +54,9 @@ func (e *Source) StartSpan(ctx context.Context, span sdktrace.ReadWriteSpan, isE
 		st.baggage = baggage.FromContext(ctx)
 	}
 	if kind == trace.SpanKindServer {
-		st.name = span.Name()
+		if st.name = span.Name(); e.needs.Failed {
+			st.due = symbol.At(wire.Due(ctx))
+		}
 	}
 	local := st.parent.IsValid() && !parent.IsRemote()
 
@@ -138,7 +143,7 @@ func (e *Source) begin(st *starting, late bool) {
 	if late {
 		r.late = e.lateness(st.atEnd)
 	} else {
-		r.entryID, r.isServer, r.name = st.id, st.isServer, st.name
+		r.entrySpan = entrySpan{id: st.id, isServer: st.isServer, name: st.name, due: st.due}
 	}
 	now := e.roughly()
 
@@ -168,13 +173,13 @@ func (e *Source) join(h handle, st *starting, as role) bool {
 		return false
 	}
 	if as == entry {
-		if r.entryID != (tree.ID{}) {
+		if r.entrySpan.id != (tree.ID{}) {
 			r.mu.Unlock()
 			s.mu.Unlock()
 			return false
 		}
-		r.entryID, r.isServer = st.id, true
-		if r.http {
+		r.entrySpan.id, r.entrySpan.isServer = st.id, true
+		if r.middleware == httpMiddleware {
 			e.sawOutside.Note()
 		}
 	}
@@ -227,15 +232,20 @@ func (e *Source) EndSpan(ended sdktrace.ReadOnlySpan) {
 		e.endStray(&span)
 		return
 	}
+	if r.sampled = r.sampled || own.IsSampled(); r.forest.Detailed {
+		e.readTraits(r, ended, m.entry)
+	}
 	if r.timed {
 		e.time(r, ended, &span)
 	}
 	var served *rules.Served
-	if r.served {
+	if r.served() {
 		served = &notEntry
+	} else if span.Entry {
+		r.amend(&span)
 	}
 	switch {
-	case r.served && span.Entry:
+	case r.served() && span.Entry:
 		r.entryViews.span = span
 		r.open--
 		e.settle(r, 0)
@@ -245,13 +255,13 @@ func (e *Source) EndSpan(ended sdktrace.ReadOnlySpan) {
 		e.rules.AddServed(&r.forest, &span, served)
 		e.finish(r)
 	case !e.needs.Calls:
-		r.entryRead = r.entryRead || span.Entry
+		r.entrySpan.read = r.entrySpan.read || span.Entry
 		before := r.forest.Size()
 		e.rules.AddServed(&r.forest, &span, served)
 		r.open--
 		e.settle(r, r.forest.Size()-before)
 	default:
-		r.entryRead = r.entryRead || span.Entry
+		r.entrySpan.read = r.entrySpan.read || span.Entry
 		r.mu.Unlock()
 		f := e.getScratch()
 		e.rules.AddServed(f, &span, served)
@@ -272,10 +282,12 @@ func (e *Source) describe(to *rules.Span, from sdktrace.ReadOnlySpan, m *member)
 	if needs.Name || m.entry { // samplers choose by the name and the route
 		to.Name = from.Name()
 	}
-	if needs.End {
+	// Only the end and status of its client show that a server's clock is wrong.
+	timesCall := e.timed && to.Kind == trace.SpanKindClient
+	if needs.End || timesCall {
 		to.End = from.EndTime()
 	}
-	if needs.Failed {
+	if needs.Failed || timesCall {
 		to.Failed = from.Status().Code == codes.Error
 	}
 	if needs.Attributes || m.entry && to.Kind == trace.SpanKindServer {
@@ -284,7 +296,7 @@ func (e *Source) describe(to *rules.Span, from sdktrace.ReadOnlySpan, m *member)
 	if needs.Events {
 		to.Events, to.DroppedEvents = from.Events(), from.DroppedEvents()
 	}
-	if needs.Links {
+	if needs.Links || m.entry {
 		to.Links = from.Links()
 	}
 	if needs.Resource && m.entry {

@@ -19,7 +19,7 @@ func (e *Source) Hold() Ticket { return Ticket{e.launch(e.newRequest(), e.clock(
 // has fallen behind, it waits for that.
 func (e *Source) Deliver(t Ticket, f *tree.Forest, id trace.TraceID) {
 	if r := e.redeem(t, f); r != nil {
-		if r.trace = id; e.finish(r) {
+		if r.trace, r.sampled, r.forest.Detailed = id, true, f.Detailed; e.finish(r) {
 			e.Tick()
 		}
 	}
@@ -41,6 +41,9 @@ func (e *Source) Lose(t Ticket, f *tree.Forest, why report.Reason) {
 	}
 }
 
+// LoseRest accounts for more of a request that has been lost, and counted as dropped.
+func (e *Source) LoseRest(f *tree.Forest) { e.miss(f, engine.Usual) }
+
 // redeem claims the ticket's request and lends it f. If the request has been shed,
 // it accounts for f and returns nil.
 //
@@ -53,6 +56,8 @@ func (e *Source) redeem(t Ticket, f *tree.Forest) *request {
 	}
 	r.claim()
 	r.mu.Unlock()
+	detailed := r.forest.Detailed
 	r.lent, r.forest = true, *f
+	r.forest.Detailed = detailed
 	return r
 }

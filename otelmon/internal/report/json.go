@@ -5,7 +5,9 @@ import (
 	"math"
 	"time"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/example"
 )
 
 // Number is null in JSON if it is NaN or infinite.
@@ -35,6 +37,10 @@ type ResultJSON struct {
 	Withheld string     `json:"withheld,omitempty"`
 	Worst    []string   `json:"worst,omitempty"`
 	Terms    []TermJSON `json:"terms"`
+
+	Differences []contrast.Difference `json:"differences,omitempty"`
+	Exits       []contrast.Exit       `json:"exits,omitempty"`
+	Examples    []example.Example     `json:"examples,omitempty"`
 }
 
 // IntervalJSON is an estimate with its interval and any verdict.
@@ -63,6 +69,26 @@ type TermJSON struct {
 	Lost      int64  `json:"lost"`
 	Doubted   int64  `json:"doubted"`
 	Used      int64  `json:"used"`
+	*AmountsJSON
+}
+
+// AmountsJSON is what only an E or a Q has. It is as [count.Amounts].
+type AmountsJSON struct {
+	Value Number  `json:"value"`
+	Limit Number  `json:"limit"`
+	Cut   *Number `json:"cut,omitempty"`
+	Uncut *Number `json:"uncut,omitempty"`
+}
+
+func amountsJSON(a count.Amounts) *AmountsJSON {
+	if a.Func == "" {
+		return nil
+	}
+	j := &AmountsJSON{Value: Number(a.Value), Limit: Number(a.Limit)}
+	if a.Capped() {
+		j.Cut, j.Uncut = new(Number(a.Cut)), new(Number(a.Uncut))
+	}
+	return j
 }
 
 // JSON returns a result for encoding.
@@ -71,13 +97,13 @@ func JSON(r *count.Result) ResultJSON {
 		Monitor: r.Monitor, Group: r.Group, Expr: r.Expr, Method: r.Method.String(), Confidence: r.Confidence,
 		Recent: r.Recent, Window: r.Window.Seconds(), Since: r.Since.UTC(), Silent: r.Silent, Withheld: r.Withheld,
 		IntervalJSON: IntervalJSON{Estimate: Number(r.Estimate), Lower: Number(r.Lower), Upper: Number(r.Upper)},
-		Worst:        r.Worst, Terms: []TermJSON{},
+		Worst:        r.Worst, Terms: []TermJSON{}, Differences: r.Differences, Exits: r.Exits, Examples: r.Examples,
 	}
 	if r.Compares {
 		j.Verdict, j.ComparisonJSON = r.Verdict.String(), &ComparisonJSON{r.Op, Number(r.Threshold), Number(r.MoreTrials), r.Waiting}
 	}
 	for _, t := range r.Terms {
-		j.Terms = append(j.Terms, TermJSON{t.Term, t.Group, t.Successes + t.Failures, t.Successes, t.Pending, t.Lost, t.Doubted, t.Used.Successes + t.Used.Failures})
+		j.Terms = append(j.Terms, TermJSON{t.Term, t.Group, t.Successes + t.Failures, t.Successes, t.Pending, t.Lost, t.Doubted, t.Used.Successes + t.Used.Failures, amountsJSON(t.Amounts)})
 	}
 	return j
 }

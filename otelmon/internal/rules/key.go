@@ -13,7 +13,9 @@ import (
 // is set; with none, nothing has a key. Equal rules give the same keys.
 type KeyRule struct {
 	Trace bool
-	// Attribute is read from spans and events, and else from an entry span's resource.
+	// Links joins a trace with those that its entry spans link to.
+	Links bool
+	// Attribute is read from spans and events, and else from the resource of an entry span or a log record.
 	Attribute string
 	Baggage   string
 	// Func gets an event that came by itself as a Span with no SpanID.
@@ -34,11 +36,16 @@ func (k KeyRule) Attributes() []string {
 // IsSet reports whether the rule gives keys.
 func (k KeyRule) IsSet() bool { return k != KeyRule{} }
 
+// IsRead reports whether the rule reads its keys from telemetry, and not from trace ids.
+func (k KeyRule) IsRead() bool { return k.IsSet() && !k.Trace && !k.Links }
+
 // String names the rule in saved state.
 func (k KeyRule) String() string {
 	switch {
 	case k.Trace:
 		return "trace"
+	case k.Links:
+		return "links"
 	case k.Attribute != "":
 		return "attribute " + k.Attribute
 	case k.Baggage != "":
@@ -96,6 +103,16 @@ func keyText(span *Span, attributes string) string {
 		return ""
 	}
 	return text + "\x00" + rest
+}
+
+// setResourceKeys gives the last node, a log record, the keys that need its resource.
+func (s *Set) setResourceKeys(f *tree.Forest, e *Event) {
+	own, whole := Span{Attributes: e.Attributes}, Span{Attributes: e.Attributes, Resource: e.Resource, Entry: true}
+	for i, k := range s.keys {
+		if k.Attribute != "" && keyText(&own, k.Attribute) == "" {
+			f.SetKey(i, s.Salt.Key(keyText(&whole, k.Attribute)))
+		}
+	}
 }
 
 // addEvent starts the node of an event under parent.

@@ -9,7 +9,9 @@ import (
 	"sync/atomic"
 
 	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/sdk/resource"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/sign"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
@@ -20,18 +22,27 @@ import (
 type Set struct {
 	// Salt hashes keys. It is random, and may be replaced before any telemetry is read.
 	Salt tree.Salt
+	// Allowance chooses the requests whose traits are read.
+	Allowance contrast.Allowance
 
 	alphabet *symbol.Alphabet
 	rules    []compiled
 	// The rules that give a span's own symbols, those after its children, and an event's.
 	own, after, events []*compiled
 	numbers            []*compiled // those that give one
-	keys               []KeyRule
-	baggage            bool
-	wanted             map[string]bool
+	// records adds the resource's to events, for a log record outside any span.
+	records                 []*compiled
+	keys                    []KeyRule
+	baggage                 bool
+	wanted                  map[string]bool
+	wantsAll, details       bool
+	readsRoute, readsStatus bool
+	// onlyAttributes says that all rules are of the kind Attr.
+	onlyAttributes bool
 
 	eventNumbers bool
 
+	traits  traits
 	awaited []awaited
 	panics  atomic.Int64
 	// stated says that a span has stated a sampling threshold.
@@ -65,6 +76,7 @@ func Compile(alphabet *symbol.Alphabet, monitors []*count.Monitor, list []Rule, 
 			s.wanted[name] = true
 		}
 		s.baggage = s.baggage || k.Attribute == ""
+		s.wantsAll, s.details = s.wantsAll || k.Func != nil, s.details || k.Attribute != ""
 	}
 	for i, r := range list {
 		if err := r.validate(); err != nil {
@@ -78,6 +90,8 @@ func Compile(alphabet *symbol.Alphabet, monitors []*count.Monitor, list []Rule, 
 		c.plain = r.Source == Attr && !c.limited && !r.EntryOnly && c.labels == nil && r.Map == nil && r.Other == nil
 		s.file(c)
 	}
+	s.onlyAttributes = !slices.ContainsFunc(list, func(r Rule) bool { return r.Source != Attr })
+	s.details = s.details || s.wantsAll
 	for i, m := range monitors {
 		if err := s.checkValues(m.Symbols()); err != nil {
 			return nil, err
@@ -95,31 +109,45 @@ func (s *Set) file(c *compiled) {
 		c.name, s.numbers = s.alphabet.NumberName(c.Rule.key()), append(s.numbers, c)
 	}
 	if c.Source == Number {
-		s.wanted[c.Attribute], s.eventNumbers = true, true
+		s.wanted[c.Attribute], s.eventNumbers, s.details = true, true, true
+		s.wantsAll = s.wantsAll || c.Where != nil
 		return
 	}
 	if c.readsEvents() {
 		s.events = append(s.events, c)
+	}
+	if c.readsRecords() {
+		s.records = append(s.records, c)
 	}
 	if c.After {
 		s.after = append(s.after, c)
 	} else if c.readsSpans() {
 		s.own = append(s.own, c)
 	}
+	s.wantsAll = s.wantsAll || c.Source == SpanFunc || c.Where != nil
 	switch c.Source {
 	case Attr, Resource:
-		s.wanted[c.Attribute] = true
+		s.wanted[c.Attribute], s.details = true, true
 	case Route, Status, Result:
-		for _, k := range []attribute.Key{HTTPMethod, oldHTTPMethod, HTTPRoute, HTTPStatusCode} {
+		s.readsRoute, s.readsStatus = s.readsRoute || c.Source == Route, s.readsStatus || c.Source != Route
+		for _, k := range interpreted {
 			s.wanted[string(k)] = true
 		}
 	default:
 	}
 }
 
-// Wants reports whether a rule other than a Go function reads the attribute, so
-// that a caller can spare itself converting the others.
-func (s *Set) Wants(attribute string) bool { return s.wanted[attribute] }
+// Wants reports whether a rule or the key may read the attribute, so that a caller
+// can spare itself converting the others. A Go function may read any.
+func (s *Set) Wants(attribute string) bool { return s.wantsAll || s.wanted[attribute] }
+
+// WantsDetails reports whether any attribute is read, besides those that give a
+// route and a status.
+func (s *Set) WantsDetails() bool { return s.details }
+
+// OnlyAttributes reports whether all rules are of the kind Attr, so that a log
+// record may give a sequence by its resource alone.
+func (s *Set) OnlyAttributes() bool { return s.onlyAttributes }
 
 // ReadsEvents reports whether an event can give a symbol, a number or a key.
 func (s *Set) ReadsEvents() bool { return len(s.events) > 0 || len(s.keys) > 0 || s.eventNumbers }
@@ -145,14 +173,18 @@ func (s *Set) AddServed(f *tree.Forest, span *Span, served *Served) {
 	node := f.Next()
 	node.ID, node.Parent = id, binary.BigEndian.Uint64(span.ParentID[:])
 	node.Start, node.End = symbol.Instant(span.Start.UnixNano()), symbol.Instant(span.End.UnixNano())
+	node.Kind, node.Entry, node.Failed = uint8(span.Kind), span.Entry, span.Failed
+	if span.Entry {
+		node.Unsure = s.unsureOf(span)
+	}
 	if span.DroppedEvents > 0 && s.readsEventsOf(span) {
-		node.Dropped = uint32(span.DroppedEvents)
+		node.Dropped, node.DroppedAnywhere = uint32(span.DroppedEvents), span.provenance.DropsAnyEvents
 	}
 	s.noteProvenance(f, span, served)
 	s.setKeys(f, span, false)
 	for _, c := range s.own {
 		// The commonest case is written out.
-		if c.plain && served == nil && len(s.awaited) == 0 {
+		if c.plain && served == nil {
 			if v := find(span.Attributes, attribute.Key(c.Attribute)); v != nil && v.Type() == attribute.STRING && v.AsString() != "" {
 				f.Put(c.key.Intern(v.AsString()))
 				continue
@@ -172,7 +204,7 @@ func (s *Set) AddServed(f *tree.Forest, span *Span, served *Served) {
 func (s *Set) readsEventsOf(span *Span) bool {
 	return slices.ContainsFunc(s.events, func(c *compiled) bool {
 		applies, ok := s.applies(c, span)
-		return applies || !ok
+		return c.Attribute != SpanKind && c.Attribute != LogSeverity && (applies || !ok)
 	})
 }
 
@@ -186,7 +218,7 @@ func (s *Set) addSpanEvents(f *tree.Forest, id tree.ID, span *Span, served bool)
 		s.addEvent(f, id, &e, true)
 		out := output{f, false}
 		for _, c := range s.events {
-			if s.admits(out, c, span) && s.readEvent(out, c, &e) && served {
+			if s.admits(out, c, span) && s.readEvent(out, c, &e, nil) && served {
 				c.fromSpan.Note()
 			}
 		}
@@ -196,17 +228,43 @@ func (s *Set) addSpanEvents(f *tree.Forest, id tree.ID, span *Span, served bool)
 }
 
 // AddEvent adds an event that came by itself to f, under the span parent, which
-// may be [tree.Entry] or the zero ID. entry says whether rules for entry spans
-// read it. It keeps nothing of e.
-func (s *Set) AddEvent(f *tree.Forest, parent tree.ID, e *Event, entry bool) {
-	s.addEvent(f, parent, e, false)
-	for _, c := range s.events {
-		if !c.limited && (entry || !c.EntryOnly) && s.readEvent(output{f, false}, c, e) {
+// may be [tree.Entry] or the zero ID. It keeps nothing of e.
+func (s *Set) AddEvent(f *tree.Forest, parent tree.ID, e *Event, in Scene) {
+	if s.addEvent(f, parent, e, false); s.traits.listed {
+		s.AddAttributeTraits(f, e.Attributes)
+	}
+	var res *resource.Resource
+	if in.Alone {
+		res = e.Resource
+	}
+	worthwhile := false
+	for _, c := range s.records {
+		if !c.limited && (in.Entry || !c.EntryOnly || c.Source == Resource) && s.readEvent(output{f, false}, c, e, res) {
 			c.unaided.Note()
+			worthwhile = worthwhile || !c.readsOnlyResource(e) || s.onlyAttributes
 		}
 	}
-	s.addEventNumbers(f, e, nil, entry, false)
+	if !worthwhile {
+		f.ClearLast()
+	}
+	if s.addEventNumbers(f, e, nil, in.Entry, false); e.Resource != nil && !f.LastIsBare() {
+		s.setResourceKeys(f, e)
+	}
 	f.DropIfBare()
+}
+
+// Scene is where an event happened.
+type Scene struct {
+	// Entry lets the rules for entry spans read the event.
+	Entry bool
+	// Alone is in no span and no request. A log record then gives the symbols of
+	// its resource too, as an entry span does. If it gives no others, and the rules
+	// are about spans, it is left out: else every log line would be a sequence.
+	Alone bool
+}
+
+func (c *compiled) readsOnlyResource(e *Event) bool {
+	return c.Source == Resource || c.OrResource && c.Attribute != LogSeverity && find(e.Attributes, attribute.Key(c.Attribute)) == nil && e.DroppedAttributes == 0
 }
 
 // guard calls a user's function, and turns its panic into a count.

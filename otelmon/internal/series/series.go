@@ -164,6 +164,12 @@ func (c *collection) summaryOf(r *markov.Result) (p points) {
 	if r.Withheld != "" {
 		p.add(Withheld, 1, identity(r, attribute.String("cause", c.steady(r.Withheld)))...)
 	}
+	for _, t := range r.Terms {
+		if t.Amounts.Capped() {
+			p.add(Cut, t.Amounts.Cut, identity(r, attribute.String("term", t.Term))...)
+			p.add(Uncut, t.Amounts.Uncut, identity(r, attribute.String("term", t.Term))...)
+		}
+	}
 	return p
 }
 

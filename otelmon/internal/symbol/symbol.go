@@ -68,4 +68,24 @@ type Step struct {
 	// Dropped is how many events the SDK dropped in this gap and the following ones.
 	Dropped uint32
 	At      Instant
+	// Slack is how many nanoseconds later than At the symbol may have happened, if its
+	// clock is known to be wrong. Steps with one Slack and Clock have exact distances.
+	Slack float32
+	Clock uint16
+	// Unsure, unless zero, makes a gap one that has no place: it parts no symbols, and says
+	// what is not known of the request that it begins. Dropped is then how often.
+	Unsure Unsure
 }
+
+// Unsure is a set of doubts about a request whose symbols are counted all the same.
+type Unsure uint8
+
+// The doubts.
+const (
+	// UnsureOutcome says that the request's trials may have ended otherwise.
+	UnsureOutcome Unsure = 1 << iota
+	// UnsureTrial says that it may have had one more trial, of any group.
+	UnsureTrial
+	// MissingSpan is both.
+	MissingSpan = UnsureOutcome | UnsureTrial
+)

@@ -5,7 +5,8 @@
 // follow by time, each child whole; then come the symbols that asked to be after
 // the children. Ties go to events in recorded order, then to spans by id. A span
 // or event whose parent is missing is a root, and roots follow by time. A span
-// that was added twice counts once.
+// that was added twice counts once, but a server span with the id of a client span,
+// as B3 has it, is that span's child.
 //
 // Fill a [Forest] through package rules, with one trace or request. To group by
 // key, [Forest.Append] each part from [Sorter.ByKey] to that key's forest. Then
@@ -13,6 +14,7 @@
 package tree
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"math/bits"
@@ -48,8 +50,16 @@ type Node struct {
 	Start, End symbol.Instant
 	// Attached marks an event that came as part of the span added last.
 	Attached bool
-	// Dropped counts the span's oldest events, which the SDK dropped.
-	Dropped uint32
+	// Entry marks a span that begins a request, and so may have a clock of its own.
+	Entry, Failed bool
+	// Kind is a [trace.SpanKind].
+	Kind uint8
+	// Unsure is what the span leaves open about its request.
+	Unsure symbol.Unsure
+	// Dropped counts the span's events that the SDK dropped: the oldest, or with
+	// DroppedAnywhere perhaps the newest.
+	DroppedAnywhere bool
+	Dropped         uint32
 
 	// The node's symbols are symbols[from:to]; those from mid on come after its children.
 	from, mid, to int32
@@ -59,6 +69,8 @@ type Node struct {
 
 func (n *Node) isEvent() bool { return n.ID.Span == 0 }
 
+func (n *Node) is(kind trace.SpanKind) bool { return n.Kind == uint8(kind) }
+
 // Forest is a set of spans and events with their symbols. The zero value is
 // empty and ready to use. It is not safe for concurrent use.
 type Forest struct {
@@ -66,7 +78,17 @@ type Forest struct {
 	Sample sampling.Mark
 	// Stands says that it is a sequence even without a span or a symbol, as a row of a table is.
 	Stands bool
+	// Links has the other traces that its entry spans link to. RootLinks says that such a
+	// span has no parent, so that the trace has no beginning of its own.
+	Links     []Key
+	RootLinks bool
+	// Clock is a hash of the process that stamped its root, or zero for this process.
+	Clock uint32
 
+	// Detailed says that its traits are read.
+	Detailed bool
+
+	traits  []symbol.Trait
 	nodes   []Node
 	symbols []symbol.ID
 	numbers []symbol.Number
@@ -101,9 +123,21 @@ func (f *Forest) PutAfter(s symbol.ID) {
 	f.nodes[len(f.nodes)-1].to++
 }
 
+// ClearLast takes back the symbols of the last node.
+func (f *Forest) ClearLast() {
+	n := &f.nodes[len(f.nodes)-1]
+	f.symbols, n.mid, n.to = f.symbols[:n.from], n.from, n.from
+}
+
+// LastIsBare reports whether the last node has neither a symbol nor a number.
+func (f *Forest) LastIsBare() bool {
+	n := &f.nodes[len(f.nodes)-1]
+	return n.from == n.to && n.numbers == 0
+}
+
 // DropIfBare removes the last node if it has no symbol, number or key.
 func (f *Forest) DropIfBare() {
-	if n := &f.nodes[len(f.nodes)-1]; n.from == n.to && n.numbers == 0 && (len(f.keys) == 0 || int(f.keys[len(f.keys)-1].node) < len(f.nodes)-1) {
+	if f.LastIsBare() && (len(f.keys) == 0 || int(f.keys[len(f.keys)-1].node) < len(f.nodes)-1) {
 		f.nodes = f.nodes[:len(f.nodes)-1]
 	}
 }
@@ -111,6 +145,11 @@ func (f *Forest) DropIfBare() {
 // Append adds all of other.
 func (f *Forest) Append(other *Forest) {
 	f.Sample.Merge(other.Sample)
+	f.Detailed = f.Detailed || other.Detailed
+	for _, t := range other.traits {
+		f.PutTrait(t)
+	}
+	f.Links, f.RootLinks, f.Clock = append(f.Links, other.Links...), f.RootLinks || other.RootLinks, cmp.Or(f.Clock, other.Clock)
 	for _, k := range other.keys {
 		k.node += int32(len(f.nodes))
 		f.keys = append(f.keys, k)
@@ -148,7 +187,7 @@ func (f *Forest) Adopt(id ID) {
 func (f *Forest) Len() int { return len(f.nodes) }
 
 // Size returns the number of nodes, symbols and numbers, which measures memory.
-func (f *Forest) Size() int { return len(f.nodes) + len(f.symbols) + len(f.numbers) }
+func (f *Forest) Size() int { return len(f.nodes) + len(f.symbols) + len(f.numbers) + len(f.Links) }
 
 // Symbols returns the symbols in no useful order. The slice is the forest's own.
 func (f *Forest) Symbols() []symbol.ID { return f.symbols }
@@ -190,6 +229,10 @@ func (f *Forest) Shift(by symbol.Instant) {
 
 // Reset empties the forest and keeps its memory.
 func (f *Forest) Reset() {
-	f.Sample, f.Stands = sampling.Mark{}, false
+	if f.Detailed = false; len(f.traits) > 0 {
+		clear(f.traits)
+		f.traits = f.traits[:0]
+	}
+	f.Sample, f.Stands, f.Links, f.RootLinks, f.Clock = sampling.Mark{}, false, f.Links[:0], false, 0
 	f.nodes, f.symbols, f.numbers, f.keys = f.nodes[:0], f.symbols[:0], f.numbers[:0], f.keys[:0]
 }
