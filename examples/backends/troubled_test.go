@@ -44,6 +44,7 @@ func startTroubled(t *testing.T) (addr string, stop func()) {
 		otelmon.ErrorObjective("errors", 0.99),
 		otelmon.EqualOpportunity("withheld", cases, 0.1),
 		otelmon.WithMonitor("by_group", "P(decision=grant | group=$g)"),
+		otelmon.WithMonitor("capped", "E(count(decision=grant) cap 5 | group=plain)"),
 		otelmon.WithMonitor("misspelt", "P(decision=grnat | group=plain)"),
 		otelmon.WithMonitor("idle", "P(decision=grant | group=nobody) >= 0.5"),
 	}

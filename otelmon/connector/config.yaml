@@ -32,6 +32,8 @@ connectors:
     monitors:
       - name: errors_by_route
         expr: P(status=error | service=$s route=$g) <= 0.01
+        # for the burn rate and its alerts
+        objective: true
       - name: recovery
         expr: P(.* pay=ok | pay=error) >= 0.9
     traces:

@@ -156,7 +156,7 @@ func (in *instance) ConsumeLogs(_ context.Context, batch plog.Logs) error {
 func (in *instance) export(ctx context.Context) {
 	r, points := in.collector.Collect(in.traces.Load() == nil)
 	in.journal.note(r)
-	if err := in.next.ConsumeMetrics(ctx, in.writer.metrics(*in.keeper.instance.Load(), r, points)); err != nil && !errors.Is(err, context.Canceled) {
+	if err := in.next.ConsumeMetrics(ctx, in.writer.metrics(*in.keeper.instance.Load(), r, points, in.source.Config().Series)); err != nil && !errors.Is(err, context.Canceled) {
 		in.telemetry.failedExports.Add(1)
 		in.settings.Logger.Error("Exporting metrics failed", zap.Error(err))
 	}

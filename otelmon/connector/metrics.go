@@ -44,7 +44,7 @@ func newWriter(set connector.Settings, start time.Time) *writer {
 //
 // The instance is random, and not the Collector's, which a configuration can set alike for
 // many: so no two connectors write one series.
-func (w *writer) metrics(instance string, r *report.Report, points []series.Point) pmetric.Metrics {
+func (w *writer) metrics(instance string, r *report.Report, points []series.Point, limit int) pmetric.Metrics {
 	out := pmetric.NewMetrics()
 	resource := out.ResourceMetrics().AppendEmpty()
 	w.resource.CopyTo(resource.Resource())
@@ -63,7 +63,7 @@ func (w *writer) metrics(instance string, r *report.Report, points []series.Poin
 		set := attribute.NewSet(p.Attributes...)
 		current[seriesKey{p.Metric, set.Equivalent()}] = p
 	}
-	for _, x := range w.exemplars.Next(r.Results, e.Config().Series) {
+	for _, x := range w.exemplars.Next(r.Results, limit) {
 		point := b.add(x.Point)
 		if point.SetIntValue(int64(x.Value)); x.Fresh {
 			exemplar := point.Exemplars().AppendEmpty()

@@ -62,7 +62,9 @@ func (r *rulesCommand) run(cmd *cobra.Command, _ []string) (err error) {
 			return err
 		}
 	}
-	keyed := func(m config.Monitor) bool { return !m.PerRequest && cmp.Or(m.Key, cfg.Sequences.Key) != "" }
+	keyed := func(m config.Monitor) bool {
+		return !m.PerRequest && (cmp.Or(m.Key, cfg.Sequences.Key) != "" || m.FollowLinks || cfg.Sequences.FollowLinks)
+	}
 	if !r.opts.Sticky && (slices.ContainsFunc(cfg.Monitors, keyed) || cmd.Flags().Changed("expr") && keyed(config.Monitor{})) {
 		return errKeyed
 	}
