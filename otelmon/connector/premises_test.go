@@ -82,6 +82,7 @@ func TestOrderOfTheTracesOfAKey(t *testing.T) {
 func TestTheExampleKeepsServicesApart(t *testing.T) {
 	var example struct{ Connectors struct{ Otelmon any } }
 	check(yaml.Unmarshal(must(os.ReadFile("config.yaml")), &example))
+	delete(example.Connectors.Otelmon, "storage") // these tests have no extension
 	simulate(t, string(must(yaml.Marshal(example.Connectors.Otelmon))), func(r *rig) {
 		for n := 1; n <= 6000; n++ {
 			if r.send(span{trace: n, id: 1, service: "big", name: "/api"}); n%300 == 0 {
