@@ -22,10 +22,12 @@ tests:
             exp_annotations:
               summary: Monitor parity of loans is violated
               description: &violated Its whole interval is on the wrong side of the threshold.
+              page: http://a/debug/otelmon/?monitor=parity
           - exp_labels: {severity: critical, job: loans, instance: a, monitor: grants, group: '<b>"{{ 1 }}'}
             exp_annotations:
               summary: Monitor grants (<b>"{{ 1 }}) of loans is violated
               description: *violated
+              page: http://a/debug/otelmon/?monitor=grants&group=%3Cb%3E%22%7B%7B+1+%7D%7D
       - {alertname: OtelmonViolated, eval_time: 10m, exp_alerts: *both}
       - {alertname: OtelmonViolated, eval_time: 30m}
 
@@ -47,6 +49,7 @@ tests:
       - {series: 'otelmon_withheld{job="shop", instance="a", monitor="m", group="A", cause="Sampled. Use the middleware."}', values: 1x20}
       - {series: 'otelmon_withheld{job="shop", instance="b", monitor="m", group="B", cause="Sampled. Use the middleware."}', values: 1x20}
       - {series: 'otelmon_warnings{job="shop", instance="a", monitor="m", group="A"}', values: 1x20}
+      - {series: 'otelmon_verdict{job="shop", instance="a", monitor="m", group="A"}', values: 0x20}
     alert_rule_test:
       - {alertname: OtelmonWithheld, eval_time: 4m}
       - {alertname: OtelmonExpressionWarning, eval_time: 20m}
@@ -57,6 +60,7 @@ tests:
             exp_annotations:
               summary: Monitor m of shop can give no verdict
               description: Sampled. Use the middleware.
+              page: http://a/debug/otelmon/?monitor=m
 
   - name: no trials, where they have stopped or never came, but not for an idle replica
     interval: 1m
@@ -128,6 +132,8 @@ tests:
     interval: 1m
     input_series:
       - {series: 'otelmon_budget{job="loose", monitor="m"}', values: 0.3x10}
+      - {series: 'otelmon_verdict{job="loose", instance="best", monitor="m"}', values: 1x10}
+      - {series: 'otelmon_verdict{job="loose", instance="worst", monitor="m"}', values: -1x10}
       - {series: 'otelmon_objective{job="loose", run="a", monitor="m", count="bad"}', values: 0+60x10}
       - {series: 'otelmon_budget{job="doubted", monitor="m"}', values: 0.01x10}
       - {series: 'otelmon_objective{job="doubted", run="b", monitor="m", count="bad"}', values: 0+60x10}
@@ -143,6 +149,7 @@ tests:
             exp_annotations:
               summary: Objective m of loose is burning its budget fast
               description: The burn rate is high, and too many requests are bad for that to be chance.
+              page: http://worst/debug/otelmon/?monitor=m
       - alertname: OtelmonBudgetLeaking
         eval_time: 2m
         exp_alerts:
@@ -150,6 +157,7 @@ tests:
             exp_annotations:
               summary: Objective m of loose is being missed
               description: More requests are bad than the objective allows, and that is not chance. See otelmon:budget_left.
+              page: http://worst/debug/otelmon/?monitor=m
 
   - name: a monitor that is gone, but not a replica that is replaced
     interval: 1m

@@ -77,6 +77,12 @@ groups:
         annotations:
           summary: 'Objective {{ $labels.monitor }}{{ with $labels.group }} ({{ . }}){{ end }} of {{ $labels.job }} is burning its budget fast'
           description: The burn rate is high, and too many requests are bad for that to be chance.
+          # The monitor on the live page of a replica. If that is not served beside the
+          # metrics, change its address here.
+          page: &page >-
+            http://{{ with $labels.instance }}{{ . }}{{ else }}{{
+            with query (printf "sort(otelmon_verdict{job=%q,monitor=%q})" $labels.job $labels.monitor) }}{{ . | first | label "instance" }}{{ end }}{{
+            end }}/debug/otelmon/?monitor={{ urlquery $labels.monitor }}{{ with $labels.group }}&group={{ urlquery . }}{{ end }}
 
       - alert: OtelmonBudgetLeaking
         expr: max without (window) (otelmon:burn_rate{window=~"1h|6h"} > 1) and ignoring (window) otelmon:burn_sure
@@ -86,6 +92,7 @@ groups:
         annotations:
           summary: 'Objective {{ $labels.monitor }}{{ with $labels.group }} ({{ . }}){{ end }} of {{ $labels.job }} is being missed'
           description: More requests are bad than the objective allows, and that is not chance. See otelmon:budget_left.
+          page: *page
 
   - name: otelmon
     rules:
@@ -113,6 +120,7 @@ groups:
         annotations:
           summary: 'Monitor {{ $labels.monitor }}{{ with $labels.group }} ({{ . }}){{ end }} of {{ $labels.job }} is violated'
           description: Its whole interval is on the wrong side of the threshold.
+          page: *page
 
       - alert: OtelmonWithheld
         expr: group by (job, monitor, cause) (otelmon_withheld unless on (job, instance) otelmon:stopped)
@@ -122,6 +130,7 @@ groups:
         annotations:
           summary: 'Monitor {{ $labels.monitor }} of {{ $labels.job }} can give no verdict'
           description: '{{ $labels.cause }}'
+          page: *page
 
       - alert: OtelmonGroupSilent
         expr: |

@@ -40,7 +40,7 @@ func TestExemplarsArriveInPrometheus(t *testing.T) {
 
 	p := exampletest.StartPrometheus(t, map[string][]string{"shop": {server.Listener.Addr().String()}})
 	exampletest.Eventually(t, func() (bool, string) {
-		got, err := p.API.QueryExemplars(t.Context(), `rate(otelmon_examples_total{monitor="errors"}[1m])`, time.Now().Add(-time.Hour), time.Now())
+		got, err := p.API.QueryExemplars(t.Context(), `clamp_max(increase(otelmon_examples_total{monitor="errors"}[1m]), 1)`, time.Now().Add(-time.Hour), time.Now())
 		return len(got) == 1 && failed[string(got[0].Exemplars[0].Labels["trace_id"])], fmt.Sprint("the exemplars are ", got, err)
 	})
 }

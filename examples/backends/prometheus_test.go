@@ -61,6 +61,7 @@ func newScene(t *testing.T, loans string) *scene {
 		`count(otelmon_upper{job="loans"} - otelmon_lower < 0.2) == 6`,
 		`count(rate(otelmon_model_scored_total[1m]) > 0 and otelmon_model_drift) == 2`,
 		`otelmon_model_drift == 1`,
+		`count(group by (instance, monitor) (rate(otelmon_examples_total{job="loans"}[1m]))) == count(group by (instance, monitor) (otelmon_verdict{job="loans"}))`,
 		`ALERTS{alertname="OtelmonBudgetBurning", alertstate="firing"}`,
 		`rate(otelmon_dropped_total{job="troubled"}[1m]) > 0`,
 		`count(otelmon_warnings{monitor=~"misspelt|idle"} > 0) == 2`,

@@ -32,7 +32,7 @@ func write(w io.Writer) error {
 		WithRow(dashboard.NewRowBuilder("Objectives")).
 		WithPanel(burnRate()).WithPanel(budgetLeft()).
 		WithRow(dashboard.NewRowBuilder("Monitor $monitor").Repeat("monitor")).
-		WithPanel(band()).WithPanel(trials()).WithPanel(pending()).WithPanel(span()).
+		WithPanel(band()).WithPanel(examples()).WithPanel(trials()).WithPanel(pending()).WithPanel(span()).
 		WithRow(dashboard.NewRowBuilder("Drift")).
 		WithPanel(drift()).WithPanel(surprise()).WithPanel(anomalies()).WithPanel(states()).
 		WithRow(dashboard.NewRowBuilder("Drops")).

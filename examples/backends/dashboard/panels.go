@@ -31,6 +31,9 @@ func targets(queries []query) (list []cog.Builder[variants.Dataquery]) {
 			// It is four of these, or else a minute, which may hold a single scrape.
 			target.Interval("1m")
 		}
+		if strings.Contains(q.expr, "otelmon_examples_total") {
+			target.Exemplar(true)
+		}
 		list = append(list, target)
 	}
 	return list
@@ -128,6 +131,12 @@ func span() *timeseries.PanelBuilder {
 	return chart("Evidence: how far back", "The time since the first trial behind the interval. It falls when the monitor finds that traffic has changed.", third,
 		query{"otelmon_span_seconds" + ofResult, result},
 	).Min(0).Unit("s")
+}
+
+func examples() *timeseries.PanelBuilder {
+	return chart("Examples", "Each diamond is the trace of a trial that counts against the goal. It needs exemplar storage in Prometheus, and trace_id linked in the data source.", full,
+		query{"clamp_max(increase(otelmon_examples_total" + ofResult + "[$__rate_interval]), 1)", result},
+	).Min(0).Max(1.2).Height(5).NoValue("none")
 }
 
 func drift() *statetimeline.PanelBuilder {
