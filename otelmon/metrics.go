@@ -18,9 +18,9 @@ import (
 
 // exporter is an observer's part in a MeterProvider.
 type exporter struct {
-	// observer is nil once the final values have been collected. A callback
+	// subject is nil once the final values have been collected. A callback
 	// cannot unregister itself, so it lets go of the observer instead.
-	observer    atomic.Pointer[Observer]
+	subject     atomic.Pointer[subject]
 	finished    atomic.Pointer[time.Time]
 	serial      int64
 	names       *namer
@@ -32,13 +32,19 @@ type exporter struct {
 	exemplars series.Exemplars
 }
 
+// subject is an observer with what its metrics remember.
+type subject struct {
+	*Observer
+	points *series.Collector
+}
+
 func export(o *Observer, provider metric.MeterProvider) (*exporter, error) {
 	if provider == nil {
 		provider = otel.GetMeterProvider()
 	}
 	meter := provider.Meter(series.Scope)
 	x := &exporter{serial: exporters.Add(1)}
-	x.observer.Store(o)
+	x.subject.Store(&subject{o, series.NewCollector(o.source)})
 
 	var errs [len(series.Metrics)]error
 	for i, m := range series.Metrics {
@@ -87,18 +93,18 @@ func (x *exporter) spent() bool {
 
 // observe never fails, since the SDK would then drop the host's metrics too.
 func (x *exporter) observe(_ context.Context, to metric.Observer) error {
-	o := x.observer.Load()
+	o := x.subject.Load()
 	if o == nil {
 		return nil
 	}
 	if x.spent() {
-		x.observer.Store(nil)
+		x.subject.Store(nil)
 	}
 	o.contain("collecting metrics", func() {
-		r := o.source.Report()
+		r, points := o.points.Collect(x.finished.Load() != nil)
 		o.warnings.log(r)
 		x.addExemplars(r.Results, o.source.Config().Series)
-		for _, p := range series.Points(r, o.source.Config().Series, o.source.Dropped) {
+		for _, p := range points {
 			attrs := metric.WithAttributes(x.names.label(p.Attributes)...)
 			if series.Metrics[p.Metric].Kind == series.FloatGauge {
 				to.ObserveFloat64(x.instruments[p.Metric].(metric.Float64Observable), p.Value, attrs)

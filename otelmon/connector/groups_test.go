@@ -130,6 +130,10 @@ func TestNewFailingRouteGetsAPlaceAfterJunk(t *testing.T) {
 		f.requests("/new", 200, 200)
 		pass(time.Minute)
 		r.wantVerdict("/new", -1)
+		if got := r.trials("errors", "group=/new"); got != (trials{}) {
+			t.Errorf("the counters of /new begin at %+v", got)
+		}
+		pass(time.Minute)
 		if got := r.trials("errors", "group=/new"); got.Successes < 185 || got.Failures > 0 {
 			t.Errorf("/new has %+v", got)
 		}

@@ -16,6 +16,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/live"
+	"github.com/otelmon/otelmon-go/otelmon/internal/series"
 )
 
 // sweepInterval is how often traces are checked for the end of their wait.
@@ -36,6 +37,7 @@ type instance struct {
 	mu        sync.Mutex // held by Start and stop
 	source    *live.Source
 	telemetry *telemetry
+	collector *series.Collector
 	writer    *writer
 	journal   *journal
 	keeper    *keeper
@@ -66,6 +68,7 @@ func (in *instance) Start(ctx context.Context, host component.Host) error {
 		return errors.Join(err, in.keeper.release(ctx))
 	}
 	in.source, in.writer, in.journal = traces.source, newWriter(in.settings, time.Now()), newJournal(in.settings.Logger)
+	in.collector = series.NewCollector(in.source)
 	in.traces.Store(traces)
 
 	// The context of Start may end when it returns.
@@ -151,9 +154,9 @@ func (in *instance) ConsumeLogs(_ context.Context, batch plog.Logs) error {
 // export computes and sends all metrics. They are cumulative, so the next export
 // makes up for one that fails.
 func (in *instance) export(ctx context.Context) {
-	r := in.source.Report()
+	r, points := in.collector.Collect(in.traces.Load() == nil)
 	in.journal.note(r)
-	if err := in.next.ConsumeMetrics(ctx, in.writer.metrics(*in.keeper.instance.Load(), in.source, r)); err != nil && !errors.Is(err, context.Canceled) {
+	if err := in.next.ConsumeMetrics(ctx, in.writer.metrics(*in.keeper.instance.Load(), r, points, in.source.Config().Series)); err != nil && !errors.Is(err, context.Canceled) {
 		in.telemetry.failedExports.Add(1)
 		in.settings.Logger.Error("Exporting metrics failed", zap.Error(err))
 	}

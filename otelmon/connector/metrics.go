@@ -8,7 +8,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.opentelemetry.io/otel/attribute"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 	"github.com/otelmon/otelmon-go/otelmon/internal/series"
 )
@@ -45,7 +44,7 @@ func newWriter(set connector.Settings, start time.Time) *writer {
 //
 // The instance is random, and not the Collector's, which a configuration can set alike for
 // many: so no two connectors write one series.
-func (w *writer) metrics(instance string, e *live.Source, r *report.Report) pmetric.Metrics {
+func (w *writer) metrics(instance string, r *report.Report, points []series.Point, limit int) pmetric.Metrics {
 	out := pmetric.NewMetrics()
 	resource := out.ResourceMetrics().AppendEmpty()
 	w.resource.CopyTo(resource.Resource())
@@ -55,7 +54,7 @@ func (w *writer) metrics(instance string, e *live.Source, r *report.Report) pmet
 	b := metricsBuilder{to: scope.Metrics(), start: w.start, now: max(w.start, pcommon.NewTimestampFromTime(r.Time))}
 
 	current := make(map[seriesKey]series.Point, len(w.previous))
-	for _, p := range series.Points(r, e.Config().Series, e.Dropped) {
+	for _, p := range points {
 		if point := b.add(p); series.Metrics[p.Metric].Kind == series.FloatGauge {
 			point.SetDoubleValue(p.Value)
 		} else {
@@ -64,7 +63,7 @@ func (w *writer) metrics(instance string, e *live.Source, r *report.Report) pmet
 		set := attribute.NewSet(p.Attributes...)
 		current[seriesKey{p.Metric, set.Equivalent()}] = p
 	}
-	for _, x := range w.exemplars.Next(r.Results, e.Config().Series) {
+	for _, x := range w.exemplars.Next(r.Results, limit) {
 		point := b.add(x.Point)
 		if point.SetIntValue(int64(x.Value)); x.Fresh {
 			exemplar := point.Exemplars().AppendEmpty()
