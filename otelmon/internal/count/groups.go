@@ -175,17 +175,19 @@ func (gs *grouping) retire(g *group) {
 // tidy lets sightings fade, and frees the places of groups that have long had no trial.
 // A monitor of all time keeps those until a busier group needs the place.
 func (gs *grouping) tidy(now symbol.Instant) {
-	if halvings := floorDiv(now, symbol.Instant(busyHalfLife)); halvings != gs.halvings {
-		shift := min(max(halvings-gs.halvings, 0), 63)
-		gs.halvings, gs.bar = halvings, 0
-		for _, g := range gs.groups {
-			g.busy >>= shift
-		}
-		for c := range gs.candidates {
-			gs.candidates[c] >>= shift
-		}
-		maps.DeleteFunc(gs.candidates, func(_ combination, busy int64) bool { return busy == 0 })
+	halvings := floorDiv(now, symbol.Instant(busyHalfLife))
+	if halvings == gs.halvings {
+		return
 	}
+	shift := min(max(halvings-gs.halvings, 0), 63)
+	gs.halvings, gs.bar = halvings, 0
+	for _, g := range gs.groups {
+		g.busy >>= shift
+	}
+	for c := range gs.candidates {
+		gs.candidates[c] >>= shift
+	}
+	maps.DeleteFunc(gs.candidates, func(_ combination, busy int64) bool { return busy == 0 })
 	m := gs.monitor
 	if !m.recent && m.Window == 0 {
 		return
