@@ -79,8 +79,8 @@ func TestCrashPutsRestoredTrialsInDoubt(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if bytes.Contains(data, []byte(`"unsaved"`)) {
-			got := newRig(t, events, list(expr), byVisitor, otelmon.WithState(bytes.NewReader(data))).Result(expr).Terms[0]
+		if bytes.Contains(data, []byte(`"requests"`)) {
+			got := newRig(t, events, list(expr), byVisitor, otelmon.WithState(bytes.NewReader(data)), otelmon.WithClock(time.Now)).Result(expr).Terms[0]
 			if got.Pending == 0 || got.Doubted == 0 || got.Doubted > got.Pending {
 				t.Errorf("after a crash: %+v", got)
 			}

@@ -46,8 +46,10 @@ func WithStateFile(path string, interval time.Duration) Option {
 }
 
 // SaveState writes the counts, the open keyed sequences and the model. The state has
-// symbols, but of a key only a salted hash.
-func (o *Observer) SaveState(w io.Writer) error { return o.source.Save(false).Write(w) }
+// symbols, but of a key only a salted hash. Call it after Shutdown if you can: while the
+// observer runs, later requests may be missing from those sequences, and a restart doubts
+// some of their trials.
+func (o *Observer) SaveState(w io.Writer) error { return o.source.Save().Write(w) }
 
 // MergeStates writes the exact sum of saved states, such as those of a service's
 // replicas, for [WithState]. The states may not overlap: each must hold other
@@ -106,7 +108,7 @@ func (c *stateConfig) unlock() error {
 	return c.lock.Unlock()
 }
 
-func (o *Observer) saveFile() error { return atomicfile.Write(o.state.path, o.source.Save(true).Write) }
+func (o *Observer) saveFile() error { return atomicfile.Write(o.state.path, o.source.Save().Write) }
 
 func (o *Observer) autosave() {
 	o.contain("saving state", func() {

@@ -52,7 +52,7 @@ func (k *keeper) resume(found *stored, now time.Time) *state.State {
 	// Each trace that was missed may be a hole in an open sequence.
 	if away := now.Sub(found.Saved); found.missed(now, k.cfg.Traces.Wait) {
 		for i := range s.Open {
-			s.Open[i].Unsaved = int64(min(math.Ceil(found.Rate*away.Seconds()), mostItems))
+			s.Open[i].Missed(int64(min(math.Ceil(found.Rate*away.Seconds()), mostItems)))
 		}
 	}
 	return s
@@ -86,7 +86,7 @@ func (k *keeper) save(ctx context.Context, a *assembler, traces *savedTraces) er
 		k.run.Rate = max(k.run.Rate, float64(now.traces)/max(elapsed.Seconds(), 1))
 	}
 	k.marks, k.run.Saved, k.run.Reference = [2]mark{k.marks[1], now}, now.at, k.cfg.Learner.Reference
-	return k.store.save(ctx, k.run, a.source.Save(false), traces)
+	return k.store.save(ctx, k.run, a.source.Save(), traces)
 }
 
 // close saves for the last time. The assembler and its source have stopped.

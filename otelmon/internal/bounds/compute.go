@@ -1,6 +1,10 @@
 package bounds
 
-import "math"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+)
 
 // Check reports whether the method can serve the expression. It reads no counts.
 func Check(p *Problem) error {
@@ -70,6 +74,22 @@ func MoreTrials(r Result, threshold float64) float64 {
 		return math.NaN()
 	}
 	return max(1, ratio*ratio)
+}
+
+// MoreTrialsOfRate is MoreTrials for a single probability. Near 0 and 1 its interval narrows
+// faster than by the root of the trials: they grow as the Kullback–Leibler divergence falls.
+func MoreTrialsOfRate(r Result, threshold float64) float64 {
+	edge := r.Upper
+	if threshold < r.Estimate {
+		edge = r.Lower
+	}
+	from := func(p float64) float64 {
+		return stat.KullbackLeibler([]float64{r.Estimate, 1 - r.Estimate}, []float64{p, 1 - p})
+	}
+	if ratio := from(edge) / from(threshold); ratio > 0 && !math.IsInf(ratio, 0) {
+		return max(1, ratio)
+	}
+	return MoreTrials(r, threshold)
 }
 
 // String returns the name that users know the method by.

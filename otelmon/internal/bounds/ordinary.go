@@ -24,13 +24,12 @@ func Ordinary(p *Problem, z float64) Result {
 	users := slices.DeleteFunc(m.under(m.root, nil), func(id int) bool { return m.nodes[id].op == Prob })
 	for _, l := range m.leaves {
 		s, n := float64(l.counts.Successes), float64(l.counts.Successes+l.counts.Failures)
-		if n == 0 {
-			continue
-		}
 		moved := point(estimate)
 		for _, side := range [2]float64{-1, 1} {
-			values[l.node] = (s + z*z/2 + side*z*math.Sqrt(s*(n-s)/n+z*z/4)) / (n + z*z)
-			if l.Amounts != nil {
+			values[l.node] = (s + z*z/2 + side*z*math.Sqrt(s*(n-s)/max(n, 1)+z*z/4)) / (n + z*z)
+			if l.Amounts != nil && n == 0 {
+				values[l.node] = max(0, side*math.MaxFloat64)
+			} else if l.Amounts != nil {
 				values[l.node] = l.Amounts.ordinary(l.counts, side*z)
 			}
 			for _, id := range users {

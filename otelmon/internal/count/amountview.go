@@ -124,12 +124,15 @@ func noCap(t *term) string {
 func (j *judge) moreTrials(found bounds.Result, s stretch) float64 {
 	m := j.monitor
 	t := m.terms[0]
+	if _, lone := m.quantity.(*syntax.Term); lone && t.amount == nil {
+		return bounds.MoreTrialsOfRate(found, m.threshold)
+	}
 	if m.several || t.amount == nil || t.amount.goal == nil {
 		return bounds.MoreTrials(found, m.threshold)
 	}
 	p := j.expand(s).problem(m.quantity, j.bare)
 	p.Terms[0].Amounts, p.Delta = nil, p.Delta/2
-	return bounds.MoreTrials(bounds.Compute(p), t.amount.Level)
+	return bounds.MoreTrialsOfRate(bounds.Compute(p), t.amount.Level)
 }
 
 // amountWarnings reports numbers that were bad or never came, and a mean without an upper end.

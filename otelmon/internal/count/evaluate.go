@@ -104,8 +104,11 @@ func (j *judge) result(first bool) Result {
 	for _, in := range instances {
 		r.Terms = append(r.Terms, j.termResult(in, used))
 	}
-	if since := max(used.from, j.first); j.first != symbol.Never {
-		r.Since, r.First = since.Time(), j.first.Time()
+	if first := j.first; first != symbol.Never {
+		if len(m.extremes) == 0 && j.bare.seen.Known {
+			first = max(first, j.bare.seen.First)
+		}
+		r.Since, r.First = max(used.from, first).Time(), first.Time()
 	}
 	r.Estimate, r.Lower, r.Upper, r.Worst = found.Estimate, found.Lower, found.Upper, found.Worst
 	// A prior alone gives no verdict: the condition may be misspelt.
@@ -115,7 +118,7 @@ func (j *judge) result(first bool) Result {
 	if r.Compares {
 		j.explain(&r, used)
 	}
-	quiet := j.silence(instances)
+	quiet, silent := j.silence(instances)
 	r.Silent, r.Warnings = quiet > 0, j.countWarnings(instances, r.Terms, used)
 	j.guardCap(&r, used)
 	r.Warnings = append(r.Warnings, j.amountWarnings(&r, used)...)
@@ -131,7 +134,7 @@ func (j *judge) result(first bool) Result {
 	case j.ungrouped(used) != "":
 		m.Withhold(&r, j.ungrouped(used))
 	case r.Silent:
-		m.unsettle(&r, "no trial has come for "+roughly(quiet)+", far longer than ever before; silence is not health")
+		m.unsettle(&r, "no trial"+silent+" has come for "+roughly(quiet)+", far longer than ever before; silence is not health")
 	case r.Pool && r.Verdict == Holds:
 		estimate := r.Estimate
 		m.unsettle(&r, "this is a pool of many values, and its rate says nothing of the worst of them")
@@ -165,19 +168,23 @@ func (m *Monitor) unsettle(r *Result, why string) {
 	}
 }
 
-// silence returns for how long a term of the result has had no trial, if that is too long.
-func (j *judge) silence(instances []instance) (quiet time.Duration) {
+// silence returns for how long a term of the result has had no trial, if that is too long,
+// and which groups of its min and max have had none.
+func (j *judge) silence(instances []instance) (quiet time.Duration, of string) {
 	m, now := j.monitor, j.timeline.now
+	var groups []*groupView
 	for _, in := range instances {
-		opened := j.terms[in.term.index].opened
-		if in.group == j.bare {
-			opened = in.row.opened
-		}
-		if m.recent && opened.stopped(now, 10*time.Minute+2*m.program.config.Idle) {
+		if opened := &in.row.opened; m.recent && opened.stopped(now, m.program.leastSilence()) && (in.group == j.bare || !in.group.pool) {
 			quiet = max(quiet, time.Duration(now-opened.Last))
+			if in.group != j.bare && in.group != noGroup && !slices.Contains(groups, in.group) {
+				groups = append(groups, in.group)
+			}
 		}
 	}
-	return quiet
+	if len(groups) > 0 {
+		of = " of " + nameGroups(groups)
+	}
+	return quiet, of
 }
 
 // interval bounds the monitor over a stretch.

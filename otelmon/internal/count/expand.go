@@ -43,8 +43,10 @@ func (v *View) expand(s stretch) *expansion {
 	return x
 }
 
+// ifSeen returns a group if min and max have it. The data choose a recent stretch, which may
+// be too short for a small group to have come in it, so there each group with a place counts.
 func (x *expansion) ifSeen(g *groupView) *groupView {
-	if g.seen.Last >= x.stretch.from && g.seen.First < x.stretch.cut {
+	if (g.seen.Last >= x.stretch.from || x.monitor.recent && !g.pool) && g.seen.First < x.stretch.cut {
 		return g
 	}
 	return nil

@@ -14,7 +14,9 @@ const (
 	// window, or for ten times its longest gap, whichever is longest.
 	groupLife = 7 * day
 	// busyHalfLife is how fast sightings stop making a value busy.
-	busyHalfLife = 10 * time.Minute
+	busyHalfLife = day
+	// reviewInterval is how often groups are checked for silence.
+	reviewInterval = 10 * time.Minute
 	// A value without a place takes that of the quietest group once it is twice as
 	// busy, and has this many sightings more.
 	busyMargin = 4
@@ -37,7 +39,7 @@ type grouping struct {
 	// pass to have a chance of a place.
 	candidates map[combination]int64
 	bar        int64
-	halvings   symbol.Instant
+	reviewed   symbol.Instant
 }
 
 // group is one value of $g, or the pool of those without a place.
@@ -132,14 +134,20 @@ func (gs *grouping) place(c combination, sightings int64) *group {
 	return g
 }
 
-// quietest returns the least busy group that may give up its place, and sets the bar.
+// quietest returns the least busy group that may give up its place, and sets the bar. One
+// that has fallen silent is not busy at all.
 func (gs *grouping) quietest() (quietest *group) {
+	p, least := gs.monitor.program, int64(0)
 	for _, g := range gs.groups[1:] {
-		if !g.named && (quietest == nil || g.busy < quietest.busy) {
-			quietest = g
+		busy := g.busy
+		if g.seen.stopped(p.now, p.leastSilence()) {
+			busy = 0
+		}
+		if !g.named && (quietest == nil || busy < least || busy == least && g.seen.Last < quietest.seen.Last) {
+			quietest, least = g, busy
 		}
 	}
-	gs.bar = 2*quietest.busy + busyMargin
+	gs.bar = 2*least + busyMargin
 	return quietest
 }
 
@@ -175,19 +183,22 @@ func (gs *grouping) retire(g *group) {
 // tidy lets sightings fade, and frees the places of groups that have long had no trial.
 // A monitor of all time keeps those until a busier group needs the place.
 func (gs *grouping) tidy(now symbol.Instant) {
-	halvings := floorDiv(now, symbol.Instant(busyHalfLife))
-	if halvings == gs.halvings {
+	passed := func(d time.Duration) symbol.Instant {
+		return floorDiv(now, symbol.Instant(d)) - floorDiv(gs.reviewed, symbol.Instant(d))
+	}
+	if passed(reviewInterval) == 0 {
 		return
 	}
-	shift := min(max(halvings-gs.halvings, 0), 63)
-	gs.halvings, gs.bar = halvings, 0
-	for _, g := range gs.groups {
-		g.busy >>= shift
+	if halvings := min(passed(busyHalfLife), 63); halvings > 0 {
+		for _, g := range gs.groups {
+			g.busy >>= halvings
+		}
+		for c := range gs.candidates {
+			gs.candidates[c] >>= halvings
+		}
+		maps.DeleteFunc(gs.candidates, func(_ combination, busy int64) bool { return busy == 0 })
 	}
-	for c := range gs.candidates {
-		gs.candidates[c] >>= shift
-	}
-	maps.DeleteFunc(gs.candidates, func(_ combination, busy int64) bool { return busy == 0 })
+	gs.reviewed, gs.bar = now, 0
 	m := gs.monitor
 	if !m.recent && m.Window == 0 {
 		return

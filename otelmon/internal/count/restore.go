@@ -46,7 +46,7 @@ func (m *Monitor) claim(s *Saved) bool {
 	switch i := slices.IndexFunc(m.pairs, func(p *pair) bool { return pairText(p.a.text, p.b.text) == s.Of }); {
 	case t != nil:
 		rowOf, t.since = t.restoredRow, min(t.since, s.Since)
-		t.opened.merge(m.dated(s.Opened))
+		t.opened.merge(s.Opened.resumed(s.Claimed, p.now))
 		t.place.merge(s.Place)
 	case i >= 0:
 		rowOf = func(*savedRow) *row { return m.pairs[i].row }
@@ -63,7 +63,8 @@ func (m *Monitor) claim(s *Saved) bool {
 	oldest := starts[len(starts)-1]
 	m.changed, m.first = true, min(m.first, max(s.First, oldest))
 	for i := range s.Rows {
-		saved := &s.Rows[i]
+		saved := new(s.Rows[i])
+		saved.Seen = saved.Seen.resumed(s.Claimed, p.now)
 		counts, _ := saved.unpack() // validated
 		counts.trials.move(undated, oldest)
 		counts.sums.move(undated, oldest)
@@ -73,21 +74,13 @@ func (m *Monitor) claim(s *Saved) bool {
 		}
 		r.record(saved.Stratum).merge(&counts)
 		r.sampled.merge(&saved.Sampled)
-		r.opened.merge(m.dated(saved.Opened))
+		r.opened.merge(saved.Opened.resumed(s.Claimed, p.now))
 		if sum := counts.trials.sum(ancient, symbol.Never); r.term != nil {
 			t.met, t.succeeded = t.met || sum.settled() > 0, t.succeeded || sum.successes > 0
 			t.hasNumbers = t.hasNumbers || counts.hasAmounts()
 		}
 	}
 	return true
-}
-
-// dated takes what happened at no known time to have happened until now.
-func (m *Monitor) dated(a activity) activity {
-	if a.Known && a.Last == undated {
-		a.Last = m.timeline.now
-	}
-	return a
 }
 
 func (s series[T]) move(from, to symbol.Instant) {
@@ -115,7 +108,7 @@ func (t *term) restoredRow(saved *savedRow) *row {
 				g = gs.place(c, 0)
 			}
 		}
-		g.seen.merge(t.monitor.dated(saved.Seen))
+		g.seen.merge(saved.Seen)
 		g.busy = max(g.busy, saved.Busy)
 		return g.row(t)
 	}

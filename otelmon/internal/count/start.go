@@ -24,6 +24,8 @@ const (
 	// of it, and is still violated until a newer one is better by improves. The latter is
 	// high, since every look at every start is a chance to end a standing violation.
 	agrees, improves = 2, 5
+	// fewLost is how many lost trials can be one mishap, such as a restart, and no lasting change.
+	fewLost = 20
 )
 
 // basis is the stretches among which a result may choose, the newest first. They share
@@ -33,8 +35,9 @@ type basis struct {
 	// terms has, for each term and each of its groups, the rate in each stretch. The
 	// last "term" is the share of trials that were lost.
 	terms [][][]rate
-	// steady is the longest stretch that shows no change.
-	steady int
+	// steady is the longest stretch that shows no change, and despiteLosses the longest
+	// that shows none in the terms themselves.
+	steady, despiteLosses int
 	// taint is that of the terms. Where it can, a stretch begins after it.
 	taint taint
 	// bySize, where a Q has a goal, goes by the sizes of the amounts instead.
@@ -83,6 +86,9 @@ func (v *View) newBasis(instances []instance) *basis {
 	b.measure(v, instances)
 	b.measureSizes(m, instances)
 	b.steady = b.findSteady()
+	if b.despiteLosses = b.steady; b.lost(len(b.stretches)-1) > 0 {
+		b.despiteLosses = (&basis{stretches: b.stretches, terms: b.terms[:len(m.terms)]}).findSteady()
+	}
 	return b
 }
 
@@ -115,6 +121,9 @@ func (b *basis) measure(v *View, instances []instance) {
 	cumulate(v.flights, v.hung, func(j int, sum trials) { addLost(j, trials{lost: sum.open}) })
 	b.terms[len(v.terms)] = [][]rate{lost}
 }
+
+// lost returns how many trials of a stretch are lost, doubted or hung.
+func (b *basis) lost(k int) int64 { return b.terms[len(b.terms)-1][0][k].s }
 
 // change returns the log-likelihood ratio for a change at the start of stretch j, inside
 // the longer stretch k. It is summed over the terms. Of a term's g groups the one that
@@ -165,6 +174,13 @@ func (j *judge) choose() (stretch, interval) {
 	if !m.recent || m.tree.Op == "" {
 		return b.stretches[k], chosen
 	}
+	if older := b.despiteLosses; older > k && m.verdict(chosen.Result) == Undecided {
+		// Losses are no sign that a violation is over, and a few are none that health is.
+		longer := j.interval(b.stretches[older])
+		if v := m.verdict(longer.Result); v == Violated || v == Holds && b.lost(k) <= fewLost {
+			k, chosen = older, longer
+		}
+	}
 	if m.several && m.verdict(chosen.Result) == Undecided {
 		k, chosen = j.reachBack(k, chosen)
 	}
@@ -198,9 +214,9 @@ func (j *judge) reachBack(k int, steady interval) (int, interval) {
 	return k, steady
 }
 
-// better reports whether an interval lies wholly on the good side of a value.
+// better reports whether an interval lies strictly on the good side of a value.
 func (m *Monitor) better(r bounds.Result, than float64) bool {
-	return decide(m.tree.Op, r.Lower, r.Upper, than) == Holds
+	return decide(m.tree.Op[:1], r.Lower, r.Upper, than) == Holds
 }
 
 // recovery returns the newer stretch that best shows a violation in k to be over, or k.

@@ -151,3 +151,98 @@ func TestRatioToTheBestGroup(t *testing.T) {
 		}
 	}
 }
+
+// A small group is treated badly throughout, and then the large ones change.
+func TestMinAndMaxKeepASmallGroupWhenALargeOneChanges(t *testing.T) {
+	r := newLiveRig(t, Spec{Expr: impact}, Spec{Expr: "max(P(deny | k=$g)) < 0.5"})
+	hour := func(percent, looks int) {
+		for i := range looks {
+			now := r.now.Add(time.Hour / time.Duration(looks))
+			r.grants(now, "A", 6000/looks, percent)
+			r.grants(now, "B", 6000/looks, 70)
+			if i == 0 {
+				r.grants(now, "C", 1, 0)
+			}
+			for _, got := range r.results(now) {
+				if looks > 1 && got.Verdict != Violated {
+					t.Fatalf("%v after the start, %s is %v", time.Duration(now-epoch), got.Expr, got)
+				}
+			}
+		}
+	}
+	for range 240 {
+		hour(70, 1)
+	}
+	for range 12 {
+		hour(85, 12)
+	}
+}
+
+func TestSilentGroupKeepsMaxFromHolding(t *testing.T) {
+	r := newLiveRig(t, Spec{Expr: "max(P(error | k=$g)) < 0.05"})
+	r.serve(60, time.Minute, 1000, 0, "k=pay")
+	r.serve(5, time.Minute, 1000, 0, "k=health")
+	before := r.result(r.now)
+	r.serve(10, time.Minute, 1000, 0, "k=health")
+	if got := r.result(r.now); before.Verdict != Holds || got.Verdict != Undecided || !strings.Contains(got.Waiting, "of the group pay") {
+		t.Errorf("it went from %v to %v, %q", before, got, got.Waiting)
+	}
+}
+
+func TestOldGapsAndDowntimeExcuseNoSilence(t *testing.T) {
+	spec := Spec{Expr: "P(error) < 0.1"}
+	silentAfterAnHour := func(r *rig) bool { return r.result(r.now.Add(time.Hour)).Silent }
+	old, restarted := newLiveRig(t, spec), newRig(t, live, spec)
+	old.serve(100, time.Minute, 10, 0, "")
+	restarted.restore(t, old.now.Add(12*time.Hour), old.Save())
+	if restarted.serve(10, time.Minute, 10, 0, ""); !silentAfterAnHour(restarted) {
+		t.Error("the time between two processes counts as a gap")
+	}
+	if old.serve(1, 12*time.Hour, 10, 0, ""); silentAfterAnHour(old) {
+		t.Error("a gap of 12 hours was not learned")
+	}
+	if old.serve(75*24*12, 5*time.Minute, 10, 0, ""); !silentAfterAnHour(old) {
+		t.Error("the gap is still remembered after 75 days")
+	}
+}
+
+// A restart loses the requests in flight, which are more than a day's trials of these monitors.
+func TestFewLossesTakeNoVerdict(t *testing.T) {
+	r := newLiveRig(t, Spec{Expr: "P(error | a) < 0.1"}, Spec{Expr: "P(error | a) < 0.5"})
+	r.serve(300, 5*time.Hour, 4, 1, "a")
+	r.Lose(r.now, 10)
+	if got := r.results(r.now); got[0].Verdict != Violated || got[1].Verdict != Holds {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestPlacesGoFromSilentGroupsToSlowOnes(t *testing.T) {
+	r := newRig(t, Config{Recent: true, Groups: 3}, Spec{Expr: "P(error | k=$g)", AllTime: true})
+	r.feed(epoch, 1, "k=rare error", "k=junk1 ok", "k=junk2 ok")
+	for range 48 {
+		r.serve(1, 30*time.Minute, 1, 1, "k=rare")
+	}
+	began := r.now
+	r.serve(10, 6*time.Minute, 1, 1, "k=slow")
+	var groups []string
+	for _, got := range r.results(r.now) {
+		if groups = append(groups, got.Group); got.Group == "slow" && got.Since.Before(began.Time()) {
+			t.Errorf("the new group counts since %v", got.Since)
+		}
+	}
+	if got := fmt.Sprint(groups); got != "[junk2 rare slow (overflow)]" {
+		t.Errorf("the groups are %s", got)
+	}
+}
+
+func TestWaitIsForetoldNearZero(t *testing.T) {
+	r := newLiveRig(t, Spec{Expr: "P(error) < 0.01"})
+	r.serve(1, time.Hour, 57, 0, "")
+	factor, times := r.result(r.now).MoreTrials, 1.0
+	for ; r.result(r.now).Verdict == Undecided; times++ {
+		r.serve(1, time.Hour, 57, 0, "")
+	}
+	if !(times > factor/2 && times < factor*2) {
+		t.Errorf("it foretold %.1f times the traffic, and took %v", factor, times)
+	}
+}

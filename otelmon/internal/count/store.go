@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"sort"
-	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
@@ -208,36 +207,4 @@ func (r *row) current() *row {
 		return r.pooled
 	}
 	return r
-}
-
-// activity says when something has happened.
-type activity struct {
-	Known bool           `json:"known"`
-	First symbol.Instant `json:"first"`
-	Last  symbol.Instant `json:"last"`
-	// Gap is the longest time between two occurrences.
-	Gap time.Duration `json:"gap"`
-}
-
-func (a *activity) note(at symbol.Instant) {
-	if a.Known {
-		a.Gap = max(a.Gap, time.Duration(at-a.Last))
-	}
-	a.merge(activity{true, at, at, 0})
-}
-
-func (a *activity) merge(b activity) {
-	switch {
-	case !a.Known:
-		*a = b
-	case b.Known:
-		a.First, a.Last, a.Gap = min(a.First, b.First), max(a.Last, b.Last), max(a.Gap, b.Gap)
-	}
-}
-
-// stopped reports whether nothing has happened for ten times the longest gap, and for
-// at least a given time.
-func (a *activity) stopped(now symbol.Instant, least time.Duration) bool {
-	quiet := time.Duration(now - a.Last)
-	return a.Known && quiet >= least && quiet/10 >= a.Gap
 }

@@ -77,7 +77,7 @@ func (m *monitorV1) convert(all []Saved, st Stratum) ([]Saved, error) {
 		}
 		add := func(of string, name rowName, t trials, s sums) {
 			name.Stratum = st
-			row, when := savedRow{rowName: name}, activity{true, at, at, 0}
+			row, when := savedRow{rowName: name}, happened(at)
 			row.pack(&record{trials: series[trials]{{at, t}}, sums: series[sums]{{at, s}}})
 			saved := Saved{Monitor: m.Name, Sequences: sequences, Of: of, First: at, Since: ancient, Seen: m.Seen}
 			if name.Kind == kindTrials {

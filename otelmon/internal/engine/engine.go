@@ -33,9 +33,9 @@ type Engine struct {
 	config   Config
 	sets     []*set
 	monitors []monitor // as in config.Monitors
-	// started is the first time on the clock.
-	started, now symbol.Instant
-	sampling     samplingSigns
+	// started is the first time on the clock, and saved that of the last save.
+	started, saved, now symbol.Instant
+	sampling            samplingSigns
 	// unclaimed are the saved counts that no monitor has.
 	unclaimed []count.Saved
 }

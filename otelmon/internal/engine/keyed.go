@@ -33,7 +33,7 @@ type keyed struct {
 	spare        *count.Sequence // of the last sequence that ended
 
 	held int64
-	// counted is how many requests have been counted since the last periodic save.
+	// counted is how many requests have been counted since the last save.
 	counted int64
 	// lastHole is when an unsampled request last left a hole in a sequence.
 	lastHole symbol.Instant

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -28,14 +29,28 @@ type State struct {
 // Open is the open sequences of one key.
 type Open struct {
 	count.SavedSequences
-	// Unsaved is about how many of their requests may have come after the save.
-	Unsaved int64 `json:"unsaved,omitempty"`
+	// If the process went on after the save, at To, it had counted Requests since From.
+	Requests int64          `json:"requests,omitempty"`
+	From     symbol.Instant `json:"from,omitempty"`
+	To       symbol.Instant `json:"to,omitempty"`
 }
 
-// Save returns the counts and the open keyed sequences. periodic says that the process goes
-// on, and may die before the next save: the requests until then would be missing from the
-// sequences, so as many trials as it had requests since the last save will be in doubt.
-func (e *Engine) Save(periodic bool) State {
+// Missed says that n requests came while no process was counting, as they can to a Collector.
+func (o *Open) Missed(n int64) { o.Requests, o.From, o.To = n, 0, 0 }
+
+// unsaved returns about how many requests may have come between the save and a restart: at
+// twice the rate before it, and no more than between two saves.
+func (o *Open) unsaved(restart symbol.Instant) int64 {
+	share := min(1, 2*float64(max(0, restart-o.To))/float64(max(1, o.To-o.From)))
+	return int64(math.Ceil(share * float64(o.Requests)))
+}
+
+// Save returns the counts and the open keyed sequences. The process goes on, and may die
+// before the next save. The requests until then would be missing from the sequences, so
+// Restore will doubt a trial for each.
+func (e *Engine) Save() State { return e.save(true) }
+
+func (e *Engine) save(goesOn bool) State {
 	e.reviewSampling()
 	state := State{Salt: e.Rules.Salt, Sampling: e.sampling.unsampled && e.sampling.partial}
 	for _, s := range e.sets {
@@ -52,11 +67,13 @@ func (e *Engine) Save(periodic bool) State {
 				}
 			}
 		})}
-		if periodic {
-			open.Unsaved, k.counted = k.counted, 0
+		if goesOn {
+			open.Requests, open.From, open.To = k.counted, max(e.saved, e.started), e.now
+			k.counted = 0
 		}
 		state.Open = append(state.Open, open)
 	}
+	e.saved = e.now
 	state.Halves = map[string]Halves{}
 	for i := range e.monitors {
 		if m := &e.monitors[i]; m.tears.later != (Halves{}) {
@@ -97,7 +114,7 @@ func (e *Engine) Restore(state *State) error {
 		for i := 0; i < len(state.Open) && s.resumable(); i++ {
 			claimed, err := s.program.Reopen(&state.Open[i].SavedSequences, s.keyed.reopen)
 			if errs = append(errs, err); claimed {
-				if n := min(state.Open[i].Unsaved, int64(len(s.keyed.open))); n > 0 {
+				if n := min(state.Open[i].unsaved(e.now), int64(len(s.keyed.open))); n > 0 {
 					s.program.Doubt(count.Recorded, e.now, n)
 				}
 				break
@@ -135,7 +152,7 @@ func (e *Engine) Close() State {
 		}
 	}
 	giveUp(false)
-	state := e.Save(false)
+	state := e.save(false)
 	giveUp(true)
 	return state
 }

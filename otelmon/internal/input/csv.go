@@ -71,7 +71,7 @@ func (s *sheet) readHeader(top []byte) (err error) {
 		s.summary = s.newSummary()
 	}
 	for _, n := range s.numbers {
-		n.presumePoint = s.header.separator == ','
+		n.presumePoint = s.header.separator == ',' && n != &s.counts // a count seldom has decimals
 	}
 	return nil
 }

@@ -99,6 +99,9 @@ func (j *jsonLog) value() error {
 	}
 	cell := cellOf(text)
 	for _, i := range places {
+		if j.cells[i] != nil && !bytes.Equal(j.cells[i], cell) {
+			return errorAt(j.stream.start, "the field %s is there twice, as %s and %s; rename one where it is logged", excerpt(string(j.path)), excerpt(string(j.cells[i])), excerpt(string(cell)))
+		}
 		j.texts[i] = append(j.texts[i][:0], cell...)
 		if j.cells[i], j.found[i] = j.texts[i], true; j.cells[i] == nil {
 			j.cells[i] = []byte{}

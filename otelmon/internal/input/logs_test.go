@@ -56,6 +56,7 @@ func TestUntidyJSONLogs(t *testing.T) {
 	refuse(t, opts, strings.NewReader(one+"\n"+`{"x":50`), "f:2: the file ends inside a JSON value")
 	refuse(t, opts, strings.NewReader(one+"\n"+`{"y":"\x22"}`), "f:2: not valid JSON")
 	refuse(t, opts, strings.NewReader(`{"a":{"b":1},"c":2}`), `no record has the field "x"; the first records have "a.b", "c"`)
+	refuse(t, opts, strings.NewReader(`{"x":1,"x":1}`+"\n"+`{"x":"ERROR","x":"gold"}`), `f:2: the field "x" is there twice`)
 	opts.Rules = attributes("x", "error")
 	expect(t, opts, one+two, want, `"error" is empty in every row`)
 	opts.Key = "user"

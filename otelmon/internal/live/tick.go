@@ -176,12 +176,12 @@ func (e *Source) Report() *report.Report {
 	return r
 }
 
-// Save returns the state, up to date. periodic is as in [engine.Engine.Save].
-func (e *Source) Save(periodic bool) *state.State {
+// Save returns the state, up to date.
+func (e *Source) Save() *state.State {
 	s := &state.State{Model: e.savedModel}
 	e.afterTick(func() {
 		if s.State = e.finalState; e.final == nil {
-			s.State = e.engine.Save(periodic)
+			s.State = e.engine.Save()
 		}
 	})
 	if e.learner != nil {
