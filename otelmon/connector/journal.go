@@ -20,7 +20,7 @@ const (
 )
 
 // journal writes to the Collector's log what metrics cannot say: the text of
-// warnings, what has drifted, and which traces were anomalous. Text that comes from
+// warnings, why a monitor is violated, what has drifted, and which traces were anomalous. Text that comes from
 // traffic is only ever in fields, which the logger escapes. It is not safe for
 // concurrent use.
 type journal struct {
@@ -28,7 +28,8 @@ type journal struct {
 	// due is when each monitor's warnings are next logged.
 	due map[string]time.Time
 	// silent has the monitors and groups that have been logged as silent, and still are.
-	silent map[[2]string]bool
+	silent     map[[2]string]bool
+	violations violations
 
 	dropped    report.Drops
 	droppedDue [len(report.Drops{})]time.Time
@@ -43,6 +44,7 @@ func newJournal(logger *zap.Logger) *journal { return &journal{logger: logger} }
 
 func (j *journal) note(r *report.Report) {
 	j.noteWarnings(r)
+	j.noteViolations(r)
 	j.noteSilence(r)
 	j.noteDrops(r)
 	if r.Learner != nil {
