@@ -34,11 +34,15 @@ func (f *traffic) requests(route string, n, failed int) {
 	f.send(spans...)
 }
 
+func (r *rig) result(group string) markov.Result {
+	results := r.traces.(*share).source.Report().Results
+	return results[slices.IndexFunc(results, func(r markov.Result) bool { return r.Group == group })]
+}
+
 func (r *rig) wantVerdict(group string, want float64) {
 	r.tb.Helper()
 	if got := r.value("verdict", "group="+group); got != want {
-		results := r.traces.(*share).source.Report().Results
-		result := results[slices.IndexFunc(results, func(r markov.Result) bool { return r.Group == group })]
+		result := r.result(group)
 		r.tb.Errorf("%s has the verdict %v, want %v: %s", group, got, want, result.Waiting+result.Withheld)
 	}
 }
@@ -66,15 +70,21 @@ func TestLateRootsWidenOnlyTheirRoute(t *testing.T) {
 				f.requests("/checkout", 5000, 250)
 				f.requests("/export", 100, 0)
 				send(2)
+				if wide := r.value("upper", "group=/checkout"); wide < 325.0/5075 {
+					t.Errorf("the upper end is %v, while the slow traces may be failed checkouts", wide)
+				}
 				for _, ids := range batches {
 					send(ids...)
 				}
 
-				// Until its root came, each slow trace could have been of any route.
+				// Until its root came, each slow trace could have been of any route, and counters never fall.
 				if got := r.trials("errors", "group=/checkout"); got != (trials{Successes: 250, Failures: 4750, Lost: slow}) {
 					t.Errorf("/checkout has %+v", got)
 				}
 				r.wantVerdict("/checkout", -1)
+				if used := r.result("/checkout").Terms[0].Used; used.Successes != 250 || used.Failures != 4750 || used.Pending+used.Lost != 0 {
+					t.Errorf("the interval of /checkout rests on %+v", used)
+				}
 				if upper := r.value("upper", "group=/export"); upper < slow/(slow+100.0) {
 					t.Errorf("the upper end of /export is %v, below the truth", upper)
 				}

@@ -2,6 +2,7 @@ package connector
 
 import (
 	"hash/maphash"
+	"math"
 	"slices"
 	"time"
 
@@ -84,8 +85,10 @@ type generation struct {
 
 // extent is a trace's part of generation.chunks.
 type extent struct {
-	// The span ids are at [from, mid), and the summary's groups from there up to to.
+	// The span ids are at [from, mid), and the summary's groups from there up to to. Then
+	// come its holes, if any, and when it began.
 	chunk, from, mid, to uint32
+	holes                uint16
 	fate                 fate
 	keyless              bool
 }
@@ -106,6 +109,10 @@ func newHistory(period time.Duration, limit int) *history {
 func (h *history) add(fingerprint uint64, p past, now time.Time) {
 	g := h.writable(now)
 	last, size := len(g.chunks)-1, len(p.spans)+len(p.summary.Groups)
+	to, holes := size, p.summary.Holes[:min(len(p.summary.Holes), math.MaxUint16)]
+	if len(holes) > 0 {
+		size += len(holes) + 1
+	}
 	if last < 0 || len(g.chunks[last])+size > cap(g.chunks[last]) {
 		g.chunks = append(g.chunks, make([]uint64, 0, max(chunkLength, size)))
 		last++
@@ -115,8 +122,11 @@ func (h *history) add(fingerprint uint64, p past, now time.Time) {
 	for _, id := range p.summary.Groups {
 		g.chunks[last] = append(g.chunks[last], uint64(id))
 	}
+	if len(holes) > 0 {
+		g.chunks[last] = append(append(g.chunks[last], holes...), uint64(p.summary.Began))
+	}
 	g.ids += size
-	g.traces[fingerprint] = extent{uint32(last), uint32(from), uint32(from + len(p.spans)), uint32(from + size), p.fate, p.summary.Keyless}
+	g.traces[fingerprint] = extent{uint32(last), uint32(from), uint32(from + len(p.spans)), uint32(from + to), uint16(len(holes)), p.fate, p.summary.Keyless}
 }
 
 // addSpan remembers a span of a trace that is not open. It reports whether that
@@ -157,6 +167,9 @@ func (g *generation) find(fingerprint uint64) past {
 	p := past{e.fate, g.chunks[e.chunk][e.from:e.mid], engine.Summary{Keyless: e.keyless}}
 	for _, id := range g.chunks[e.chunk][e.mid:e.to] {
 		p.summary.Groups = append(p.summary.Groups, symbol.ID(id))
+	}
+	if rest := g.chunks[e.chunk][e.to:]; e.holes > 0 {
+		p.summary.Holes, p.summary.Began = rest[:e.holes], symbol.Instant(rest[e.holes])
 	}
 	return p
 }

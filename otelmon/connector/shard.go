@@ -84,7 +84,7 @@ func (s *shard) retire(t *openTrace, now time.Time, f fate) {
 // shed gives up an open trace. s.mu is held.
 func (s *shard) shed(t *openTrace, now time.Time, why report.Reason) {
 	a := s.assembler
-	s.summary.Groups = s.summary.Groups[:0]
+	s.summary.Groups, s.summary.Holes = s.summary.Groups[:0], s.summary.Holes[:0]
 	s.retire(t, now, lost)
 	if f := a.finisher.Finish(&t.Trace); f.Len() > 0 {
 		a.source.Lose(a.ticketOf(t), f, why)
@@ -118,6 +118,7 @@ func (s *shard) takeDue(now time.Time, due []*openTrace) []*openTrace {
 				continue
 			} else {
 				s.summarizer.Summarize(f, &s.summary)
+				s.summary.Began = t.ticket.Began
 				s.retire(t, now, delivered)
 			}
 			due = append(due, t)

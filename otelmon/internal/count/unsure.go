@@ -16,7 +16,7 @@ func (s *Sequence) beUnsure(about symbol.Unsure, n int64) {
 	}
 	for _, t := range s.program.terms {
 		var change trials
-		if about&symbol.UnsureTrial != 0 && (len(t.condition) > 1 || !t.fromStart) {
+		if about&symbol.UnsureTrial != 0 && t.opensAtSpans() {
 			change.lost = n * s.Times
 		}
 		if s.unsure && t.monitor.AssumeMarkov { // whose transitions all terms share
@@ -24,6 +24,22 @@ func (s *Sequence) beUnsure(about symbol.Unsure, n int64) {
 		}
 		if change != (trials{}) {
 			t.shared.add(s.Stratum, s.Seen, change)
+		}
+	}
+}
+
+// opensAtSpans reports whether a span may open a trial that its sequence would else not have.
+func (t *term) opensAtSpans() bool { return len(t.condition) > 1 || !t.fromStart }
+
+// Found takes back the trials that were lost at a time for n missing spans, which have come
+// since: [Program.Miss] then loses them for their own groups. Counters keep them.
+func (p *Program) Found(at symbol.Instant, n int64) {
+	for _, t := range p.terms {
+		if n > 0 && t.opensAtSpans() {
+			buckets := &t.shared.records[Recorded].trials
+			i := buckets.at(at, &t.monitor.timeline)
+			counts := &(*buckets)[i].counts
+			counts.lost, t.monitor.changed = max(0, counts.lost-n), true
 		}
 	}
 }

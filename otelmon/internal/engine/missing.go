@@ -28,6 +28,9 @@ type Summary struct {
 	Groups []symbol.ID
 	// Keyless says that it had symbols, and lacked one of the keys.
 	Keyless bool
+	// Holes are the spans that it lacked, each of which cost every group a lost trial at Began.
+	Holes []uint64
+	Began symbol.Instant
 }
 
 // Summarizer makes summaries beside the engine's own work. It is not safe for concurrent use.
@@ -54,6 +57,9 @@ func (e *Engine) NewSummarizer() *Summarizer {
 func (s *Summarizer) Summarize(f *tree.Forest, to *Summary) {
 	const remembered = 1 << 14
 	to.Groups, to.Keyless = to.Groups[:0], len(f.Symbols()) > 0 && f.DistinctKeyRules() < s.engine.Rules.KeyRules()
+	if to.Holes = to.Holes[:0]; !f.Sample.Leveled { // whose losses lie apart
+		to.Holes = f.Holes(to.Holes)
+	}
 	if len(s.prefixes) == 0 {
 		return
 	}
@@ -84,6 +90,7 @@ func (s *set) late(r *Request, part *tree.Forest) (why report.Reason, ok bool) {
 		}
 		if rest := r.Late.Rest; rest != nil && !slices.Contains(rest.Groups, symbol.Gap) {
 			m.Counted, m.Known = rest.Groups, true
+			s.program.Found(rest.Began, part.Fills(rest.Holes))
 		}
 	}
 	s.program.Miss(r.Began, m)

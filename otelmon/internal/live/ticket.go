@@ -5,15 +5,22 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
 
 // Ticket stands for a request or trace that the caller assembles itself. It is in
 // flight until it is passed to Deliver or Lose, or outlives Config.Age.
-type Ticket struct{ handle }
+type Ticket struct {
+	handle
+	Began symbol.Instant
+}
 
 // Hold begins a request or trace that the caller assembles itself.
-func (e *Source) Hold() Ticket { return Ticket{e.launch(e.newRequest(), e.clock())} }
+func (e *Source) Hold() Ticket {
+	now := e.clock()
+	return Ticket{e.launch(e.newRequest(), now), now}
+}
 
 // Deliver counts f as the whole of the ticket's request. It keeps nothing of f. If counting
 // has fallen behind, it waits for that.

@@ -92,6 +92,27 @@ func (s *Sorter) FindHoles(f *Forest) {
 	}
 }
 
+// Holes appends the ids of the spans that [Sorter.FindHoles] found missing.
+func (f *Forest) Holes(ids []uint64) []uint64 {
+	for i := range f.nodes {
+		if n := &f.nodes[i]; n.Unsure == symbol.MissingSpan && !n.Entry {
+			ids = append(ids, n.Parent)
+		}
+	}
+	return ids
+}
+
+// Fills returns how many of some holes f fills with an entry span, above which no other
+// hole can be.
+func (f *Forest) Fills(holes []uint64) (filled int64) {
+	for i := range f.nodes {
+		if n := &f.nodes[i]; n.Entry && !n.isEvent() && slices.Contains(holes, n.ID.Span) {
+			filled++
+		}
+	}
+	return filled
+}
+
 // mix is random, so that no input can be made to collide.
 var mix = [2]uint64{rand.Uint64() | 1, rand.Uint64() | 1}
 
