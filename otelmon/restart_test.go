@@ -80,7 +80,8 @@ func TestCrashPutsRestoredTrialsInDoubt(t *testing.T) {
 			t.Fatal(err)
 		}
 		if bytes.Contains(data, []byte(`"requests"`)) {
-			got := newRig(t, events, list(expr), byVisitor, otelmon.WithState(bytes.NewReader(data)), otelmon.WithClock(time.Now)).Result(expr).Terms[0]
+			got := newRig(t, events, list(expr), byVisitor, otelmon.WithState(bytes.NewReader(data)),
+				otelmon.WithClock(func() time.Time { return before.Now().Add(time.Second) })).Result(expr).Terms[0]
 			if got.Pending == 0 || got.Doubted == 0 || got.Doubted > got.Pending {
 				t.Errorf("after a crash: %+v", got)
 			}
