@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"go.opentelemetry.io/otel/trace"
-
-	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 // link works out each node's parent and children. It leaves out repeats, and
@@ -66,51 +64,6 @@ func (s *Sorter) share(f *Forest, place *int32, i int32) bool {
 	}
 	s.callers[server], *place = client, server+1
 	return true
-}
-
-// FindHoles marks a child of each span that a whole trace is known to lack:
-// the missing parents
-// of spans that begin no request. The caller of an entry span is not among them, as
-// it may belong to another system.
-func (s *Sorter) FindHoles(f *Forest) {
-	s.index = zeroed(s.index, 2<<bits.Len(uint(len(f.nodes))))
-	for i := range f.nodes {
-		if n := &f.nodes[i]; !n.isEvent() {
-			*s.place(f, n.ID) = int32(i) + 1
-		}
-	}
-	var missing map[ID]bool
-	for i := range f.nodes {
-		n := &f.nodes[i]
-		parent := ID{n.ID.Trace, n.Parent}
-		if !n.isEvent() && !n.Entry && *s.place(f, parent) == 0 && !missing[parent] {
-			if missing == nil {
-				missing = map[ID]bool{}
-			}
-			missing[parent], n.Unsure = true, symbol.MissingSpan
-		}
-	}
-}
-
-// Holes appends the ids of the spans that [Sorter.FindHoles] found missing.
-func (f *Forest) Holes(ids []uint64) []uint64 {
-	for i := range f.nodes {
-		if n := &f.nodes[i]; n.Unsure == symbol.MissingSpan && !n.Entry {
-			ids = append(ids, n.Parent)
-		}
-	}
-	return ids
-}
-
-// Fills returns how many of some holes f fills with an entry span, above which no other
-// hole can be.
-func (f *Forest) Fills(holes []uint64) (filled int64) {
-	for i := range f.nodes {
-		if n := &f.nodes[i]; n.Entry && !n.isEvent() && slices.Contains(holes, n.ID.Span) {
-			filled++
-		}
-	}
-	return filled
 }
 
 // mix is random, so that no input can be made to collide.
