@@ -54,15 +54,15 @@ func TestALateAnswerCountsAsItsClientSawIt(t *testing.T) {
 		step   = func(writer, *http.Request)
 	)
 	var (
-		wait     step = func(writer, *http.Request) { time.Sleep(limit + 50*time.Millisecond) }
-		expire   step = func(_ writer, r *http.Request) { <-r.Context().Done() }
-		header   step = func(w writer, _ *http.Request) { w.WriteHeader(http.StatusOK) }
-		write    step = func(w writer, _ *http.Request) { _, _ = io.WriteString(w, "text") }
-		writeBig step = func(w writer, _ *http.Request) { _, _ = io.WriteString(w, strings.Repeat("x", 1<<16)) }
-		length   step = func(w writer, _ *http.Request) { w.Header().Set("Content-Length", "4") }
-		flush    step = func(w writer, _ *http.Request) { _ = http.NewResponseController(w).Flush() }
-		extend   step = func(w writer, _ *http.Request) { _ = http.NewResponseController(w).SetWriteDeadline(time.Time{}) }
-		shorten  step = func(w writer, _ *http.Request) { _ = http.NewResponseController(w).SetWriteDeadline(time.Now()) }
+		wait     = func(writer, *http.Request) { time.Sleep(limit + 50*time.Millisecond) }
+		expire   = func(_ writer, r *http.Request) { <-r.Context().Done() }
+		header   = func(w writer, _ *http.Request) { w.WriteHeader(http.StatusOK) }
+		write    = func(w writer, _ *http.Request) { _, _ = io.WriteString(w, "text") }
+		writeBig = func(w writer, _ *http.Request) { _, _ = io.WriteString(w, strings.Repeat("x", 1<<16)) }
+		length   = func(w writer, _ *http.Request) { w.Header().Set("Content-Length", "4") }
+		flush    = func(w writer, _ *http.Request) { _ = http.NewResponseController(w).Flush() }
+		extend   = func(w writer, _ *http.Request) { _ = http.NewResponseController(w).SetWriteDeadline(time.Time{}) }
+		shorten  = func(w writer, _ *http.Request) { _ = http.NewResponseController(w).SetWriteDeadline(time.Now()) }
 
 		timeout  = func(h http.Handler) http.Handler { return http.TimeoutHandler(h, 10*time.Millisecond, "") }
 		extends  = around(func(w writer, r *http.Request) (writer, *http.Request) { extend(w, r); return w, r })

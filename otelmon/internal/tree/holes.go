@@ -17,10 +17,10 @@ func (c *Callers) has(operation uint32, add bool) bool {
 	const probes = 8
 	for i := range uint32(probes) {
 		place := &c.operations[(operation>>20+i)%uint32(len(c.operations))]
-		switch there := place.Load(); {
-		case there == 0:
+		switch place.Load() {
+		case 0:
 			return add && place.CompareAndSwap(0, operation)
-		case there == operation:
+		case operation:
 			return true
 		}
 	}
