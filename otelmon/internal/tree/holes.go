@@ -2,6 +2,7 @@ package tree
 
 import (
 	"math/bits"
+	"slices"
 	"sync/atomic"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
@@ -57,4 +58,25 @@ func (s *Sorter) FindHoles(f *Forest, callers *Callers) {
 			n.Unsure |= symbol.UnsureStart
 		}
 	}
+}
+
+// Holes appends the ids of the spans that [Sorter.FindHoles] found missing.
+func (f *Forest) Holes(ids []uint64) []uint64 {
+	for i := range f.nodes {
+		if n := &f.nodes[i]; n.Unsure&symbol.MissingSpan != 0 && !n.Entry {
+			ids = append(ids, n.Parent)
+		}
+	}
+	return ids
+}
+
+// Fills returns how many of some holes f fills with an entry span, above which no other
+// hole can be.
+func (f *Forest) Fills(holes []uint64) (filled int64) {
+	for i := range f.nodes {
+		if n := &f.nodes[i]; n.Entry && !n.isEvent() && slices.Contains(holes, n.ID.Span) {
+			filled++
+		}
+	}
+	return filled
 }
