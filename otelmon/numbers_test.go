@@ -87,7 +87,7 @@ func TestANumberChangesNoProbability(t *testing.T) {
 		child.End()
 		root.End()
 	}
-	r.Observer.Emit(background, "billed", attribute.Int("tokens", 7))
+	r.Emit(background, "billed", attribute.Int("tokens", 7))
 	r.want(share, "5/5 open 0 lost 0")
 	r.want(sum, "1/1 open 0 lost 5")
 }
@@ -173,4 +173,21 @@ func TestATimeIsAnExampleWhileItRunsAndOnceWhenItEnds(t *testing.T) {
 	r.visit("ack", str("message", "a"))
 	r.Advance(2 * time.Hour)
 	want("never", "60")
+}
+
+func TestNumbersOnSpansAloneCountOnlyInSampledRequests(t *testing.T) {
+	const tokens, latency = "E(sum(tokens) cap 100)", "E(sum(duration) cap 1s)"
+	r := newRig(t, list(otelmon.Entry(), otelmon.Number("tokens")), list(tokens, latency))
+	for i := range 40 {
+		ctx := unsampledTrace()
+		if i%4 == 0 {
+			ctx, _ = sdktrace.NewTracerProvider().Tracer("caller").Start(background, "root")
+		}
+		ctx, request := r.StartRequest(ctx, "ask", nil)
+		r.span(ctx, "chat", nil, trace.WithAttributes(attribute.Int("tokens", 50)))
+		request.End(false)
+	}
+	r.wantAmount(tokens, 50)
+	r.want(tokens, "10/10 open 0 lost 0")
+	r.want(latency, "40/40 open 0 lost 0")
 }

@@ -133,7 +133,7 @@ func (m *model) lowerTerm(index int, ranging bool) (int, error) {
 
 func (m *model) termNode(l leaf) (int, error) {
 	if l.Amounts != nil && m.AssumeMarkov {
-		return 0, errors.New("E and Q are measured directly, and cannot assume Markov")
+		return 0, errors.New("the terms E and Q are measured directly, and cannot assume Markov")
 	}
 	if l.Amounts != nil && m.Method != Anytime {
 		return 0, fmt.Errorf("the %s method is for probabilities; E and Q need the anytime method", m.Method)

@@ -91,7 +91,7 @@ func (j *judge) guardCap(r *Result, used stretch) {
 		}
 		if m.verdict(bounds.Result{Lower: uncut, Upper: uncut}) == Violated {
 			r.Lower, r.Upper, r.Verdict = min(r.Lower, uncut), max(r.Upper, uncut), Undecided
-			r.Waiting = fmt.Sprintf("the goal holds only for the amounts as cut to the cap: uncut they give %.4g, so raise the cap or see to the largest", uncut)
+			r.Waiting = fmt.Sprintf("the goal holds only for the amounts as cut to the cap: uncut they give %.6g, so raise the cap or see to the largest", uncut)
 			r.Warnings = append(r.Warnings, r.Waiting)
 			return
 		}

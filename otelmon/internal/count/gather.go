@@ -177,11 +177,12 @@ func (s *Sequence) progress(tr *trial, at symbol.Instant) {
 		s.count(tr, false)
 		s.noteAmount(tr, x, true)
 	}
-	if tr.passed && math.IsNaN(x) {
+	switch {
+	case tr.passed && math.IsNaN(x):
 		key = keyOfBin(0, bounds.Passed)
-	} else if tr.passed {
+	case tr.passed:
 		key = max(tr.filed, keyOfBin(a.grid.Bin(x), bounds.Passed))
-	} else if x > 0 {
+	case x > 0:
 		key = keyOfBin(a.grid.Bin(x), bounds.Unfinished)
 	}
 	if key != tr.filed {
