@@ -295,10 +295,27 @@ func TestAmountsAreSavedMergedAndGoOn(t *testing.T) {
 			t.Errorf("%s: got %v %+v\nwant %v %+v", got.Expr, got, got.Terms[0], want[i], want[i].Terms[0])
 		}
 	}
+}
 
-	other := newRig(t, config, Spec{Name: specs[1].Expr, Expr: "Q(0.5, sum(x)) < 50"})
-	if other.restore(t, later, merged); other.result(later).Terms[0].Failures != 0 {
-		t.Error("failures under another goal were taken over")
+func TestAQuantileKeepsItsAmountsUnderAnotherGoal(t *testing.T) {
+	r := newRig(t, Config{}, Spec{Name: "sum", Expr: "Q(0.5, sum(x)) < 5"}, Spec{Name: "count", Expr: "Q(0.5, count(a))"})
+	for i := range 1000 {
+		r.events(nil, after(time.Duration(i)*time.Minute), strings.Repeat("a ", i%10)+"x:"+strconv.Itoa(i%10)).End(r.now)
+	}
+	for _, c := range []struct {
+		name, expr string
+		want       [4]int64
+	}{
+		{"sum", "Q(0.5, sum(x)) < 7.5", [4]int64{800, 200, 0, 0}},
+		{"sum", "Q(0.5, sum(x)) <= 7", [4]int64{700, 200, 0, 100}},
+		{"sum", "Q(0.5, sum(x))", [4]int64{1000, 0, 0, 0}},
+		{"count", "Q(0.5, count(a)) <= 7", [4]int64{800, 200, 0, 0}},
+	} {
+		again := newRig(t, Config{}, Spec{Name: c.name, Expr: c.expr})
+		again.restore(t, r.now, r.Save())
+		if got := again.result(r.now); brief(got.Terms[0].Counts) != c.want || got.Estimate != 4 || got.Compares && got.Verdict != Holds {
+			t.Errorf("%s: got %v with %v, want %v", c.expr, got, brief(got.Terms[0].Counts), c.want)
+		}
 	}
 }
 

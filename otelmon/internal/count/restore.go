@@ -43,6 +43,9 @@ func (m *Monitor) claim(s *Saved) bool {
 	p := m.program
 	var rowOf func(*savedRow) *row
 	t := m.savedTerm(s.Of)
+	if t == nil {
+		t = m.underAnotherGoal(s)
+	}
 	switch i := slices.IndexFunc(m.pairs, func(p *pair) bool { return pairText(p.a.text, p.b.text) == s.Of }); {
 	case t != nil:
 		rowOf, t.since = t.restoredRow, min(t.since, s.Since)
@@ -66,6 +69,9 @@ func (m *Monitor) claim(s *Saved) bool {
 		saved := new(s.Rows[i])
 		saved.Seen = saved.Seen.resumed(s.Claimed, p.now)
 		counts, _ := saved.unpack() // validated
+		if t != nil && t.savedAs != s.Of {
+			counts.recount(t.amount)
+		}
 		counts.trials.move(undated, oldest)
 		counts.sums.move(undated, oldest)
 		r := rowOf(saved)
