@@ -76,14 +76,15 @@ func TestTheReadersPlaceIsKept(t *testing.T) {
 	const order = `[...document.querySelectorAll(".groups .row a")].map(a => a.text).join()`
 	pointer := evaluate[[2]float64](b, `{
 		window.id = document.querySelector(".why .examples .source"), window.picked = id.textContent;
-		window.link = document.querySelector(".diagram a"), window.graph = [...document.querySelectorAll(".scroll")].find(e => e.scrollWidth > e.clientWidth + 50);
+		window.graph = [...document.querySelectorAll(".scroll")].find(e => e.scrollWidth > e.clientWidth + 50);
+		window.link = graph.closest(".card").querySelector("a");
 		link.focus(), getSelection().selectAllChildren(id), graph.scrollLeft = 50, scrollTo(0, 60);
 		const box = document.querySelector(".groups .row").getBoundingClientRect();
 		[box.x + 300, box.y + 5] }`)
 	b.do(chromedp.MouseEvent("mouseMoved", pointer[0], pointer[1]))
 	s.sell("north", 300, 3)
 	s.sell("south", 2400, 1) // now the worst
-	b.await(`document.querySelector(".row[data-key=south]").textContent.includes("3,000")`)
+	b.await(has("Why south is violated"))
 	kept := []string{`getSelection().toString() == picked`, `document.activeElement == link`, `graph.isConnected && graph.scrollLeft == 50`, `scrollY == 60`}
 	b.want(append(kept, order+` == "north,south"`)...)
 
