@@ -87,7 +87,7 @@ func (v *View) newBasis(instances []instance) *basis {
 	b.measureSizes(m, instances)
 	b.steady = b.findSteady()
 	if b.despiteLosses = b.steady; b.lost(len(b.stretches)-1) > 0 {
-		b.despiteLosses = (&basis{stretches: b.stretches, terms: b.terms[:len(m.terms)]}).findSteady()
+		b.despiteLosses = b.withoutLosses().findSteady()
 	}
 	return b
 }
@@ -120,6 +120,21 @@ func (b *basis) measure(v *View, instances []instance) {
 	}
 	cumulate(v.flights, v.hung, func(j int, sum trials) { addLost(j, trials{lost: sum.open}) })
 	b.terms[len(v.terms)] = [][]rate{lost}
+}
+
+// withoutLosses returns the basis with the evidence of the terms alone.
+func (b *basis) withoutLosses() *basis {
+	return &basis{stretches: b.stretches, terms: b.terms[:len(b.terms)-1]}
+}
+
+// mishap reports whether the losses of stretch k are few, and came at one time.
+func (b *basis) mishap(k int) bool {
+	for j := range k {
+		if n := b.lost(j); n > 0 && n < b.lost(k) {
+			return false
+		}
+	}
+	return b.lost(k) <= fewLost
 }
 
 // lost returns how many trials of a stretch are lost, doubted or hung.
@@ -175,9 +190,9 @@ func (j *judge) choose() (stretch, interval) {
 		return b.stretches[k], chosen
 	}
 	if older := b.despiteLosses; older > k && m.verdict(chosen.Result) == Undecided {
-		// Losses are no sign that a violation is over, and a few are none that health is.
+		// Losses are no sign that a violation is over, and one mishap is none that health is.
 		longer := j.interval(b.stretches[older])
-		if v := m.verdict(longer.Result); v == Violated || v == Holds && b.lost(k) <= fewLost {
+		if v := m.verdict(longer.Result); v == Violated || v == Holds && b.mishap(k) {
 			k, chosen = older, longer
 		}
 	}
@@ -221,7 +236,7 @@ func (m *Monitor) better(r bounds.Result, than float64) bool {
 
 // recovery returns the newer stretch that best shows a violation in k to be over, or k.
 func (j *judge) recovery(k int, violated float64) int {
-	b, m := j.basis, j.monitor
+	b, m := j.basis.withoutLosses(), j.monitor
 	evidence, newer := make([]float64, k), []int{}
 	for i := k - 1; i >= 0; i-- {
 		if evidence[i] = b.change(i, k); evidence[i] >= recovered {

@@ -214,6 +214,19 @@ func TestFewLossesTakeNoVerdict(t *testing.T) {
 	if got := r.results(r.now); got[0].Verdict != Violated || got[1].Verdict != Holds {
 		t.Errorf("got %v", got)
 	}
+	// Nor does one good trial after them end the violation.
+	if r.serve(1, time.Minute, 1, 0, "a"); r.result(r.now).Verdict != Violated {
+		t.Errorf("a minute later: %v", r.result(r.now))
+	}
+	// But losses that go on are a change.
+	r.serve(100, 5*time.Hour, 4, 1, "a")
+	for range 9 {
+		r.Advance(r.now.Add(5 * time.Minute))
+		r.Lose(r.now, 1)
+	}
+	if got := r.results(r.now); got[0].Verdict != Violated || got[1].Verdict != Undecided {
+		t.Errorf("while every request is lost: %v", got)
+	}
 }
 
 func TestPlacesGoFromSilentGroupsToSlowOnes(t *testing.T) {
