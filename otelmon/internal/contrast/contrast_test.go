@@ -61,8 +61,8 @@ func (s *service) count(t *Table, failed bool) {
 	s.Count(t, s.now, Sequence{Set: &s.set, Failed: failed, Times: 1, Origin: new(example.Origin)})
 }
 
-func (s *service) named(t *Table, since symbol.Instant) (names []string) {
-	differences, _ := s.Explain(t, Question{Since: since, Outcome: []string{"status=error"}})
+func (s *service) named(t *Table) (names []string) {
+	differences, _ := s.Explain(t, Question{Outcome: []string{"status=error"}})
 	for _, d := range differences {
 		names = append(names, d.Feature)
 	}
@@ -87,14 +87,14 @@ func TestTheGuiltyValueIsRankedFirst(t *testing.T) {
 				if s.count(&s.table, failed); !failed {
 					continue
 				}
-				if all++; all == 50 && slices.Index(s.named(&s.table, 0), "a0=0") == 0 {
+				if all++; all == 50 && slices.Index(s.named(&s.table), "a0=0") == 0 {
 					early++
 				}
 				if marked {
 					guilty++
 				}
 			}
-			if names := s.named(&s.table, 0); slices.Index(names, "a0=0") == 0 {
+			if names := s.named(&s.table); slices.Index(names, "a0=0") == 0 {
 				if first++; len(names) == 1 {
 					alone++
 				}
@@ -122,7 +122,7 @@ func TestNothingIsNamedWithoutAGuiltyValue(t *testing.T) {
 				share, rate := at(i)
 				s.draw(share)
 				if s.count(&s.table, s.Float64() < rate); i%50 == 0 {
-					named = named || len(s.named(&s.table, 0)) > 0
+					named = named || len(s.named(&s.table)) > 0
 					tempted = tempted || s.oneLookWouldName()
 				}
 			}
@@ -155,7 +155,7 @@ func TestTwoCausesAreBothNamed(t *testing.T) {
 		guilty := s.draw(0.1) || s.traits[17].Value == "3"
 		s.count(&s.table, s.Float64() < 0.005 || guilty && s.Float64() < 0.3)
 	}
-	if names := s.named(&s.table, 0); !slices.Equal(slices.Sorted(slices.Values(names)), []string{"a0=0", "a17=3"}) {
+	if names := s.named(&s.table); !slices.Equal(slices.Sorted(slices.Values(names)), []string{"a0=0", "a17=3"}) {
 		t.Errorf("named %q", names)
 	}
 }
@@ -205,7 +205,7 @@ func TestUniqueValuesAndManyGroupsTakeBoundedMemory(t *testing.T) {
 	if len(s.features) > maxFeatures || len(s.perKey) > 12 || periods > maxTables*maxPeriods {
 		t.Errorf("there are %d features and %d periods", len(s.features), periods)
 	}
-	if names := s.named(late, 0); !slices.Equal(names, []string{"version=true"}) {
+	if names := s.named(late); !slices.Equal(names, []string{"version=true"}) {
 		t.Errorf("named %q", names)
 	}
 }

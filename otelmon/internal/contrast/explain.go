@@ -128,7 +128,7 @@ func choose(candidates []*candidate, failures []*failure) (chosen []*candidate) 
 func (c *candidate) saysTheSame(other *candidate, failures []*failure) bool {
 	var both, either float64
 	for i, f := range failures {
-		if f.noSpans && !(c.everywhere && other.everywhere) {
+		if f.noSpans && (!c.everywhere || !other.everywhere) {
 			continue
 		}
 		if c.in[i] && other.in[i] {
