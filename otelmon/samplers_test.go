@@ -235,3 +235,22 @@ func TestThresholdsOfACaller(t *testing.T) {
 		})
 	}
 }
+
+func TestSpansSampledOneByOneInsideAMiddleware(t *testing.T) {
+	const spans, entry = "P(.* db=ok | route=job) > 0.5", "P(status=ok | route=job) > 0.5"
+	tenth := sdktrace.TraceIDRatioBased(0.1)
+	for sampler, decides := range map[sdktrace.Sampler]bool{tenth: false, sdktrace.AlwaysRecord(tenth): true} {
+		r := newRig(t, list(otelmon.Entry(), otelmon.Result("db")), list(spans, entry))
+		r.sampleWith(sampler)
+		for range 1000 {
+			ctx, request := r.StartRequest(background, "job", nil)
+			r.span(ctx, "db", nil)
+			request.End(false)
+		}
+		if r.WantVerdict(entry, markov.Holds); decides {
+			r.WantVerdict(spans, markov.Holds)
+		} else {
+			r.wantWithheld(spans, "sampled by itself, at about 10%")
+		}
+	}
+}

@@ -113,3 +113,19 @@ func TestAdviceWhenTracesAreForgotten(t *testing.T) {
 		}
 	})
 }
+
+func TestRecordsOfUnsampledTraces(t *testing.T) {
+	simulate(t, `
+symbols: [{read: result, spans: [pay]}, {read: events}]
+monitors: [{name: both, expr: "P(.* pay=ok | cart)"}, {name: logs, expr: "P(.* cart)"}]`, func(r *rig) {
+		for n := 1; n <= 100; n++ {
+			if r.sendRecords(span{trace: n, parent: 1, name: "cart"}); n%10 == 1 {
+				r.send(span{trace: n, id: 1, name: "request"}, span{trace: n, id: 2, parent: 1, name: "pay", at: time.Microsecond})
+			}
+		}
+		pass(settled)
+		if lower, upper := r.value("lower", "monitor=both"), r.value("upper", "monitor=both"); lower < 0.1 || upper < 1 || r.trials("logs").Successes != 100 {
+			t.Errorf("both has [%v, %v], and logs %+v", lower, upper, r.trials("logs"))
+		}
+	})
+}

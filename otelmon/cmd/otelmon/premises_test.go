@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 )
@@ -70,5 +71,26 @@ func TestTableOfOneReplica(t *testing.T) {
 	contains(t, onlyResult(t, args...).Withheld, "spread over replicas", "--complete-sequences")
 	if got := onlyResult(t, append(args, "--complete-sequences")...); got.Verdict != "violated" {
 		t.Errorf("declared complete: %+v", got)
+	}
+}
+
+func TestSamplerThatKeepsAllErrorsAndStatesNothing(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for errorsKept, withheld := range map[float64]bool{1: true, 0.1: false} {
+		var spans []string
+		for i := range 5000 {
+			low, code, kept := rng.Uint64(), 0, 0.1
+			if i%50 == 0 {
+				code, kept = 2, errorsKept
+			}
+			if float64(low)/(1<<64) < kept {
+				spans = append(spans, fmt.Sprintf(`{"traceId":"%016x%016x","spanId":"0000000000000001","name":"a","status":{"code":%d}}`, rng.Uint64(), low, code))
+			}
+		}
+		traces := file(t, "a.json", `{"resourceSpans":[{"scopeSpans":[{"spans":[`+strings.Join(spans, ",")+`]}]}]}`)
+		got := onlyResult(t, traces, "--symbol", "status", "-e", "P(status=error) < 0.1")
+		if strings.Contains(got.Withheld, "sampled unequally") != withheld || (got.Verdict == "holds") == withheld {
+			t.Errorf("with %v of the errors: %+v", errorsKept, got)
+		}
 	}
 }

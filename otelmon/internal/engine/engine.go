@@ -209,8 +209,9 @@ func (e *Engine) Advance(now symbol.Instant) {
 // Add counts a request, or lets it wait for those that began before it.
 func (e *Engine) Add(r *Request) {
 	if r.Late == nil {
-		if route := e.sampling.note(r.Forest.Sample, r.Unsampled, max(1, r.Times), e.now); !r.Forest.Sample.Served {
-			e.sampling.survey.Draw(route, r.Trace)
+		r.Unsampled = r.Unsampled || r.Forest.Sample.Spanless
+		if e.noteSample(r.Forest.Sample, r.Unsampled, max(1, r.Times)); r.Forest.Sample.Drawn() {
+			e.Draw(r.Forest.Sample, r.Trace)
 		}
 	}
 	e.arrived(1, r.Forest.Size() > r.Forest.Len())
@@ -226,7 +227,8 @@ func (e *Engine) Add(r *Request) {
 // AddSteps is a quicker Add for n requests that are in order already.
 // It is for an engine whose sequences do not join, and calls no Follower.
 func (e *Engine) AddSteps(r *count.Request, steps []symbol.Step, m symbol.Measures, seen symbol.Instant, n int64, mark sampling.Mark) {
-	e.sampling.note(mark, r.NoSpans, n, e.now)
+	r.NoSpans = r.NoSpans || mark.Spanless
+	e.noteSample(mark, r.NoSpans, n)
 	e.arrived(n, len(steps)+len(m.Numbers) > 0)
 	for _, s := range e.sets {
 		s.countWhole(r, steps, m, seen, n, mark)

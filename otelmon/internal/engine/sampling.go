@@ -21,16 +21,32 @@ type samplingSigns struct {
 	// unsampled says that a request has come without spans, and partial that others have
 	// theirs. recordsAll says that spans come whether or not they are sampled.
 	unsampled, partial, recordsAll bool
+	// Where spans come from elsewhere, partial shows in traces of log records alone beside others.
+	spanless, spanned bool
 
-	survey sampling.Survey
+	// survey is of requests, and loose of the spans that begin traces inside a middleware.
+	survey, loose sampling.Survey
 	// requests have come since the last review.
 	requests       int64
 	last, reviewed symbol.Instant
 }
 
-func (s *samplingSigns) note(mark sampling.Mark, unsampled bool, n int64, now symbol.Instant) sampling.Route {
-	s.unsampled, s.requests, s.last = s.unsampled || unsampled, s.requests+n, now
-	return s.survey.Count(mark, unsampled, n, now)
+// noteSample notes n requests.
+func (e *Engine) noteSample(mark sampling.Mark, unsampled bool, n int64) {
+	s := &e.sampling
+	s.unsampled, s.requests, s.last = s.unsampled || unsampled, s.requests+n, e.now
+	s.spanless, s.spanned = s.spanless || mark.Spanless, s.spanned || mark.Route != 0
+	s.partial = s.partial || s.spanless && s.spanned
+	s.survey.Count(mark, unsampled, n, e.surveyTime())
+}
+
+// surveyTime returns the clock of the surveys. Results about all of a recording forget nothing,
+// and so it stands still.
+func (e *Engine) surveyTime() symbol.Instant {
+	if e.config.Recording && !e.config.Recent {
+		return 0
+	}
+	return e.now
 }
 
 // due reports whether it is time for a review. One also comes before each look.
@@ -45,9 +61,13 @@ func (e *Engine) NoteSampling() { e.sampling.partial = true }
 // NoteRecordsAll says that spans come whether or not they are sampled.
 func (e *Engine) NoteRecordsAll() { e.sampling.recordsAll = true }
 
-// Draw notes the trace id of one of the requests of AddSteps that no middleware saw.
-func (e *Engine) Draw(route uint32, trace [16]byte) {
-	e.sampling.survey.Draw(e.sampling.survey.Place(route), trace)
+// Draw notes the trace id of one of the requests of AddSteps whose mark is drawn.
+func (e *Engine) Draw(mark sampling.Mark, trace [16]byte) {
+	if s := &e.sampling; mark.Served {
+		s.loose.Draw(s.loose.Count(sampling.Mark{Route: mark.Route}, false, 1, e.surveyTime()), trace)
+	} else {
+		s.survey.Draw(s.survey.Place(mark.Route), trace)
+	}
 }
 
 func stratumOf(unsampled bool, mark sampling.Mark) count.Stratum {
@@ -87,11 +107,12 @@ func (e *Engine) reviewSampling() {
 	signs := &e.sampling
 	signs.requests, signs.reviewed = 0, e.now
 	ratesBy := map[bool]sampling.Rates{}
+	loose, looseSampled := signs.loose.Rates(false, e.surveyTime()).Thinnest(nil)
 	for i := range e.monitors {
 		m := &e.monitors[i]
 		s := count.Sampling{NeedsSpans: e.needsSpans(m), Last: signs.last}
 		if ratesBy[s.NeedsSpans] == nil {
-			ratesBy[s.NeedsSpans] = signs.survey.Rates(s.NeedsSpans, e.now)
+			ratesBy[s.NeedsSpans] = signs.survey.Rates(s.NeedsSpans, e.surveyTime())
 		}
 		rates := ratesBy[s.NeedsSpans]
 		joins := m.set.Joins() && !m.set.Key.Trace
@@ -103,6 +124,10 @@ func (e *Engine) reviewSampling() {
 		if rate, sampled := rates.Thinnest(&m.routes); sampled && joins && m.Crosses() {
 			s.Unfair = fmt.Sprintf("only about %s of some requests come with their spans, so its sequences have holes: %s",
 				percent(rate.Estimate), count.SamplingRemedy)
+		}
+		if looseSampled && !e.Rules.Unaided(m.keys) {
+			s.Unfair = fmt.Sprintf("requests have no span, so each span in them is sampled by itself, at about %s, and a missing one looks as if "+
+				"it had not happened: add a tracing middleware, or make AlwaysRecord the outermost sampler", percent(loose.Estimate))
 		}
 		if s.Unfair == "" && m.Forgets() { // so that no later stretch reaches back to now
 			s.Unfair = m.torn()
@@ -116,7 +141,7 @@ func unequalRoutes(rates sampling.Rates, routes *sampling.Routes) string {
 	if !unequal {
 		return ""
 	}
-	return fmt.Sprintf("its trials come from routes that are sampled unequally, at about %s and %s: give the term one route as its condition, or %s",
+	return fmt.Sprintf("its trials come from routes or outcomes that are sampled unequally, at about %s and %s: %s",
 		percent(low.Estimate), percent(high.Estimate), count.SamplingRemedy)
 }
 

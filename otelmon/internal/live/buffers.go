@@ -64,7 +64,7 @@ type sequence struct {
 const drawsPerSequence = 64
 
 type draw struct {
-	route uint32
+	mark  sampling.Mark
 	trace [16]byte
 }
 
@@ -145,8 +145,8 @@ func (b *buffers) add(steps []symbol.Step, m *symbol.Measures, r *request, timed
 }
 
 func (b *buffers) draw(r *request, alike int64) {
-	if mark := &r.forest.Sample; mark.Route != 0 && !mark.Served && alike <= drawsPerSequence {
-		b.draws = append(b.draws, draw{mark.Route, r.trace})
+	if mark := &r.forest.Sample; mark.Drawn() && alike <= drawsPerSequence {
+		b.draws = append(b.draws, draw{*mark, r.trace})
 	}
 }
 
@@ -179,7 +179,7 @@ func (b *buffers) drain(e *engine.Engine, received []*request) []*request {
 		firstTrait = s.lastTrait
 	}
 	for _, d := range b.draws {
-		e.Draw(d.route, d.trace)
+		e.Draw(d.mark, d.trace)
 	}
 	clear(b.traits)
 	for _, c := range b.flights {

@@ -190,6 +190,7 @@ func (e *Source) join(h handle, st *starting, as role) bool {
 	r.spans = append(r.spans, st.id)
 	st.handle, st.entry = h, as == entry
 	if as == underEntry {
+		r.forest.Sample.Loose = r.forest.Sample.Loose || !st.parent.IsValid()
 		st.parent = entrySpanID
 	}
 	s.spans.put(st.id, &st.member)

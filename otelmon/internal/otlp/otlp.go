@@ -160,7 +160,7 @@ func (c *Converter) addSpan(t *Trace, from ptrace.Span, res *resource.Resource) 
 	s.Start, s.End = time.Unix(0, int64(from.StartTimestamp())), time.Unix(0, int64(from.EndTimestamp()))
 	s.Failed = from.Status().Code() == ptrace.StatusCodeError
 	s.DroppedAttributes, s.DroppedEvents = int(from.DroppedAttributesCount()), int(from.DroppedEventsCount())
-	t.hasSpan = true
+	t.hasSpan, t.forest.Sample.Spanless = true, false
 	s.Attributes, s.Events, s.Resource = nil, s.Events[:0], nil
 	if c.readsAll || kind == trace.SpanKindServer && from.Events().Len() > 0 {
 		s.Attributes, s.Events = c.attributes(from.Attributes()), c.events(from.Events())
@@ -239,6 +239,7 @@ func (c *Converter) addRecord(t *Trace, from plog.LogRecord, res *resource.Resou
 		e.Severity = rules.Severity(int(from.SeverityNumber()), from.SeverityText())
 	}
 	t.end, t.forest.Clock = max(t.end, symbol.Instant(at)), cmp.Or(t.forest.Clock, c.clock)
+	t.forest.Sample.Spanless = !t.hasSpan && e.TraceID.IsValid() && e.SpanID.IsValid() && !from.Flags().IsSampled()
 	switch {
 	case !e.TraceID.IsValid():
 		c.set.AddEvent(&t.forest, tree.ID{}, &e, rules.Scene{Entry: true, Alone: true})

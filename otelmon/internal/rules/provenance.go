@@ -24,8 +24,8 @@ type Provenance struct {
 // users see the type Span.
 func ProvenanceOf(span *Span) *Provenance { return &span.provenance }
 
-// noteProvenance tells f how a span was sampled, and where it links to. Until some span states a threshold, levels
-// would only part requests that are otherwise equal.
+// noteProvenance tells f how a span was sampled, and where it links to. Until some span states
+// a threshold, levels would only part requests that are otherwise equal.
 func (s *Set) noteProvenance(f *tree.Forest, span *Span, served *Served) {
 	var mark sampling.Mark
 	from := &span.provenance
@@ -48,6 +48,9 @@ func (s *Set) noteProvenance(f *tree.Forest, span *Span, served *Served) {
 			route = v.AsString()
 		}
 		mark.Route = sampling.Hash(name, route) ^ from.Service<<1
+		if span.Failed && !mark.Served { // a tail sampler chooses by this too
+			mark.Route ^= 2
+		}
 		for i := range span.Links {
 			if to := span.Links[i].SpanContext.TraceID(); to.IsValid() && to != span.TraceID {
 				f.Links, f.RootLinks = append(f.Links, tree.TraceKey(to)), f.RootLinks || mark.Root
@@ -56,4 +59,14 @@ func (s *Set) noteProvenance(f *tree.Forest, span *Span, served *Served) {
 		}
 	}
 	f.Sample.Merge(mark)
+}
+
+// foreign reports whether a span came from another process, where no middleware can stand in for it.
+func (s *Span) foreign() bool { return s.provenance.Service != 0 }
+
+// noteForeign records that c has read a symbol from span, if nothing else would have given it.
+func (c *compiled) noteForeign(span *Span) {
+	if span.foreign() {
+		c.fromSpan.Note()
+	}
 }

@@ -88,6 +88,7 @@ func (s *Set) readSpan(out output, c *compiled, span *Span, served *Served) {
 	if served != nil {
 		c.noteOrigin(span, served)
 	}
+	c.noteForeign(span)
 	if len(s.awaited) > 0 && c.forgetsSpan() {
 		s.noteNames(given, span.Name)
 	}

@@ -190,6 +190,7 @@ func (s *Set) AddServed(f *tree.Forest, span *Span, served *Served) {
 		if c.plain && served == nil {
 			if v := find(span.Attributes, attribute.Key(c.Attribute)); v != nil && v.Type() == attribute.STRING && v.AsString() != "" {
 				f.Put(c.key.Intern(v.AsString()))
+				c.noteForeign(span)
 				continue
 			}
 		}
@@ -221,7 +222,7 @@ func (s *Set) addSpanEvents(f *tree.Forest, id tree.ID, span *Span, served bool)
 		s.addEvent(f, id, &e, true)
 		out := output{f, false}
 		for _, c := range s.events {
-			if s.admits(out, c, span) && s.readEvent(out, c, &e, nil) && served {
+			if s.admits(out, c, span) && s.readEvent(out, c, &e, nil) && (served || span.foreign()) {
 				c.fromSpan.Note()
 			}
 		}

@@ -31,6 +31,10 @@ type Mark struct {
 	Impossible bool
 	// Served says that a middleware saw it, as it would have without any span.
 	Served bool
+	// Loose says that it has no span of its own, and that a span inside it began a trace.
+	Loose bool
+	// Spanless says that it is only log records, of a trace that was not sampled.
+	Spanless bool
 	// Root says that Route is that of the trace's root.
 	Root bool
 	// Linked says that it handles work from another trace, whose sampling was a choice of its own.
@@ -45,9 +49,12 @@ func (m *Mark) Merge(other Mark) {
 	if other.Leveled && (!m.Leveled || other.Threshold > m.Threshold) {
 		m.Level, m.Leveled = other.Level, true
 	}
-	m.Linked = m.Linked || other.Linked
+	m.Linked, m.Loose, m.Spanless = m.Linked || other.Linked, m.Loose || other.Loose, m.Spanless || other.Spanless
 	m.Threshold, m.Impossible = max(m.Threshold, other.Threshold), m.Impossible || other.Impossible
 }
+
+// Drawn reports whether a sampler may have chosen the request, or a span in it, by its trace id.
+func (m Mark) Drawn() bool { return m.Route != 0 && (!m.Served || m.Loose) }
 
 // Threshold is the share of traces that a sampler drops, in units of 2^-32.
 type Threshold uint32

@@ -52,13 +52,13 @@ func firstSign(n int, next func(i int) (high, low uint64)) (int, Rate) {
 
 func TestRatioSamplersShowInTheirIDs(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for rate, within := range map[float64]int{0.001: 40, 0.1: 40, 0.5: 60, 0.9: 320} {
+	for rate, within := range map[float64]int{0.001: 40, 0.1: 40, 0.5: 130, 0.9: 700} {
 		for range 50 {
 			for sampler, draw := range map[string]func() uint64{
 				"Go":   func() uint64 { return uint64(rng.Float64() * rate * (1 << 64)) },
 				"Java": func() uint64 { return uint64(int64((2*rng.Float64() - 1) * rate * (1 << 63))) },
 			} {
-				if n, got := firstSign(within, func(int) (uint64, uint64) { return rng.Uint64() | 1<<63, draw() }); n == 0 || got.Least > rate || got.Most < rate {
+				if n, got := firstSign(within, func(int) (uint64, uint64) { return rng.Uint64(), draw() }); n == 0 || got.Least > rate || got.Most < rate {
 					t.Fatalf("%s at %v: %+v after %d", sampler, rate, got, n)
 				}
 			}
@@ -69,9 +69,15 @@ func TestRatioSamplersShowInTheirIDs(t *testing.T) {
 func TestIDsOfUnsampledTrafficShowNothing(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	for name, next := range map[string]func(int) (uint64, uint64){
-		"random":     func(int) (uint64, uint64) { return rng.Uint64(), rng.Uint64() },
-		"64 bits":    func(int) (uint64, uint64) { return 0, rng.Uint64() },
-		"63 bits":    func(int) (uint64, uint64) { return rng.Uint64() >> 1, rng.Uint64() >> 1 },
+		"random":  func(int) (uint64, uint64) { return rng.Uint64(), rng.Uint64() },
+		"64 bits": func(int) (uint64, uint64) { return 0, rng.Uint64() },
+		"63 bits": func(int) (uint64, uint64) { return rng.Uint64() >> 1, rng.Uint64() >> 1 },
+		"mostly 63 bits": func(i int) (uint64, uint64) {
+			if i%300 == 0 {
+				return rng.Uint64(), rng.Uint64()
+			}
+			return 0, rng.Uint64() >> 1
+		},
 		"UUID":       func(int) (uint64, uint64) { return rng.Uint64(), rng.Uint64()>>2 | 1<<63 },
 		"counter":    func(i int) (uint64, uint64) { return rng.Uint64(), uint64(i) },
 		"timestamp":  func(i int) (uint64, uint64) { return 1, 1_750_000_000e9 + uint64(i)*1e6 },

@@ -50,9 +50,6 @@ func (s *Routes) Merge(other *Routes) {
 type Survey struct {
 	places map[uint32]Route
 	routes []*route // by place, less one
-	// wide says that an id has begun with a set bit. Some tracers draw only 63 bits at a
-	// time, which must not pass for a rate of a half.
-	wide bool
 }
 
 type route struct {
@@ -67,12 +64,48 @@ type block struct {
 	requests, served, unsampled, stated int64
 	lowest                              Threshold
 
+	// Some tracers draw only 63 bits at a time, which must not pass for a rate of a half. So wide
+	// has the ids that begin with a set bit, and doubled has all without the top bit of their end.
+	wide, doubled draws
+}
+
+// draws describes the last eight bytes of some ids.
+type draws struct {
 	// ids has a bit for each trace, since one may bring many requests.
 	ids [32]uint64
 	n   int
-	// The samplers of Go and Python keep an id whose last eight bytes are small as an
-	// unsigned number, and Java's as a signed one. These are their shares of the range.
+	// The samplers of Go and Python keep an id that is small as an unsigned number, and
+	// Java's as a signed one. These are their shares of the range.
 	unsigned, signed extent
+}
+
+func (d *draws) add(id uint64) {
+	x := float64(id) / (1 << 64)
+	if x < handMade || 1-x < handMade {
+		return
+	}
+	if bit := id * 0x9e3779b97f4a7c15 >> 53; d.ids[bit/64]&(1<<(bit%64)) == 0 {
+		d.ids[bit/64] |= 1 << (bit % 64)
+		d.n++
+	}
+	y := 2 * min(x, 1-x)
+	d.unsigned, d.signed = d.unsigned.with(extent{x, x}), d.signed.with(extent{y, y})
+}
+
+// rate returns the share of the range that d and other fill.
+func (d *draws) rate(other *draws) Rate {
+	n := 0
+	for i := range d.ids {
+		n += bits.OnesCount64(d.ids[i] | other.ids[i])
+	}
+	ids := d.unsigned.with(other.unsigned)
+	if signed := d.signed.with(other.signed); signed.most < ids.most {
+		ids = signed
+	}
+	if n == 0 || ids.least > ids.most/4 { // as where some bits of an id are fixed
+		return unknown
+	}
+	return Rate{Least: ids.most, Estimate: min(1, ids.most*float64(n+1)/float64(n)), Most: min(1, ids.most*math.Exp(evidence/float64(n)))}
 }
 
 type extent struct{ least, most float64 }
@@ -97,7 +130,7 @@ func (s *Survey) Count(m Mark, unsampled bool, n int64, now symbol.Instant) Rout
 	if r.last.Add(blockAge) < now && b.requests+r.blocks[1].requests >= blockSize {
 		r.blocks = [2]block{} // a busy route has paused, as for a new release
 	}
-	if size := max(int64(b.n), b.served-b.unsampled, b.stated); size >= blockSize || b.requests >= smallBlock && b.began.Add(blockAge) < now {
+	if size := max(int64(b.wide.n), int64(b.doubled.n/2), b.served-b.unsampled, b.stated); size >= blockSize || b.requests >= smallBlock && b.began.Add(blockAge) < now {
 		r.blocks[1], *b = *b, block{}
 	}
 	if b.requests == 0 {
@@ -136,19 +169,13 @@ func (s *Survey) Place(hash uint32) Route {
 
 // Draw notes the id of a request that no middleware saw. Any may be left out, whatever its id.
 func (s *Survey) Draw(place Route, trace [16]byte) {
-	low := binary.BigEndian.Uint64(trace[8:])
-	x := float64(low) / (1 << 64)
-	if place == 0 || x < handMade || 1-x < handMade {
+	if place == 0 {
 		return
 	}
-	s.wide = s.wide || trace[0] >= 0x80
-	b, bit := &s.routes[place-1].blocks[0], low*0x9e3779b97f4a7c15>>53
-	if b.ids[bit/64]&(1<<(bit%64)) == 0 {
-		b.ids[bit/64] |= 1 << (bit % 64)
-		b.n++
+	b, end := &s.routes[place-1].blocks[0], binary.BigEndian.Uint64(trace[8:])
+	if b.doubled.add(end << 1); trace[0] >= 0x80 {
+		b.wide.add(end)
 	}
-	y := 2 * min(x, 1-x)
-	b.unsigned, b.signed = b.unsigned.with(extent{x, x}), b.signed.with(extent{y, y})
 }
 
 // Rate is the share of a route's requests that are seen. It is all but sure to be between
@@ -170,14 +197,14 @@ func (s *Survey) Rates(spansAlone bool, now symbol.Instant) Rates {
 	for _, r := range s.routes {
 		rate := unknown
 		if now <= r.last.Add(stale) {
-			rate = r.rate(spansAlone, s.wide)
+			rate = r.rate(spansAlone)
 		}
 		rates = append(rates, rate)
 	}
 	return rates
 }
 
-func (r *route) rate(spansAlone, wide bool) Rate {
+func (r *route) rate(spansAlone bool) Rate {
 	a, b := &r.blocks[0], &r.blocks[1]
 	if served := a.served + b.served; served > 0 {
 		if !spansAlone {
@@ -198,18 +225,12 @@ func (r *route) rate(spansAlone, wide bool) Rate {
 			return Rate{Estimate: kept, Most: kept, Stated: true}
 		}
 	}
-	n := 0
-	for i := range a.ids {
-		n += bits.OnesCount64(a.ids[i] | b.ids[i])
+	wide, doubled := a.wide.rate(&b.wide), a.doubled.rate(&b.doubled)
+	if doubled.Most < 1 && doubled.Most/2 < wide.Most && wide.Least <= doubled.Most/2 {
+		wide.Estimate, wide.Most = doubled.Estimate/2, doubled.Most/2
 	}
-	ids := a.unsigned.with(b.unsigned)
-	if signed := a.signed.with(b.signed); signed.most < ids.most || !wide && ids.most < 0.5 {
-		ids = signed
-	}
-	if n == 0 || ids.least > ids.most/4 { // as where some bits of an id are fixed
-		return unknown
-	}
-	return Rate{Least: ids.most, Estimate: min(1, ids.most*float64(n+1)/float64(n)), Most: min(1, ids.most*math.Exp(evidence/float64(n)))}
+	wide.Least = max(wide.Least, min(doubled.Least/2, wide.Most))
+	return wide
 }
 
 // share returns the rate of something that happened in k of n requests.
