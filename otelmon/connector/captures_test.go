@@ -193,15 +193,14 @@ func compareWithCommand(r *rig, out []byte) {
 		var result struct {
 			Monitor string
 			Terms   []struct {
-				Term                             string
-				Trials, Successes, Pending, Lost int
+				Term                                      string
+				Trials, Successes, Pending, Lost, Doubted int
 			}
 		}
 		check(json.Unmarshal(line, &result))
 		for _, term := range result.Terms {
-			want := trials{Successes: term.Successes, Failures: term.Trials - term.Successes, Pending: term.Pending, Lost: term.Lost}
-			got := r.trials(result.Monitor, "term="+term.Term)
-			if got.Doubted = 0; got != want { // the command does not print it
+			want := trials{Successes: term.Successes, Failures: term.Trials - term.Successes, Pending: term.Pending, Lost: term.Lost, Doubted: term.Doubted}
+			if got := r.trials(result.Monitor, "term="+term.Term); got != want {
 				r.tb.Errorf("%s: the connector has %+v, and the command %+v", term.Term, got, want)
 			}
 			terms++

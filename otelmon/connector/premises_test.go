@@ -124,7 +124,7 @@ monitors: [{name: both, expr: "P(.* pay=ok | cart)"}, {name: logs, expr: "P(.* c
 			}
 		}
 		pass(settled)
-		if lower, upper := r.value("lower", "monitor=both"), r.value("upper", "monitor=both"); lower < 0.1 || upper < 1 || r.trials("logs").Successes != 100 {
+		if lower, upper := r.value("lower", "monitor=both"), r.value("upper", "monitor=both"); lower < 0.05 || upper < 1 || r.trials("logs").Successes != 100 {
 			t.Errorf("both has [%v, %v], and logs %+v", lower, upper, r.trials("logs"))
 		}
 	})

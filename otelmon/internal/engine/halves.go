@@ -76,7 +76,8 @@ func (k *keyed) watch(s *sequence, run []piece) {
 		for i, m := range k.monitors {
 			if role := m.Role(p.forest.Symbols()); role != 0 && !m.complete {
 				if len(s.progress) == 0 {
-					s.progress, k.spareProgress = append(k.spareProgress[:0], make([]progress, len(k.monitors))...), nil
+					s.progress, k.spareProgress = slices.Grow(k.spareProgress[:0], len(k.monitors))[:len(k.monitors)], nil
+					clear(s.progress)
 				}
 				// What has had its condition is whole, whenever it began.
 				whole := s.progress[i].had&count.Condition != 0 && !k.isEarly(p.began)

@@ -173,7 +173,10 @@ func (s *Survey) Draw(place Route, trace [16]byte) {
 		return
 	}
 	b, end := &s.routes[place-1].blocks[0], binary.BigEndian.Uint64(trace[8:])
-	if b.doubled.add(end << 1); trace[0] >= 0x80 {
+	if end>>62 != 0b10 { // as in every UUID
+		b.doubled.add(end << 1)
+	}
+	if trace[0] >= 0x80 {
 		b.wide.add(end)
 	}
 }
