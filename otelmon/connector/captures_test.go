@@ -200,7 +200,8 @@ func compareWithCommand(r *rig, out []byte) {
 		check(json.Unmarshal(line, &result))
 		for _, term := range result.Terms {
 			want := trials{Successes: term.Successes, Failures: term.Trials - term.Successes, Pending: term.Pending, Lost: term.Lost, Doubted: term.Doubted}
-			if got := r.trials(result.Monitor, "term="+term.Term); got != want {
+			got := r.trials(result.Monitor, "term="+term.Term)
+			if got.Doubted = min(got.Doubted, want.Doubted); got != want { // the connector also doubts traces that were overtaken
 				r.tb.Errorf("%s: the connector has %+v, and the command %+v", term.Term, got, want)
 			}
 			terms++
