@@ -78,6 +78,7 @@ func (r *rulesCommand) run(cmd *cobra.Command, _ []string) (err error) {
 	}
 	if r.opts.Symbols.Stream = cfg.Sequences.Stream; len(list) > 0 {
 		rules.Describe(&r.opts.Symbols, list)
+		r.opts.Symbols.Numbers = rules.NumberNames(list)
 	}
 	text, err := promql.Rules(specs, r.opts)
 	if err != nil {

@@ -26,6 +26,15 @@ type Amounts struct {
 	Cut, Uncut float64
 }
 
+// Goal returns which amounts are successes of a Q that is compared with a number, as in " < 0.3".
+// It is empty for any other term.
+func (a Amounts) Goal() string {
+	if a.Func != "Q" || math.IsInf(a.Limit, 1) {
+		return ""
+	}
+	return GoalText(a.Limit)
+}
+
 // Capped reports whether the term is an E with a cap.
 func (a Amounts) Capped() bool { return a.Func == "E" && !math.IsInf(a.Limit, 1) }
 

@@ -113,7 +113,7 @@ func (m *monitor) exported(kinds ...string) string {
 	slices.Sort(texts)
 	terms := "term=~" + quote(strings.Join(slices.Compact(texts), "|"))
 	if len(m.leaves) == 1 && !m.leaves[0].grouped() {
-		terms = is("term", m.leaves[0].String())
+		terms = is("term", m.leaves[0].exported())
 	}
 	return where(selector(settledMetric, terms, is(countLabel, kinds...)), m.selector...)
 }

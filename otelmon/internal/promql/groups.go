@@ -46,7 +46,7 @@ func (t *term) keys() []string { return syntax.Keys(t.GroupKey()) }
 // name of its group, as replicas have it.
 func (t *term) pattern() (pattern, group string) {
 	if !t.grouped() {
-		return regexp.QuoteMeta(t.String()), ""
+		return regexp.QuoteMeta(t.exported()), ""
 	}
 	hole := "g"
 	for strings.Contains(t.String(), "="+hole) {
@@ -61,7 +61,7 @@ func (t *term) pattern() (pattern, group string) {
 		}
 		value, group = `("`+quoted+`"|`+bare+`)`, strings.Join(symbols, " ")
 	}
-	return strings.ReplaceAll(regexp.QuoteMeta(t.ForGroup(hole).String()), "="+hole, "="+value), group
+	return strings.ReplaceAll(regexp.QuoteMeta(t.ForGroup(hole).String()+t.goal), "="+hole, "="+value), group
 }
 
 // keyPrefix returns how the symbols of a key begin.

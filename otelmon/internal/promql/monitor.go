@@ -22,6 +22,8 @@ type monitor struct {
 	tree      *syntax.Monitor
 	quantity  syntax.Expr
 	threshold float64
+	// goal is set for quantiles, as [count.GoalText]. tree then has their shares.
+	goal string
 
 	terms  map[*syntax.Term]*term
 	leaves []*leaf
@@ -39,7 +41,11 @@ type monitor struct {
 type term struct {
 	*syntax.Term
 	labels map[string]string
+	goal   string
 }
+
+// exported returns the label by which replicas export the term's counts.
+func (t *term) exported() string { return t.String() + t.goal }
 
 func newMonitor(spec markov.Spec, f *fleet) (*monitor, error) {
 	m := &monitor{Spec: spec, fleet: f, terms: map[*syntax.Term]*term{}, blocks: map[string][]*leaf{}, spans: map[string]span{}}
@@ -68,10 +74,14 @@ func (m *monitor) parse() (err error) {
 	if m.tree, err = syntax.Parse(m.Expr); err != nil {
 		return err
 	}
+	if err := m.restateQuantiles(); err != nil {
+		return err
+	}
 	for _, written := range m.tree.Terms() {
 		if m.terms[written], err = m.newTerm(written); err != nil {
 			return err
 		}
+		m.terms[written].goal = m.goal
 	}
 	return m.checkGroups()
 }
@@ -79,9 +89,6 @@ func (m *monitor) parse() (err error) {
 // newTerm takes the Prometheus labels out of a term's condition.
 func (f *fleet) newTerm(written *syntax.Term) (*term, error) {
 	t := &term{Term: new(*written), labels: map[string]string{}}
-	if written.Amount != nil {
-		return nil, fmt.Errorf("%v: rules cannot merge the amounts of %s", written, written.Amount.Func())
-	}
 	t.Condition = nil
 	for _, s := range written.Condition {
 		isLabel := slices.Contains(f.labels, s.Key)
@@ -123,7 +130,7 @@ func (t *term) matchers() []string {
 		pattern, _ := t.pattern()
 		return t.onReplicas("term=~" + quote(pattern))
 	}
-	return t.onReplicas(is("term", t.String()))
+	return t.onReplicas(is("term", t.exported()))
 }
 
 // onReplicas adds the term's labels to matchers.

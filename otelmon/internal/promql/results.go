@@ -81,7 +81,9 @@ func (m *monitor) result(name, expr string) string {
 // metrics, a value that is infinite or does not exist has no sample.
 func (m *monitor) publish(s span) {
 	for _, r := range [][2]string{{"estimate", s.estimate}, {"lower", s.lower}, {"upper", s.upper}} {
-		m.result(r[0], r[1]+" > -Inf < +Inf")
+		if m.goal == "" { // else they are of a share, and not of the quantile
+			m.result(r[0], r[1]+" > -Inf < +Inf")
+		}
 	}
 	op := m.tree.Op
 	if op == "" {
@@ -96,7 +98,11 @@ func (m *monitor) publish(s span) {
 		holds += fmt.Sprintf("\n  unless on (%s) (%s)\n  or %s", groupLabel, m.pools(string(m.counts), (*leaf).grouped), m.constant("0"))
 	}
 	opposite := map[string]string{">=": "<", ">": "<=", "<=": ">", "<": ">="}[op]
-	m.result("threshold", m.constant(number(m.threshold)))
+	details := " Replicas have the quantile in otelmon_lower and otelmon_upper."
+	if m.goal == "" {
+		details = " See otelmon_fleet:lower and otelmon_fleet:upper."
+		m.result("threshold", m.constant(number(m.threshold)))
+	}
 	verdict := m.result("verdict", fmt.Sprintf("(%s)\n- (%s %s bool %s)", holds, far, opposite, number(m.threshold)))
 	// An objective wakes people by its burn rate, through the shipped alerts.
 	severity := "critical"
@@ -104,7 +110,7 @@ func (m *monitor) publish(s span) {
 		severity = "warning"
 	}
 	m.alert(rule{Alert: "Violated", Expr: verdict + " == -1", KeepFiring: keepFiring}, severity, "is violated",
-		"The whole interval for the last "+duration(m.Window)+" is on the wrong side of the threshold. See otelmon_fleet:lower and otelmon_fleet:upper.")
+		"The whole interval for the last "+duration(m.Window)+" is on the wrong side of the threshold."+details)
 }
 
 // warn adds the alerts about missing results.

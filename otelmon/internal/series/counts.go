@@ -12,7 +12,7 @@ import (
 // countersOf returns the counters of a result's terms.
 func (c *collection) countersOf(r *markov.Result) (p points) {
 	for _, t := range r.Terms {
-		term := attribute.String("term", t.Term)
+		term := attribute.String("term", t.Term+t.Amounts.Goal())
 		p.add(Pending, float64(t.Total.Pending), identity(r, term)...)
 		if l := c.lives.of(r, &t); l.name != "" && !c.final && (l.name == c.newest() || c.now.Before(l.zeroUntil)) {
 			t = markov.TermResult{}
@@ -50,7 +50,7 @@ func (c *collection) settledOf(r *markov.Result) (p points) {
 		}
 		c.settled[l] = true
 		own := append(less(counts(&t), counts(&l.inherited)), count{"overdue", t.Settled.Pending})
-		p.addCounts(Settled, l, own, l.identify(c.run, attribute.String("monitor", r.Monitor), attribute.String("term", t.Term), attribute.String("sequence", r.Sequences)))
+		p.addCounts(Settled, l, own, l.identify(c.run, attribute.String("monitor", r.Monitor), attribute.String("term", t.Term+t.Amounts.Goal()), attribute.String("sequence", r.Sequences)))
 	}
 	return p
 }
