@@ -43,21 +43,58 @@ func learned(t testing.TB) *rig {
 	return r
 }
 
-var update = flag.Bool("write-state", false, "write testdata/state-next.json, for a new version of the format")
+var update = flag.Bool("write-state", false, "write testdata/*-next.json, for a new version of the format")
 
-func TestStateIsRestoredWhole(t *testing.T) {
-	fresh := save(t, learned(t))
-	if *update {
-		if err := os.WriteFile("testdata/state-next.json", fresh, 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	v1, err := os.ReadFile("testdata/state-v1.json")
+// frozen returns a state as a release wrote it. Such files never change.
+func frozen(t *testing.T, name string) string {
+	t.Helper()
+	data, err := os.ReadFile("testdata/" + name + ".json")
 	if err != nil {
 		t.Fatal(err)
 	}
+	return string(data)
+}
+
+func freeze(t *testing.T, name string, state []byte) {
+	t.Helper()
+	if *update {
+		if err := os.WriteFile("testdata/"+name+".json", state, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// Open trials, groups and amounts are what version 2 has beyond the counts.
+func TestSequencesOfAStateGoOn(t *testing.T) {
+	opts := list(otelmon.WithoutLearning(), byVisitor,
+		otelmon.WithMonitor("funnel", "P(.* buy | first search)"),
+		otelmon.WithMonitor("steps", "E(count(search) until buy cap 10 | first search)"))
+	before := newRig(t, events, nil, opts...)
+	before.visit("search search buy", visitor(1))
+	before.visit("search search search", visitor(2))
+	if err := before.Shutdown(background); err != nil {
+		t.Fatal(err)
+	}
+	fresh := save(t, before)
+	freeze(t, "sequences-next", fresh)
+	for name, state := range map[string]string{"fresh": string(fresh), "version 2": frozen(t, "sequences-v2")} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, events, nil, append(opts, otelmon.WithState(strings.NewReader(state)))...)
+			r.want("funnel", "1/1 open 1 lost 0")
+			r.visit("search buy", visitor(2))
+			r.want("funnel", "2/2 open 0 lost 0")
+			if got := r.Result("steps").Estimate; got != 2 {
+				t.Errorf("the mean of 1 and 3 more searches is %v", got)
+			}
+		})
+	}
+}
+
+func TestStateIsRestoredWhole(t *testing.T) {
+	fresh := save(t, learned(t))
+	freeze(t, "state-next", fresh)
 	edited := "\uFEFF" + strings.ReplaceAll(string(fresh), ":{", ":\r\n  {")
-	for name, state := range map[string]string{"fresh": string(fresh), "version 1": string(v1), "through an editor": edited} {
+	for name, state := range map[string]string{"fresh": string(fresh), "version 1": frozen(t, "state-v1"), "version 2": frozen(t, "state-v2"), "through an editor": edited} {
 		t.Run(name, func(t *testing.T) {
 			meters, reader := newMeters()
 			r := newRig(t, loanRules, nil, append(stored, meters, otelmon.WithState(strings.NewReader(state)))...)

@@ -13,10 +13,11 @@ func request(client, target string) string {
 
 func TestLogOfSlog(t *testing.T) {
 	var text strings.Builder
-	log := slog.New(slog.NewJSONHandler(&text, nil)).With("user", int64(9007199254740993))
+	plain := slog.New(slog.NewJSONHandler(&text, nil))
+	log := plain.With("user", int64(9007199254740993))
 	log.WithGroup("http").Info("search", "status", 200, slog.Group("request", "method", "GET"))
 	log.Error(`"buy"`, "http.status", 500, "http.request.method", nil, "user", int64(9007199254740993), "tags", []string{"a", "b"})
-	log.Info("other", "user", int64(9007199254740992), "http", "no group")
+	plain.Info("other", "user", int64(9007199254740992), "http", "no group")
 
 	f, err := Open("f", strings.NewReader(text.String()), "", "")
 	if err != nil || f.Format != JSONLog || f.Time != "time" {

@@ -33,10 +33,11 @@ func newAlphabet(tb testing.TB) *symbol.Alphabet {
 // A service feeds a learner, by a clock of its own.
 type service struct {
 	*Learner
-	tb     testing.TB
-	random *rand.Rand
-	clock  atomic.Int64
-	batch  Batch
+	tb      testing.TB
+	random  *rand.Rand
+	clock   atomic.Int64
+	stopped atomic.Bool // the next look at the clock panics
+	batch   Batch
 }
 
 func newService(tb testing.TB, config Config, train trainFunc) *service {
@@ -46,7 +47,12 @@ func newService(tb testing.TB, config Config, train trainFunc) *service {
 		config.Alphabet = newAlphabet(tb)
 	}
 	if config.Now == nil {
-		config.Now = func() time.Time { return time.Unix(1e9, s.clock.Load()) }
+		config.Now = func() time.Time {
+			if s.stopped.Swap(false) {
+				panic("the clock has stopped")
+			}
+			return time.Unix(1e9, s.clock.Load())
+		}
 	}
 	if train == nil {
 		train = baseline.Train

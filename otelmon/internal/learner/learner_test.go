@@ -220,10 +220,10 @@ func TestSurvivesFailures(t *testing.T) {
 	if status := s.serve(normal, 2000, time.Second); status.Errors != 2 || status.Automaton == nil {
 		t.Fatalf("after an error: %+v", status)
 	}
-	s.batch.Add([]symbol.ID{1 << 20}, [16]byte{}) // not of the alphabet
-	s.flush()
+	s.stopped.Store(true)
+	check(t, s.Flush(t.Context()))
 	if status := s.serve(faulty, 500, time.Second); status.Errors != 3 || !status.Drift.On || status.Sequences != 2800 {
-		t.Fatalf("after a panic in scoring: %+v", status)
+		t.Fatalf("after a panic in the worker: %+v", status)
 	}
 }
 
