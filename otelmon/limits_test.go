@@ -176,10 +176,11 @@ func TestMemoryStaysFlat(t *testing.T) {
 // BenchmarkMemory floods an observer with default limits, and reports its live
 // heap halfway and at the end. Run it with -benchtime 10000000x.
 func BenchmarkMemory(b *testing.B) {
-	for _, name := range list("keys", "values", "megabytes", "unended") {
+	for _, name := range list("keys", "keys-with-a-goal", "values", "megabytes", "unended") {
 		b.Run(name, func(b *testing.B) {
+			name, compares := strings.CutSuffix(name, "-with-a-goal")
 			before := liveHeap()
-			r := newRig(b, append(list(otelmon.Attr("value")), names...), list("P(.* b | a)", "P(a | value=$g)"), floods[name].opts...)
+			r := newRig(b, append(list(otelmon.Attr("value")), names...), list("P(.* b | a)"+either(compares, " > 0.5", ""), "P(a | value=$g)"), floods[name].opts...)
 			for n := range b.N {
 				floods[name].send(r, n)
 				r.Advance(time.Microsecond)

@@ -49,7 +49,7 @@ func WithSymbols(list ...Rule) Option {
 // WithRulesOnly reads nothing that neither a rule nor [WithContrast] names. By default the
 // names, times and statuses of spans and a few semantic conventions are read, to learn each
 // operation and to explain violations. Such a text is shown or saved only once it has come
-// in 20 different requests.
+// in 20 different requests, no two of which share a key.
 func WithRulesOnly() Option { return func(c *config) { c.source.RulesOnly = true } }
 
 // WithMeterProvider exports the metrics through mp in place of the global provider.

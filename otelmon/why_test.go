@@ -217,4 +217,8 @@ func TestBadOptionsForExplaining(t *testing.T) {
 		_, err := otelmon.New(otelmon.WithSymbols(otelmon.Entry()), otelmon.WithKey(otelmon.AttrKey("user"), 0), opt)
 		wantError(t, err, want)
 	}
+	for _, opt := range list(otelmon.WithContrast("user"), otelmon.WithSymbols(otelmon.Attr("user"))) {
+		_, err := otelmon.New(otelmon.WithSymbols(otelmon.Entry()), otelmon.WithMonitor("m", fewErrors, otelmon.Per(otelmon.BaggageKey("user"), 0)), opt)
+		wantError(t, err, "key of sequences")
+	}
 }

@@ -110,11 +110,12 @@ func (a *assembler) sweepAt(now time.Time) {
 func (a *assembler) deliverSome(s *shard, now time.Time) bool {
 	due := s.takeDue(now, make([]*openTrace, 0, sweepChunk))
 	for _, t := range due {
-		if f := a.finisher.Finish(&t.Trace); f.Len() > 0 {
+		f := a.finisher.Finish(&t.Trace)
+		if f.Len() > 0 {
 			a.source.Deliver(a.ticketOf(t), f, t.id)
 		}
 		if t.Timed {
-			a.source.Learner().AddTrace(&operations.Trace{ID: t.id, Spans: t.Timings})
+			a.source.Learner().AddTrace(&operations.Trace{ID: t.id, Spans: t.Timings, Keys: f.KeyBits()})
 		}
 		t.recycle()
 	}

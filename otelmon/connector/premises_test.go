@@ -80,7 +80,9 @@ func TestOrderOfTheTracesOfAKey(t *testing.T) {
 }
 
 func TestTheExampleKeepsServicesApart(t *testing.T) {
-	var example struct{ Connectors struct{ Otelmon map[string]any } }
+	var example struct {
+		Connectors struct{ Otelmon map[string]any }
+	}
 	check(yaml.Unmarshal(must(os.ReadFile("config.yaml")), &example))
 	delete(example.Connectors.Otelmon, "storage") // these tests have no extension
 	simulate(t, string(must(yaml.Marshal(example.Connectors.Otelmon))), func(r *rig) {

@@ -180,7 +180,10 @@ func (s *sample) examples(judge *baseline.Judge) (surprising, first []page.Examp
 func (s *sample) example(u unit, scored bool) page.Example {
 	origin := s.origins[u.sequence]
 	origin.File = filepath.Base(origin.File)
-	e := page.Example{Source: cmp.Or(origin.Key, place(&origin))}
+	e := page.Example{Source: place(&origin)}
+	if origin.IsTrace {
+		e.Source = origin.Key
+	}
 	if s.corpus.Stream() {
 		e.Source += ", from symbol " + whole(u.offset+1)
 	}

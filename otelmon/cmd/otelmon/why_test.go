@@ -37,3 +37,16 @@ func TestTheHipsterShopLeadsToItsPaymentService(t *testing.T) {
 		}
 	}
 }
+
+func TestAReportNeverShowsAKey(t *testing.T) {
+	rows := "user,step\n"
+	for i := range 300 {
+		rows += fmt.Sprintf("secret%d,cart\nsecret%[1]d,%s\n", i, either(i == 7, "refund", "pay"))
+	}
+	path := file(t, "visits.csv", rows)
+	succeed(t, "eval", "--key", "user", "--symbol", "step", "--html", path+".html", "-e", "P(step=pay | step=cart)", path)
+	html := written(t, path+".html")
+	if contains(t, html, "visits.csv:16"); strings.Contains(html, "secret") {
+		t.Error("the report shows a key")
+	}
+}

@@ -16,7 +16,7 @@ const (
 	detailedSaved                  = 20_000
 )
 
-// Allowance chooses the requests that are contrasted. The zero value chooses none. Take and
+// Allowance chooses the requests or sequences that are contrasted. The zero value chooses none. Take and
 // SetViolated are safe for concurrent use.
 type Allowance struct {
 	endless  bool

@@ -57,7 +57,7 @@ func (s *service) draw(share float64) (marked bool) {
 func (s *service) count(t *Table, failed bool) {
 	s.now = s.now.Add(50 * time.Millisecond)
 	s.set.Reset()
-	s.Read(&s.set, nil, s.traits, false)
+	s.Read(&s.set, nil, s.traits, 0, false)
 	s.Count(t, s.now, Sequence{Set: &s.set, Failed: failed, Times: 1, Origin: new(example.Origin)})
 }
 

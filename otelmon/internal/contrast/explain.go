@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/example"
-	"github.com/otelmon/otelmon-go/otelmon/internal/sightings"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
@@ -21,7 +20,9 @@ type Question struct {
 	Term  string
 	// Outcome has the symbols that the term's outcome names.
 	Outcome []string
-	UI      example.TraceURL
+	// Wanted says that a sequence fails by lacking the outcome, as in a funnel.
+	Wanted bool
+	UI     example.TraceURL
 }
 
 // candidate is a feature with enough evidence.
@@ -46,7 +47,7 @@ func (b *Book) Explain(t *Table, q Question) (differences []Difference, exits []
 			failures = append(failures, f)
 		}
 	}
-	for _, c := range choose(b.candidates(&sum, failures, newOutcome(q.Outcome)), failures) {
+	for _, c := range choose(b.candidates(&sum, failures, newOutcome(q.Outcome, q.Wanted)), failures) {
 		kind := [...]Kind{circumstance: Present, step: Present, symptom: Symptom, absence: Missing}[c.role]
 		d := Difference{Term: q.Term, Feature: c.text(), Kind: kind, Same: c.same, These: c.these.interval(), Rest: c.rest.interval()}
 		var origin example.Origin
@@ -74,7 +75,7 @@ func (b *Book) candidates(sum *period, failures []*failure, o outcome) (list []*
 			all = sum.withSpans
 		}
 		rest := all.minus(with)
-		if f.seen < sightings.Enough || with.n == 0 || rest.n <= 0 || rest.failed < 0 || rest.failed > rest.n {
+		if !f.seen.Enough() || with.n == 0 || rest.n <= 0 || rest.failed < 0 || rest.failed > rest.n {
 			continue
 		}
 		c := candidate{feature: f, evidence: evidence(with, rest), these: with, rest: rest}
@@ -173,7 +174,7 @@ func (b *Book) exits(failures []*failure, term string) (exits []Exit) {
 	after := map[string]int64{}
 	for _, failure := range failures {
 		all += failure.times
-		if f := b.get(failure.exit); f != nil && f.seen >= sightings.Enough {
+		if f := b.get(failure.exit); f != nil && f.seen.Enough() {
 			after[f.text()] += failure.times
 		}
 	}

@@ -44,9 +44,10 @@ type Book struct {
 type feature struct {
 	symbol.Trait
 	id id
-	// seen counts the sequences that had it, and lately those that had it of late.
-	seen, lately int64
-	last         uint32 // the sequence that had it last
+	// seen says whether it may be shown. lately counts the sequences that had it of late.
+	seen   sightings.Count
+	lately int64
+	last   uint32 // the sequence that had it last
 	// everywhere says that it has come in a sequence without spans.
 	everywhere bool
 }
@@ -85,8 +86,9 @@ func (s *Set) Reset() { *s = Set{ids: s.ids[:0]} }
 // Begun reports whether a request has been read into the set.
 func (s *Set) Begun() bool { return s.serial != 0 }
 
-// Read adds the features of a request to a set. noSpans says that the request lacks its spans.
-func (b *Book) Read(s *Set, steps []symbol.Step, traits []symbol.Trait, noSpans bool) {
+// Read adds the features of a request to a set. noSpans says that the request lacks its spans,
+// and counts for the first alone. keys are the request's, which its traits may hold.
+func (b *Book) Read(s *Set, steps []symbol.Step, traits []symbol.Trait, keys sightings.Keys, noSpans bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	resumed := s.Begun()
@@ -96,18 +98,19 @@ func (b *Book) Read(s *Set, steps []symbol.Step, traits []symbol.Trait, noSpans 
 			b.sweep()
 		}
 	}
-	add := func(f *feature) {
+	add := func(f *feature, keys sightings.Keys) {
 		if f == nil || f.last == s.serial || len(s.ids) == maxInSet || resumed && slices.Contains(s.ids, f.id) {
 			return
 		}
 		s.ids = append(s.ids, f.id)
-		f.seen, f.lately, f.last, f.everywhere = f.seen+1, f.lately+1, s.serial, f.everywhere || noSpans
+		f.seen.Add(s.serial, keys)
+		f.lately, f.last, f.everywhere = f.lately+1, s.serial, f.everywhere || s.noSpans
 	}
 	for _, step := range steps {
-		add(b.ofSymbol(step.Symbol, s.serial))
+		add(b.ofSymbol(step.Symbol, s.serial), 0) // a rule has asked for it
 	}
 	for i := range traits {
-		add(b.find(&traits[i], s.serial))
+		add(b.find(&traits[i], s.serial), keys)
 	}
 }
 
@@ -116,7 +119,7 @@ func (b *Book) Common(text string) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	place, ok := b.byHash[traitOf(text).Hash]
-	return ok && b.features[place].seen >= sightings.Enough
+	return ok && b.features[place].seen.Enough()
 }
 
 // get returns a feature, or nil if it has lost its place.
@@ -168,7 +171,7 @@ func (b *Book) find(t *symbol.Trait, sequence uint32) *feature {
 			b.gate = new(sightings.Gate)
 		}
 		// No key may take more than half of the places.
-		if !b.gate.Passes(t.Hash, sequence) || len(b.byHash) == maxFeatures || b.perKey[t.Key] >= maxFeatures/2 {
+		if !b.gate.Passes(t.Hash, sequence, 0) || len(b.byHash) == maxFeatures || b.perKey[t.Key] >= maxFeatures/2 {
 			return nil
 		}
 	}

@@ -28,9 +28,11 @@ type outcome struct {
 	symbols []symbol.Trait
 	// ofErrors says that it asks whether there was an error.
 	ofErrors bool
+	wanted   bool // as in [Question]
 }
 
-func newOutcome(texts []string) (o outcome) {
+func newOutcome(texts []string, wanted bool) outcome {
+	o := outcome{wanted: wanted}
 	for _, text := range texts {
 		t := traitOf(text)
 		o.symbols, o.ofErrors = append(o.symbols, t), o.ofErrors || isStatus(&t)
@@ -55,6 +57,8 @@ func (o *outcome) roleOf(t *symbol.Trait, with, rest counts, several bool) role 
 		return restatement
 	case with.rate() < rest.rate() && (ownKey || status):
 		return restatement
+	case with.rate() < rest.rate() && o.wanted && comesOnlyWithOutcome(with, rest):
+		return restatement
 	case with.rate() < rest.rate():
 		return absence
 	case implies && ownKey && !several: // another value of the outcome's variable
@@ -69,4 +73,10 @@ func (o *outcome) roleOf(t *symbol.Trait, with, rest counts, several bool) role 
 		return symptom
 	}
 	return step
+}
+
+// comesOnlyWithOutcome reports whether no sequence with a feature fails, or hardly any while
+// most of the rest do. Such are the route, spans and peers of a funnel's last step.
+func comesOnlyWithOutcome(with, rest counts) bool {
+	return with.failed == 0 || with.rate() <= 1-nearlyAll && rest.rate() > 0.5
 }

@@ -36,7 +36,7 @@ type Sequence struct {
 	context  []symbol.ID // the last symbols, the newest last
 	lastSeen symbol.Instant
 	trail    trail
-	account
+	*account
 
 	latest symbol.Instant // the timestamp that it has reached, for times
 }
@@ -83,17 +83,17 @@ func (s *Sequence) Step(step symbol.Step) {
 		u = s.program.use(step.Symbol)
 	}
 	if step.Unsure != 0 {
-		s.story.Next()
+		s.next()
 		s.beUnsure(step.Unsure, int64(step.Dropped))
 		return
 	}
 	if u == nil {
-		s.story.Next()
+		s.next()
 		s.gap(int64(step.Dropped))
 		return
 	}
 	s.Expire(step.At)
-	s.story.Next()
+	s.next()
 	if len(s.program.deciding) > 0 {
 		s.noteUngrouped(step.Symbol)
 	}
@@ -143,7 +143,7 @@ func (s *Sequence) gap(events int64) {
 // Pause says that a request has been read, and that the sequence goes on.
 func (s *Sequence) Pause() {
 	s.file()
-	s.story.Pause()
+	s.pause()
 	s.program.pauses = nil
 	s.linger()
 	for i := range s.open {
@@ -224,8 +224,8 @@ func (s *Sequence) loseOpen() {
 
 func (s *Sequence) finish() {
 	s.file()
-	s.reset()
 	s.review()
+	s.reset()
 	s.unsure = 0
 	s.past, s.trail, s.gapped = s.past[:0], trail{symbols: s.trail.symbols[:0]}, false
 	s.forget()
@@ -244,7 +244,7 @@ func (s *Sequence) Expire(at symbol.Instant) {
 		}
 		return expired
 	})
-	if !s.story.Reading() {
+	if !s.reading() {
 		s.file()
 	}
 	s.Due()

@@ -17,7 +17,6 @@ const (
 type trail struct {
 	symbols []symbol.ID
 	mask    uint64 // their bits
-	nearly  *term  // a term whose condition was nearly met
 }
 
 func (t *trail) add(id symbol.ID) {
@@ -90,7 +89,7 @@ func (s *Sequence) check(t *term, success bool) {
 // nearlyMet notes that the last symbol of a condition came without the rest.
 func (s *Sequence) nearlyMet(t *term) {
 	if !t.met && t.conditionSample == nil {
-		if s.trail.nearly = t; s.endless() {
+		if s.needAccount().nearly = t; s.endless() {
 			s.review()
 		}
 	}
@@ -113,7 +112,10 @@ func (s *Sequence) review() {
 		}
 		return t.succeeded || t.outcomeSample != nil
 	})
-	if t := s.trail.nearly; t != nil && t.conditionSample == nil {
+	if s.account == nil {
+		return
+	}
+	if t := s.nearly; t != nil && t.conditionSample == nil {
 		t.conditionSample, t.monitor.changed = slices.Clone(s.trail.symbols), true
 	}
 }

@@ -6,16 +6,18 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/bounds"
 	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
 	"github.com/otelmon/otelmon-go/otelmon/internal/example"
+	"github.com/otelmon/otelmon-go/otelmon/internal/sightings"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 // Request is what a source knows of a request besides its steps.
 type Request struct {
 	example.Origin
-	// Detailed says that the request was chosen to be contrasted, with no regard to how it
-	// went. Traits are then what was read of it without a rule.
+	// Detailed says that the sequence which the request begins was chosen to be contrasted, with
+	// no regard to how it goes. Traits are what was read of the request without a rule.
 	Detailed bool
 	Traits   []symbol.Trait
+	Keys     sightings.Keys
 	// NoSpans says that it lacks its spans.
 	NoSpans bool
 }
@@ -28,9 +30,16 @@ type dossier struct {
 	table    contrast.Table
 }
 
-// account is what a sequence keeps for examples and the contrast.
+// account is what only some sequences need. Very many can be open, so the others have none.
 type account struct {
-	story    example.Story
+	story  example.Story // for examples, if a monitor can be violated
+	nearly *term         // one whose condition was nearly met, which wants the trail
+	// profile is nil until a sequence is chosen for the contrast.
+	*profile
+}
+
+// profile is what a sequence keeps for the contrast.
+type profile struct {
 	features contrast.Set
 	marks    []mark
 	// filed is how many marks the contrast has.
@@ -51,9 +60,13 @@ func (s *Sequence) Request(r *Request, steps []symbol.Step) {
 	if !p.explains {
 		return
 	}
+	s.needAccount()
 	// A stream is one sequence, with nothing to contrast it with.
-	if s.features.Begun() || r.Detailed && !s.story.Begun() && !p.config.Stream {
-		p.book.Read(&s.features, steps, r.Traits, r.NoSpans)
+	if s.contrasted() || r.Detailed && !s.story.Begun() && !p.config.Stream {
+		if s.profile == nil {
+			s.profile = new(profile)
+		}
+		p.book.Read(&s.features, steps, r.Traits, r.Keys, r.NoSpans)
 	}
 	s.story.Begin(&r.Origin, steps)
 }
@@ -61,7 +74,7 @@ func (s *Sequence) Request(r *Request, steps []symbol.Step) {
 // note keeps a trial that has just ended.
 func (s *Sequence) note(r *row, tr *trial, success bool) {
 	t := r.term
-	if !s.story.Begun() || !t.watched[side(success)] && !s.features.Begun() {
+	if !s.told() || !t.watched[side(success)] && !s.contrasted() {
 		return
 	}
 	if r.dossiers == nil {
@@ -72,7 +85,7 @@ func (s *Sequence) note(r *row, tr *trial, success bool) {
 		if watched && failed && t.amount == nil {
 			d.recent.Add(tr.seen, &s.story)
 		}
-		if !watched || !s.features.Begun() {
+		if !watched || !s.contrasted() {
 			continue
 		}
 		at := slices.IndexFunc(s.marks, func(m mark) bool { return m.dossier == d })
@@ -90,7 +103,7 @@ func (s *Sequence) note(r *row, tr *trial, success bool) {
 // noteAmount is note for a trial of an E or a Q that has ended, or has just passed its limit.
 func (s *Sequence) noteAmount(tr *trial, x float64, unfinished bool) {
 	r, t := tr.row.current(), tr.row.term
-	if !s.story.Begun() {
+	if !s.told() {
 		return
 	}
 	again, small := tr.passed && !unfinished, x <= t.amount.pivot
@@ -125,6 +138,9 @@ func sameKey(a, b string) bool { return keyOf(a) == keyOf(b) || keyOf(a) == a &&
 // file gives the contrast the sequence, once for each row: as it stands after the first
 // request or timeout in which a trial of that row ended.
 func (s *Sequence) file() {
+	if !s.contrasted() {
+		return
+	}
 	at := s.program.now
 	if s.story.Reading() {
 		at = s.Seen
@@ -137,10 +153,40 @@ func (s *Sequence) file() {
 	}
 }
 
+func (s *Sequence) needAccount() *account {
+	if s.account == nil {
+		s.account = new(account)
+	}
+	return s.account
+}
+
+// The methods of an account take nil for one that has read nothing.
+
+func (a *account) told() bool       { return a != nil && a.story.Begun() }
+func (a *account) reading() bool    { return a != nil && a.story.Reading() }
+func (a *account) contrasted() bool { return a != nil && a.profile != nil && a.features.Begun() }
+
+func (a *account) next() {
+	if a != nil {
+		a.story.Next()
+	}
+}
+
+func (a *account) pause() {
+	if a != nil {
+		a.story.Pause()
+	}
+}
+
 func (a *account) reset() {
-	a.story.Reset()
-	a.features.Reset()
-	a.marks, a.filed = a.marks[:0], 0
+	if a.contrasted() {
+		a.features.Reset()
+		a.marks, a.filed = a.marks[:0], 0
+	}
+	if a != nil {
+		a.story.Reset()
+		a.nearly = nil
+	}
 }
 
 // explain gives a result its examples, and a violated one what is different about its failures.
@@ -179,6 +225,7 @@ func (j *judge) explain(r *Result, used stretch) {
 		r.Examples = example.Best(append(r.Examples, since(used.from, row.text, p.alphabet, p.config.TraceURL)...))
 		if r.Verdict == Violated {
 			q := contrast.Question{Since: used.from, Term: row.text, Outcome: subject.term.outcome.automaton.Symbols, UI: p.config.TraceURL}
+			q.Wanted = subject.term.amount == nil && !m.against(subject)
 			differences, exits := p.book.Explain(&d.table, q)
 			r.Differences, r.Exits = append(r.Differences, differences...), append(r.Exits, exits...)
 		}

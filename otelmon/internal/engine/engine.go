@@ -15,6 +15,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/example"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
@@ -39,6 +40,9 @@ type Engine struct {
 	intake              report.Intake
 	// unclaimed are the saved counts that no monitor has.
 	unclaimed []count.Saved
+	// readsAll says that every request has its traits.
+	readsAll   bool
+	allowances []*contrast.Allowance
 }
 
 type monitor struct {
@@ -199,7 +203,9 @@ func (e *Engine) Advance(now symbol.Instant) {
 	}
 	if e.now = now; !e.config.Recording { // a file's symbols are read before they are counted
 		e.Alphabet.Advance(now)
-		e.Rules.Allowance.Refill(now)
+		for _, a := range e.allowances {
+			a.Refill(now)
+		}
 	}
 	for _, s := range e.sets {
 		s.program.Advance(now)

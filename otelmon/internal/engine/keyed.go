@@ -35,8 +35,9 @@ type keyed struct {
 	held int64
 	// counted is how many requests have been counted since the last save.
 	counted int64
-	// lastHole is when an unsampled request last left a hole in a sequence.
-	lastHole symbol.Instant
+	// lastHole is when an unsampled request last left a hole in a sequence, and lastWhole
+	// when any other came.
+	lastHole, lastWhole symbol.Instant
 
 	everKeyed bool
 	chains    chains
@@ -85,6 +86,8 @@ func (k *keyed) place(r *Request, key tree.Key, part *tree.Forest) (why report.R
 	if r.Unsampled && !k.Key.Trace {
 		k.program.Doubt(count.Holes, r.Began, 1)
 		k.lastHole = r.Began
+	} else {
+		k.lastWhole = r.Began
 	}
 	k.noteRoute(r, part)
 	if k.byUse.Back() != s {

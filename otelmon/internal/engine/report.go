@@ -65,7 +65,10 @@ func (l *Look) Report() *report.Report {
 			}
 		}
 	}
-	e.Rules.Allowance.SetViolated(slices.ContainsFunc(rep.Results, func(r count.Result) bool { return r.Verdict == count.Violated }))
+	violated := slices.ContainsFunc(rep.Results, func(r count.Result) bool { return r.Verdict == count.Violated })
+	for _, a := range e.allowances {
+		a.SetViolated(violated)
+	}
 	return rep
 }
 

@@ -39,6 +39,8 @@ type sequence struct {
 	waits     bool // it is in keyed.waiting
 	lost      bool // it is a trace that was given up, and its pieces are only accounted for
 	unsampled bool
+	// firstTraits says that only its first request gives traits.
+	firstTraits bool
 	// early is as in [tears], and resumed says that it began in another process.
 	early, resumed bool
 }
@@ -49,6 +51,7 @@ type piece struct {
 	origin       Origin
 	began, ended symbol.Instant
 	clock        uint32 // as in a forest
+	unsampled    bool
 }
 
 // cost returns what a piece counts towards [Engine.Held].
@@ -61,7 +64,7 @@ func (k *keyed) hold(s *sequence, r *Request, part *tree.Forest) {
 		k.miss(part, r.Began)
 		return
 	}
-	p := piece{origin: r.Origin, began: r.Began, ended: r.Ended, clock: r.Forest.Clock}
+	p := piece{origin: r.Origin, began: r.Began, ended: r.Ended, clock: r.Forest.Clock, unsampled: r.Unsampled}
 	if k.engine.config.Recording && r.Ended <= r.Began && len(s.pieces) == 0 && !k.Key.Trace {
 		// Nothing can come before it, or lie inside it.
 		p.forest = *part
@@ -167,7 +170,8 @@ func (k *keyed) count(s *sequence, run []piece) {
 		start, end = k.merged.Start(), k.merged.End()
 		s.lag = max(began-start, s.counted-end)
 	}
-	if s.state == nil {
+	begins := s.state == nil
+	if begins {
 		k.start(s, &run[0], start)
 		s.ended = end
 	}
@@ -178,9 +182,7 @@ func (k *keyed) count(s *sequence, run []piece) {
 		k.noteLinked(steps, 1)
 	}
 	s.state.Seen, s.state.Sample = began, k.sampleOf(k.merged.Sample, k.Key.Trace)
-	for i := range run {
-		s.state.Request(new(k.engine.describe(run[i].origin, &run[i].forest, s.unsampled)), steps)
-	}
+	k.describe(s, run, steps, begins)
 	s.state.PauseAt(pausesIn(run))
 	s.state.Read(steps, k.sorter.Measures)
 	s.state.Pause()

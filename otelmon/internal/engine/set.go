@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 	"github.com/otelmon/otelmon-go/otelmon/internal/sampling"
@@ -18,6 +19,8 @@ type set struct {
 	monitors []*monitor
 	follow   func(Origin) Follower
 	key      int // the place of its key among those of the rules
+
+	allowance contrast.Allowance // if the engine reads all
 
 	begun  int64 // sequences
 	sorter tree.Sorter
@@ -42,7 +45,7 @@ func (s *set) add(r *Request) (why report.Reason, ok bool) {
 		return 0, true
 	}
 	steps := s.sorter.Steps(r.Forest)
-	s.countWhole(new(s.engine.describe(r.Origin, r.Forest, r.Unsampled)), steps, s.sorter.Measures, r.Began, max(1, r.Times), r.Forest.Sample)
+	s.countWhole(new(describe(r.Origin, r.Forest, s.chooses(r.Forest), r.Unsampled)), steps, s.sorter.Measures, r.Began, max(1, r.Times), r.Forest.Sample)
 	if s.follow != nil && !s.sorter.Measures.Alone() {
 		for range max(1, r.Times) {
 			if f := s.follow(r.Origin); f != nil {

@@ -96,12 +96,7 @@ func (c *capture) addTraces() error {
 	slices.SortFunc(c.traces, func(a, b *heldTrace) int { return cmp.Or(cmp.Compare(a.start, b.start), a.place-b.place) })
 
 	for _, t := range c.traces {
-		if c.noteTime(t.start); t.Timed {
-			if err := c.Traces(&operations.Trace{ID: t.id, Spans: t.Timings}); err != nil {
-				return fromCaller(err)
-			}
-			t.Timings = nil
-		}
+		c.noteTime(t.start)
 	}
 
 	// The traces of a key that overlap in time are counted together.
@@ -109,9 +104,15 @@ func (c *capture) addTraces() error {
 	repeats := c.Engine.Repeats()
 	for i, t := range c.traces {
 		if t.id.IsValid() && c.opts.Follow {
-			t.origin.Key = t.id.String()
+			t.origin.Key, t.origin.IsTrace = t.id.String(), true
 		}
 		r := engine.Request{Forest: c.converter.Finish(&t.Trace), Origin: engine.Origin{Trace: t.id}, Began: t.start, Ended: max(t.start, t.End())}
+		if t.Timed {
+			if err := c.Traces(&operations.Trace{ID: t.id, Spans: t.Timings, Keys: r.Forest.KeyBits()}); err != nil {
+				return fromCaller(err)
+			}
+			t.Timings = nil
+		}
 		if err := c.add(&r, &t.origin); err != nil {
 			return err
 		}

@@ -17,6 +17,8 @@ type Origin struct {
 	Line int
 	// Key is the key cell of a row, or the id of a trace.
 	Key string
+	// IsTrace says that Key is the id of a trace, which a report may show.
+	IsTrace bool
 
 	rank int // of its key or trace, by first appearance in the file
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
 	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
+	"github.com/otelmon/otelmon-go/otelmon/internal/sightings"
 )
 
 const (
@@ -45,7 +46,7 @@ func (l *Learner) AddTrace(t *operations.Trace) {
 	first := len(q.ends) == 0
 	if q.offered++; !l.closed && len(q.spans) < queuedSpans {
 		q.spans = append(q.spans, t.Spans...)
-		q.ends = append(q.ends, traceEnd{t.ID, t.Began, len(q.spans)})
+		q.ends = append(q.ends, traceEnd{t.ID, t.Began, t.Keys, len(q.spans)})
 	}
 	l.mu.Unlock()
 	if first {
@@ -62,6 +63,7 @@ type traceQueue struct {
 type traceEnd struct {
 	id    [16]byte
 	began int64
+	keys  sightings.Keys
 	spans int
 }
 
@@ -178,7 +180,7 @@ func (t *traced) readSlice(ctx context.Context) {
 		}
 		t.next, spans = t.next+1, spans+end.spans-from
 		drifted := t.drifts()
-		t.check(ctx, t.watcher.Add(ctx, &operations.Trace{ID: end.id, Began: end.began, Spans: t.queue.spans[from:end.spans]}))
+		t.check(ctx, t.watcher.Add(ctx, &operations.Trace{ID: end.id, Began: end.began, Keys: end.keys, Spans: t.queue.spans[from:end.spans]}))
 		if t.drifts() != drifted {
 			t.w.noteDrift()
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
@@ -44,14 +45,14 @@ func (c *Config) complete() error {
 	if len(c.Rules) == 0 {
 		return errors.New("there is no rule, so nothing would give a symbol")
 	}
-	keys := map[string]bool{c.Default.Key.Attribute: true}
+	keys := c.Default.Key.Names()
 	for _, m := range c.Monitors {
 		if m.Per != nil {
-			keys[m.Per.Key.Attribute] = true
+			keys = append(keys, m.Per.Key.Names()...)
 		}
 	}
 	for _, r := range c.Rules {
-		if r.Attribute != "" && keys[r.Attribute] && r.Other == nil && len(r.Bounds) == 0 {
+		if slices.Contains(keys, r.Attribute) && r.Other == nil && len(r.Bounds) == 0 {
 			return fmt.Errorf("the attribute %q is the key of sequences, and as a symbol its values would reach metrics and saved state", r.Attribute)
 		}
 	}

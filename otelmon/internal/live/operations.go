@@ -42,7 +42,7 @@ func (e *Source) teach(r *request) {
 	if r.served() {
 		r.timeEntry(e.services.latest())
 	}
-	t := operations.Trace{ID: r.trace, Spans: r.timings}
+	t := operations.Trace{ID: r.trace, Spans: r.timings, Keys: r.forest.KeyBits()}
 	if e.cfg.Now != nil {
 		t.Began = int64(r.began)
 	}

@@ -177,9 +177,9 @@ func (t *Trainer) Add(ctx context.Context, trace *Trace) error {
 	}
 	t.w.counts.Traces++
 	for i := range trace.Spans {
-		t.w.operationOf(&trace.Spans[i])
+		t.w.operationOf(&trace.Spans[i], trace.Keys)
 	}
-	t.held = append(t.held, Trace{trace.ID, slices.Clone(trace.Spans), trace.Began})
+	t.held = append(t.held, Trace{trace.ID, slices.Clone(trace.Spans), trace.Began, trace.Keys})
 	if t.spans += len(trace.Spans); t.spans < heldSpans {
 		return nil
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// Sightings is the number of different traces in which a name must have come
+	// Sightings is the number of different traces, or keys where they have any, in which a name must have come
 	// before it is kept. One that holds an id is then neither shown nor saved.
 	Sightings     = sightings.Enough
 	maxOperations = 2048
@@ -42,9 +42,9 @@ type gate struct {
 }
 
 // passes notes that a name came in the trace with the given serial number.
-func (g *gate) passes(n Name, trace uint32) bool {
+func (g *gate) passes(n Name, trace uint32, keys sightings.Keys) bool {
 	g.text = append(append(append(g.text[:0], n.Service...), 0), n.Operation...)
 	h := fnv.New64a()
 	_, _ = h.Write(g.text) // never fails
-	return g.Passes(h.Sum64(), trace)
+	return g.Passes(h.Sum64(), trace, keys)
 }

@@ -30,7 +30,7 @@ func (w *Watcher) read(ctx context.Context, t *Trace) (err error) {
 	w.build(t.Spans)
 	w.visited, w.queue, w.identified = w.visited[:0], w.queue[:0], w.identified[:0]
 	for i := range t.Spans {
-		w.identified = append(w.identified, w.operationOf(&t.Spans[i]))
+		w.identified = append(w.identified, w.operationOf(&t.Spans[i], t.Keys))
 	}
 	for n, i := range w.children(noParent) {
 		if n == 0 {

@@ -3,6 +3,8 @@ package operations
 import (
 	"cmp"
 	"slices"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/sightings"
 )
 
 // MaxSpans is the most spans of a trace that is read. A larger one is skipped.
@@ -29,6 +31,8 @@ type Trace struct {
 	Spans []Span
 	// Began, unless it is 0, is its time in place of the start of its first entry.
 	Began int64
+	// Keys are those of the sequences that it is part of.
+	Keys sightings.Keys
 }
 
 // A layout is the tree of a trace. Its memory is reused.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/sightings"
 	"github.com/otelmon/otelmon-go/pfsa"
 )
 
@@ -172,12 +173,12 @@ func (w *Watcher) takeIn(p *position) {
 }
 
 // operationOf returns the operation of a span, or nil while its name is not kept.
-func (w *Watcher) operationOf(s *Span) *operation {
+func (w *Watcher) operationOf(s *Span, keys sightings.Keys) *operation {
 	if op := w.byName[Name{s.Service, s.Name}]; op != nil {
 		return op
 	}
 	name := nameOf(s)
-	if op := w.byName[name]; op != nil || len(w.operations) == maxOperations || !w.gate.passes(name, uint32(w.counts.Traces)) {
+	if op := w.byName[name]; op != nil || len(w.operations) == maxOperations || !w.gate.passes(name, uint32(w.counts.Traces), keys) {
 		return op
 	}
 	return w.addOperation(Name{strings.Clone(name.Service), strings.Clone(name.Operation)})

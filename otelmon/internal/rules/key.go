@@ -33,6 +33,14 @@ func (k KeyRule) Attributes() []string {
 	return strings.FieldsFunc(k.Attribute, func(r rune) bool { return r == 0 })
 }
 
+// Names returns those of the attributes or the baggage member whose values are never shown.
+func (k KeyRule) Names() []string {
+	if k.Baggage != "" {
+		return []string{k.Baggage}
+	}
+	return k.Attributes()
+}
+
 // IsSet reports whether the rule gives keys.
 func (k KeyRule) IsSet() bool { return k != KeyRule{} }
 

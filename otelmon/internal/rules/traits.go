@@ -43,7 +43,9 @@ func (s *Set) Contrast(listed []string, rulesOnly bool) {
 		s.wanted[key], s.details = true, true // so that a middleware gives it
 	}
 	for _, k := range s.keys {
-		delete(s.traits.keys, attribute.Key(k.Attribute))
+		for _, name := range k.Names() {
+			delete(s.traits.keys, attribute.Key(name))
+		}
 	}
 	for key := range s.traits.keys {
 		s.traits.outlines[len(key)%64] |= 1 << (key[len(key)-1] % 64)

@@ -12,29 +12,26 @@ const Enough = 20
 // high, and a flood of unique texts keeps out only the rare. The zero value is ready.
 type Gate struct {
 	slots [1 << 14]struct {
-		hash            uint64
-		count, sequence uint32
+		hash uint64
+		Count
 	}
 }
 
-// Passes notes that the text with a hash came in the sequence with a serial number, and
-// reports whether it has now come in enough. It counts a sequence again if the text has
-// come in another in between.
-func (g *Gate) Passes(hash uint64, sequence uint32) bool {
+// Passes is [Count.Add] and then [Count.Enough], for the text with a hash.
+func (g *Gate) Passes(hash uint64, sequence uint32, keys Keys) bool {
 	// With two slots to choose from, two common texts seldom keep each other out.
 	mixed := hash * 0x9e3779b97f4a7c15
 	slot, other := &g.slots[mixed>>50], &g.slots[mixed>>36%uint64(len(g.slots))]
-	if slot.hash != hash && (other.hash == hash || other.count < slot.count) {
+	if slot.hash != hash && (other.hash == hash || other.weight() < slot.weight()) {
 		slot = other
 	}
-	switch {
-	case slot.hash == hash && slot.sequence == sequence:
-	case slot.hash == hash:
-		slot.count, slot.sequence = min(slot.count+1, Enough), sequence
-	case slot.count <= 1:
-		slot.hash, slot.count, slot.sequence = hash, 1, sequence
-	default:
-		slot.count--
+	if slot.hash != hash {
+		if slot.weight() > 1 {
+			slot.wear()
+			return false
+		}
+		slot.hash, slot.Count = hash, Count{}
 	}
-	return slot.hash == hash && slot.count >= Enough
+	slot.Add(sequence, keys)
+	return slot.Enough()
 }

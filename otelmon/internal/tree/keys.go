@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/sightings"
 )
 
 // Key names a keyed sequence. It is a salted 128-bit hash, so it has a fixed size and
@@ -47,6 +49,14 @@ func (f *Forest) Keys(yield func(Key) bool) {
 	for i := 0; i < len(f.keys) && yield(f.keys[i].key); {
 		i++
 	}
+}
+
+// KeyBits returns what the gate for texts needs of the keys.
+func (f *Forest) KeyBits() (keys sightings.Keys) {
+	for _, k := range f.keys {
+		keys |= sightings.KeyOf(k.key)
+	}
+	return keys
 }
 
 // DistinctKeyRules returns how many of the first 64 key rules have given a key.
