@@ -193,15 +193,15 @@ func compareWithCommand(r *rig, out []byte) {
 		var result struct {
 			Monitor string
 			Terms   []struct {
-				Term                             string
-				Trials, Successes, Pending, Lost int
+				Term                                      string
+				Trials, Successes, Pending, Lost, Doubted int
 			}
 		}
 		check(json.Unmarshal(line, &result))
 		for _, term := range result.Terms {
-			want := trials{Successes: term.Successes, Failures: term.Trials - term.Successes, Pending: term.Pending, Lost: term.Lost}
+			want := trials{Successes: term.Successes, Failures: term.Trials - term.Successes, Pending: term.Pending, Lost: term.Lost, Doubted: term.Doubted}
 			got := r.trials(result.Monitor, "term="+term.Term)
-			if got.Doubted = 0; got != want { // the command does not print it
+			if got.Doubted = min(got.Doubted, want.Doubted); got != want { // the connector also doubts traces that were overtaken
 				r.tb.Errorf("%s: the connector has %+v, and the command %+v", term.Term, got, want)
 			}
 			terms++
