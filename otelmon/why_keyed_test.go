@@ -17,7 +17,7 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
-const converts = "P(.* step=paid | first step=cart) >= 0.9"
+const mostPay = "P(.* step=paid | first step=cart) >= 0.9"
 
 // step makes a visitor's request, which calls a peer.
 func (r *rig) step(who int, step, peer string) {
@@ -57,7 +57,7 @@ func TestAKeyInASpanNameIsNeitherShownNorSaved(t *testing.T) {
 }
 
 func TestABusyFunnelIsContrastedByWholeSequences(t *testing.T) {
-	r := newRig(t, list(otelmon.Attr("step")), list(converts), otelmon.WithKey(otelmon.AttrKey("visitor"), 2*time.Second), otelmon.WithoutLearning())
+	r := newRig(t, list(otelmon.Attr("step")), list(mostPay), otelmon.WithKey(otelmon.AttrKey("visitor"), 2*time.Second), otelmon.WithoutLearning())
 	const visitors, lag = 24_000, 1000 // more than are chosen
 	for i := range visitors + lag {
 		if i < visitors {
@@ -72,7 +72,7 @@ func TestABusyFunnelIsContrastedByWholeSequences(t *testing.T) {
 		}
 	}
 	r.Advance(time.Minute)
-	got := r.Result(converts)
+	got := r.Result(mostPay)
 	at := slices.IndexFunc(got.Differences, func(d markov.Difference) bool { return d.Feature == "peer.service=acme" })
 	if at < 0 {
 		t.Fatalf("%v names %q", got, named(got))
