@@ -73,6 +73,7 @@ func TestAViolationNamesItsCauseAndItsTraces(t *testing.T) {
 		t.Fatalf("while healthy: %v, with %d examples and %q", got, len(got.Examples), named(got))
 	}
 	traffic(0.3)
+	r.CheckVerdicts()
 	got := r.Result(fewErrors)
 	if want := list("present gateway=gw-acme provider=acme", "symptom span.name=rollback"); !slices.Equal(named(got), want) {
 		t.Fatalf("named %q, want %q", named(got), want)

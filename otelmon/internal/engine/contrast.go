@@ -68,7 +68,7 @@ func (k *keyed) describe(s *sequence, run []piece, steps []symbol.Step, begins b
 	}
 	for i := range run {
 		p, first := &run[i], begins && i == 0
-		r := describe(p.origin, &p.forest, first && k.chooses(&p.forest), s.unsampled || s.firstTraits && p.unsampled)
+		r := describe(p.origin, &p.forest, first && s.chosen, s.unsampled || s.firstTraits && p.unsampled)
 		if s.firstTraits && !first {
 			r.Traits = nil
 		}

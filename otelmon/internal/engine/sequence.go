@@ -39,8 +39,8 @@ type sequence struct {
 	waits     bool // it is in keyed.waiting
 	lost      bool // it is a trace that was given up, and its pieces are only accounted for
 	unsampled bool
-	// firstTraits says that only its first request gives traits.
-	firstTraits bool
+	// chosen says that it is contrasted, and firstTraits that only its first request gives traits.
+	chosen, firstTraits bool
 	// early is as in [tears], and resumed says that it began in another process.
 	early, resumed bool
 }
@@ -64,6 +64,9 @@ func (k *keyed) hold(s *sequence, r *Request, part *tree.Forest) {
 		k.miss(part, r.Began)
 		return
 	}
+	if s.state == nil && len(s.pieces) == 0 {
+		s.chosen = k.chooses(r.Forest)
+	}
 	p := piece{origin: r.Origin, began: r.Began, ended: r.Ended, clock: r.Forest.Clock, unsampled: r.Unsampled}
 	if k.engine.config.Recording && r.Ended <= r.Began && len(s.pieces) == 0 && !k.Key.Trace {
 		// Nothing can come before it, or lie inside it.
@@ -72,7 +75,11 @@ func (k *keyed) hold(s *sequence, r *Request, part *tree.Forest) {
 		k.setTimer(s)
 		return
 	}
-	p.forest.Append(part)
+	if s.chosen {
+		p.forest.Append(part)
+	} else {
+		p.forest.AppendWithoutTraits(part)
+	}
 	if r.Late != nil && r.Late.Rest != nil && r.Late.Rest.Keyless && part.Len() > 0 {
 		// The sequence may lack the rest of the request.
 		p.forest.Add(tree.Node{Start: part.Start(), End: part.Start()})
@@ -158,7 +165,7 @@ func (k *keyed) count(s *sequence, run []piece) {
 		if k.comesByArrival(p) {
 			overtaken, s.latest = p.forest.Start() < latest, max(s.latest, p.forest.Start())
 		}
-		if k.merged.Append(&p.forest); overtaken || p.began < s.passed || p.forest.Len() > 0 && p.forest.Start() < s.expired {
+		if k.merged.AppendWithoutTraits(&p.forest); overtaken || p.began < s.passed || p.forest.Len() > 0 && p.forest.Start() < s.expired {
 			// It took so long that the sequence has gone on without it.
 			k.program.Miss(p.began, count.Missing{Symbols: p.forest.Symbols(), Numbers: p.forest.Numbers()})
 			k.engine.Dropped.Add(report.DropLate, min(1, int64(len(p.forest.Symbols()))))

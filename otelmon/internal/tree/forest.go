@@ -146,11 +146,16 @@ func (f *Forest) DropIfBare() {
 
 // Append adds all of other.
 func (f *Forest) Append(other *Forest) {
-	f.Sample.Merge(other.Sample)
 	f.Detailed = f.Detailed || other.Detailed
 	for _, t := range other.traits {
 		f.PutTrait(t)
 	}
+	f.AppendWithoutTraits(other)
+}
+
+// AppendWithoutTraits adds the rest of other.
+func (f *Forest) AppendWithoutTraits(other *Forest) {
+	f.Sample.Merge(other.Sample)
 	f.Links, f.RootLinks, f.Clock = append(f.Links, other.Links...), f.RootLinks || other.RootLinks, cmp.Or(f.Clock, other.Clock)
 	for _, k := range other.keys {
 		k.node += int32(len(f.nodes))
