@@ -191,3 +191,37 @@ func TestNumbersOnSpansAloneCountOnlyInSampledRequests(t *testing.T) {
 	r.want(tokens, "10/10 open 0 lost 0")
 	r.want(latency, "40/40 open 0 lost 0")
 }
+
+func TestARunawayThatIsLostForItsSizeKeepsAMeanFromHolding(t *testing.T) {
+	goals := list("E(count(step) cap 20) <= 8", "E(sum(tokens) cap 20) <= 8")
+	for _, way := range list("no runaway", "dropped events", "hangs", "too old") {
+		r := newRig(t, list(otelmon.EventName(), otelmon.Number("tokens")), goals)
+		token := attribute.Int("tokens", 1)
+		for i := range 500 {
+			ctx, span := r.tracer.Start(background, "run")
+			runaway, steps := i%100 == 50 && way != "no runaway", 3
+			if runaway {
+				steps = 560 // for a mean of 8.57
+			}
+			for range steps {
+				if way == "dropped events" {
+					span.AddEvent("step", trace.WithAttributes(token))
+				} else {
+					otelmon.Emit(ctx, "step", token)
+				}
+			}
+			if !runaway || way == "dropped events" {
+				span.End()
+			}
+		}
+		if r.Advance(time.Minute); way == "too old" {
+			r.Advance(10 * time.Minute)
+		}
+		for _, goal := range goals {
+			got := r.Result(goal)
+			if runaways := way != "no runaway"; (got.Verdict == markov.Holds) == runaways || strings.Contains(strings.Join(got.Warnings, ""), "lost for their size") != runaways {
+				t.Errorf("%s, %s: %v with %q", way, goal, got, got.Warnings)
+			}
+		}
+	}
+}

@@ -25,7 +25,7 @@ type amountResult struct {
 }
 
 func TestNumbersInATable(t *testing.T) {
-	table := file(t, "t.csv", "user;step;paid\na;search;\nb;search;\na;buy;1.000,5\na;buy;2,5\nc;search;\nc;buy;-3\nd;search;1ms\n")
+	table := file(t, "t.csv", "user;step;paid\na;search;\nb;search;\na;buy;1.000,5\na;buy;2,5\nc;search;\nc;buy;-3\nd;search;0,001\n")
 	out := succeed(t, "eval", "--json", "--key", "user", "--symbol", "step", "--number", "paid", "-e", "E(sum(paid) cap 300 | first step=search)", table)
 	if got := objects[amountResult](t, out.stdout)[0].Terms[0]; got.Trials != 3 || got.Lost != 1 || math.Abs(got.Value-300.001/3) > 1e-9 || got.Cut != 1.0/3 {
 		t.Errorf("got %+v", got)
@@ -38,6 +38,20 @@ func TestNumbersInATable(t *testing.T) {
 	contains(t, otelmon("", "eval", "--symbol", "step", "-e", "E(sum(paid))", table).stderr, "no rule gives the number paid", "--number")
 	contains(t, otelmon("", "eval", "--symbol", "step", "-e", "E(time)", table).stderr, "need times")
 	contains(t, otelmon("", "eval", "--method", "bayes", "--number", "paid", "-e", "E(sum(paid))", table).stderr, "the bayes method is for probabilities")
+}
+
+func TestAColumnMayNotMixBareNumbersAndDurations(t *testing.T) {
+	eval := []string{"eval", "--json", "--number", "ms", "-e", "E(sum(ms) cap 10)"}
+	for cells, want := range map[string]string{
+		"a,4\na,900ms\n":     `t.csv:3: the cell "900ms" of column "ms" has a unit, but "4" on line 2 has no unit`,
+		"a,0\na,1m\na,2.5\n": `t.csv:4: the cell "2.5" of column "ms" has no unit, but "1m" on line 3 has a unit`,
+	} {
+		contains(t, otelmon("", append(eval, file(t, "t.csv", "g,ms\n"+cells))...).stderr, want)
+	}
+	out := succeed(t, append(eval, file(t, "t.csv", "g,ms\na,0\na,500ms\na,1s\n"))...)
+	if got := objects[amountResult](t, out.stdout)[0].Terms[0]; got.Value != 0.5 {
+		t.Errorf("got %+v", got)
+	}
 }
 
 func TestMinOverTwoAttributes(t *testing.T) {

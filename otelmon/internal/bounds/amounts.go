@@ -18,6 +18,8 @@ type Amounts struct {
 	Bins []Bin
 	// Doubted is how many of the trials may have had any other amount.
 	Doubted int64
+	// Overruns is a number of further trials, and Overrun the sum of their amounts. Only Uncut has them.
+	Overruns, Overrun float64
 }
 
 // Goal is the number that a quantile is compared with.
@@ -87,6 +89,9 @@ func (a *Amounts) Uncut() float64 {
 // mean averages the bins up to an extent, with the least that each can hold, cut to an edge.
 func (a *Amounts) mean(limit float64, upTo Extent) float64 {
 	var n, sum float64
+	if upTo == Unfinished {
+		n, sum = a.Overruns, a.Overrun
+	}
 	for _, b := range a.Bins {
 		if b.Extent <= upTo {
 			n, sum = n+float64(b.N), sum+min(b.least(), limit*float64(b.N))

@@ -40,10 +40,7 @@ func MeanGrid(limit float64) Grid {
 	return Grid{limit, gridSteps / 4, -20, 30}
 }
 
-// PerOctave returns how many bins lie between an edge and its double.
-func (g Grid) PerOctave() int { return gridSteps / g.stride }
-
-func (g Grid) last() int { return (g.highest-g.lowest)*g.PerOctave() + 2 }
+func (g Grid) last() int { return (g.highest-g.lowest)*gridSteps/g.stride + 2 }
 
 // Edge returns the upper end of a bin.
 func (g Grid) Edge(bin int) float64 {
@@ -59,7 +56,7 @@ func (g Grid) Edge(bin int) float64 {
 
 // Bin returns the bin of an amount that is not negative.
 func (g Grid) Bin(x float64) int {
-	ratio := x / g.scale
+	ratio := max(x/g.scale, math.SmallestNonzeroFloat64) // the division may underflow
 	if math.IsInf(ratio, 1) {
 		return g.last()
 	} else if x == 0 {

@@ -30,6 +30,8 @@ type amount struct {
 	counted symbol.ID       // of a count
 	// chains says that what ends a trial can also open the next, and so keeps its numbers for that.
 	chains bool
+	// beyond is what the request that is being read has for a capped mean from its dropped events on.
+	beyond float64
 }
 
 // compileAmount completes an E or Q term.

@@ -3,7 +3,6 @@ package count
 import (
 	"fmt"
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/bounds"
@@ -78,35 +77,6 @@ func (r Result) Cut() (share float64) {
 	return share
 }
 
-// guardCap takes holds from a goal on a single E while the mean of the uncut amounts breaks it.
-// The interval is for the cut amounts, so a low cap would hide the trials that run away.
-func (j *judge) guardCap(r *Result, used stretch) {
-	m := j.monitor
-	if r.Verdict != Holds || len(m.terms) > 1 || m.terms[0].amount == nil || m.terms[0].amount.Cap == 0 {
-		return
-	}
-	for _, to := range slices.Compact([]symbol.Instant{used.cut, used.end}) {
-		s := used
-		s.cut = to
-		x := j.expand(s)
-		uncut := bounds.Uncut(x.problem(m.quantity, j.bare))
-		if math.IsNaN(uncut) { // the cap alone meets the goal
-			r.Upper = math.Inf(1)
-			if m.tree.Op[0] == '>' {
-				r.Lower, r.Upper = math.Inf(-1), m.whole.Upper
-			}
-			r.Verdict = Undecided
-			return
-		}
-		if m.verdict(bounds.Result{Lower: uncut, Upper: uncut}) == Violated {
-			r.Lower, r.Upper, r.Verdict = min(r.Lower, uncut), max(r.Upper, uncut), Undecided
-			r.Waiting = fmt.Sprintf("the goal holds only for the amounts as cut to the cap: uncut they give %.6g, so raise the cap or see to the largest", uncut)
-			r.Warnings = append(r.Warnings, r.Waiting)
-			return
-		}
-	}
-}
-
 // awaitsAmounts says what an undecided result lacks that only means and quantiles can.
 func (j *judge) awaitsAmounts(r *Result) string {
 	m := j.monitor
@@ -145,15 +115,36 @@ func (j *judge) moreTrials(found bounds.Result, s stretch) float64 {
 	return bounds.MoreTrialsOfRate(bounds.Compute(p), t.amount.Level)
 }
 
-// amountWarnings reports numbers that were bad or never came, and a mean without an upper end.
+// absentNumber says which number of a result's sums has never come or has stopped, if any. A
+// group that has never had it goes by the others. Only a monitor that follows time sees it stop.
+func (j *judge) absentNumber(instances []instance) string {
+	for _, in := range instances {
+		a, tv := in.term.amount, &j.terms[in.term.index]
+		if !a.is(syntax.Sum) || !tv.opened.Known {
+			continue
+		}
+		name, p := "the number "+syntax.Quote(a.Of.Value), &in.row.numbers
+		if !tv.hasNumbers {
+			return name + " has never been seen, so all its sums are 0: check the attribute's name, and record 0 where there is no amount"
+		}
+		if p.With == 0 {
+			p = &tv.numbers
+		} else if in.group != noGroup {
+			name += " of " + nameGroups([]*groupView{in.group})
+		}
+		if j.monitor.program.config.Recent && p.stopped() {
+			return name + " has stopped coming, for far more trials than ever before, so their sums are 0: see whether the attribute was renamed, and record 0 where there is no amount"
+		}
+	}
+	return ""
+}
+
+// amountWarnings reports numbers that were bad, and a mean without an upper end.
 func (j *judge) amountWarnings(r *Result, used stretch) (warnings []string) {
 	for _, t := range j.monitor.terms {
 		tv, a := &j.terms[t.index], t.amount
 		if a == nil {
 			continue
-		}
-		if a.Kind == syntax.Sum && !tv.hasNumbers && tv.opened.Known {
-			warnings = append(warnings, "the number "+syntax.Quote(a.Of.Value)+" has never been seen, so all its sums are 0")
 		}
 		if tv.spoilt > 0 && tv.lastSpoilt >= used.from {
 			warnings = append(warnings, fmt.Sprintf("%d trials of %s count as lost, because a number was negative, infinite or unreadable, or the SDK dropped attributes or events that may have had one",
@@ -166,45 +157,56 @@ func (j *judge) amountWarnings(r *Result, used stretch) (warnings []string) {
 	return slices.Compact(warnings)
 }
 
-// sizes returns, for the choice of a start, the share of a row's amounts that lie above each
-// power of two in each stretch. A change in the amounts shows as a change in one of them.
+// sizes returns, for the choice of a start, the share of a row's amounts up to each edge of its
+// bins in each stretch. A change in the amounts shows as a change in one of them. A mean can
+// also move inside a bin, so it has each share again, with the bin's amounts spread to its edges.
 func (b *basis) sizes(in instance) (all [][]rate) {
 	a := in.term.amount
 	if a == nil {
 		return nil
 	}
-	perOctave := a.grid.PerOctave()
-	shift := bits.TrailingZeros(uint(perOctave))
-	counts, octaves := make([][]int64, len(b.stretches)), bounds.MaxBin/perOctave+3
-	sum, lowest, highest := make([]int64, octaves), octaves, 0
 	buckets := in.row.amounts[:in.row.amounts.search(b.stretches[0].cut)]
+	buckets = buckets[buckets.search(b.stretches[len(b.stretches)-1].from):]
+	keys := slices.DeleteFunc(sumOf(buckets).keys, func(k binKey) bool { return k.extent() > bounds.Passed })
+	// upper is how many of a key's amounts spreading puts at the upper edge.
+	counts, upper, total := make([]int64, len(keys)), make([]float64, len(keys)), int64(0)
+	shares, spread := make([][]rate, len(keys)), make([][]rate, len(keys))
+	for i, key := range keys {
+		shares[i] = make([]rate, len(b.stretches))
+		if high := a.grid.Edge(key.bin()); a.Level == 0 && key.extent() == bounds.Exact && high > 0 && high <= a.limit {
+			spread[i] = make([]rate, len(b.stretches))
+		}
+	}
 	for j, s := range b.stretches {
 		for n := len(buckets); n > 0 && buckets[n-1].start >= s.from; n = len(buckets) {
-			h := buckets[n-1].counts
-			for i, key := range h.keys {
-				if key.extent() != bounds.Unfinished {
-					octave := (key.bin() + 2*perOctave - 2) >> shift
-					sum[octave], lowest, highest = sum[octave]+h.bins[i].n, min(lowest, octave), max(highest, octave)
+			h, i := buckets[n-1].counts, 0
+			for at, key := range h.keys {
+				for i < len(keys) && keys[i] < key {
+					i++
+				}
+				if c := h.bins[at]; i < len(keys) && keys[i] == key {
+					if counts[i], total = counts[i]+c.n, total+c.n; spread[i] != nil {
+						low, high := a.grid.Edge(key.bin()-1), a.grid.Edge(key.bin())
+						upper[i] += min(max((c.sum-float64(c.n)*low)/(high-low), 0), float64(c.n))
+					}
 				}
 			}
 			buckets = buckets[:n-1]
 		}
-		counts[j] = slices.Clone(sum[:highest+1])
-	}
-	rates := make([]rate, len(b.stretches))
-	for j := range counts {
-		for _, n := range counts[j] {
-			rates[j].n += n
-		}
-	}
-	for octave := lowest; octave < highest; octave++ {
-		for j := range rates {
-			if octave < len(counts[j]) {
-				rates[j].s += counts[j][octave]
+		var upTo int64
+		for i := range keys {
+			upTo += counts[i]
+			if shares[i][j] = (rate{upTo, total}); spread[i] != nil {
+				spread[i][j] = rate{upTo - int64(math.Round(upper[i])), total}
 			}
 		}
-		if sum[octave] > 0 {
-			all = append(all, slices.Clone(rates))
+	}
+	for i, key := range keys {
+		if i+1 < len(keys) && keys[i+1].bin() != key.bin() {
+			all = append(all, shares[i])
+		}
+		if spread[i] != nil {
+			all = append(all, spread[i])
 		}
 	}
 	return all

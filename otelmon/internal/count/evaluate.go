@@ -20,7 +20,7 @@ func (v *View) Results() []Result {
 		if key := m.tree.GroupKey; key != "" && len(v.groups[m.grouping(key)]) > 0 {
 			bare = v.groups[m.grouping(key)]
 		}
-		j, warnings := &judge{View: v, bounded: map[stretch]*extremes{}}, v.monitorWarnings()
+		j, warnings := &judge{View: v, bounded: map[stretch]*extremes{}, uncuts: map[uncutOf]uncut{}}, v.monitorWarnings()
 		if len(m.extremes) > 0 {
 			j.basis = v.newBasis(v.allInstances())
 		}
@@ -43,6 +43,7 @@ type judge struct {
 	bare    *groupView
 	basis   *basis
 	bounded map[stretch]*extremes
+	uncuts  map[uncutOf]uncut
 }
 
 // extremes holds the intervals of a monitor's extremes over one stretch.
@@ -124,6 +125,11 @@ func (j *judge) result(first bool) Result {
 	}
 	quiet, silent := j.silence(instances)
 	r.Silent, r.Warnings = quiet > 0, j.countWarnings(instances, r.Terms, used)
+	if absent := j.absentNumber(instances); absent != "" && r.Verdict == Holds {
+		m.Withhold(&r, absent)
+	} else if absent != "" {
+		r.Warnings = append(r.Warnings, absent)
+	}
 	j.guardCap(&r, used)
 	r.Warnings = append(r.Warnings, j.amountWarnings(&r, used)...)
 	switch unfair := j.basis.taint.unfair(used, m); {

@@ -20,6 +20,8 @@ type gathering struct {
 	passed bool
 	// fresh says that the span or event that is being read has opened it.
 	fresh bool
+	// numbered says that a sum has had a number, if only 0.
+	numbered bool
 }
 
 func (g *gathering) sum() float64 { return math.Float64frombits(uint64(g.gathered)) }
@@ -31,6 +33,7 @@ func (g *gathering) take(a *amount, numbers []symbol.Number) {
 	for i := range numbers {
 		if numbers[i].Name == a.number {
 			g.add(numbers[i].Value)
+			g.numbered = true
 		}
 	}
 }
@@ -38,6 +41,9 @@ func (g *gathering) take(a *amount, numbers []symbol.Number) {
 // Read reads the steps of a request, with the numbers that lie beside them.
 func (s *Sequence) Read(steps []symbol.Step, m symbol.Measures) {
 	next := 0
+	if len(s.program.amounts) > 0 {
+		s.foreseeDrops(steps, m)
+	}
 	for numbers := m.Numbers; len(numbers) > 0 && len(s.program.amounts) > 0; {
 		first, n := &numbers[0], 1
 		for n < len(numbers) && numbers[n].From == first.From && numbers[n].To == first.To && numbers[n].Again == first.Again {
@@ -135,6 +141,10 @@ func (s *Sequence) conclude(tr *trial, came bool) {
 	x := tr.soFar(s.latest)
 	if a.Kind == syntax.Time && !came {
 		x = math.Inf(1)
+	}
+	if a.Kind == syntax.Sum {
+		tr.row.current().numbers.note(s.Seen, s.Times, tr.numbered || x != 0)
+		tr.row.term.numbers.note(s.Seen, s.Times, tr.numbered || x != 0)
 	}
 	s.unfile(tr)
 	if math.IsNaN(x) {

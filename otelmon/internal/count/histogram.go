@@ -16,6 +16,9 @@ type binKey int16
 
 const binKeys = (bounds.MaxBin + 1) << 2
 
+// overrunKey is no bin. It has what the guard of a cap adds for trials that were lost for their size.
+const overrunKey = binKey(bounds.Unfinished + 1)
+
 func keyOfBin(bin int, extent bounds.Extent) binKey { return binKey(bin<<2 | int(extent)) }
 
 func (k binKey) bin() int { return int(k >> 2) }
@@ -120,7 +123,7 @@ func (r *record) bins(grid bounds.Grid, from, to symbol.Instant) []bounds.Bin {
 	sum := sumOf(r.amounts[first:max(first, r.amounts.search(to))])
 	bins := make([]bounds.Bin, 0, len(sum.keys))
 	for i, key := range sum.keys {
-		if c := sum.bins[i]; c.n > 0 {
+		if c := sum.bins[i]; c.n > 0 && key != overrunKey {
 			bins = append(bins, bounds.Bin{Low: grid.Edge(key.bin() - 1), High: grid.Edge(key.bin()), N: c.n, Sum: c.sum, Extent: key.extent()})
 		}
 	}
@@ -158,7 +161,7 @@ func unpackAmounts(packed []byte) (s series[*histogram], err error) {
 			rise := in.below(binKeys - key)
 			key += rise
 			c := binCount{in.next(), math.Float64frombits(uint64(in.next()))}
-			if rise == 0 && i > 0 || binKey(key).extent() > bounds.Unfinished || c.n <= 0 || !(c.sum >= 0) {
+			if rise == 0 && i > 0 || binKey(key).extent() > bounds.Unfinished && binKey(key) != overrunKey || c.n <= 0 || !(c.sum >= 0) {
 				in.fail()
 				break
 			}
@@ -167,11 +170,4 @@ func unpackAmounts(packed []byte) (s series[*histogram], err error) {
 		s = append(s, bucket[*histogram]{start, h})
 	}
 	return s, err
-}
-
-// hasAmounts reports whether any is above zero.
-func (r *record) hasAmounts() bool {
-	return slices.ContainsFunc(r.amounts, func(b bucket[*histogram]) bool {
-		return slices.ContainsFunc(b.counts.keys, func(k binKey) bool { return k.bin() > 0 })
-	})
 }

@@ -51,6 +51,8 @@ func (m *Monitor) claim(s *Saved) bool {
 		rowOf, t.since = t.restoredRow, min(t.since, s.Since)
 		t.opened.merge(s.Opened.resumed(s.Claimed, p.now))
 		t.place.merge(s.Place)
+		t.numbers.merge(s.Numbers)
+		t.hasNumbers = t.numbers.With > 0
 	case i >= 0:
 		rowOf = func(*savedRow) *row { return m.pairs[i].row }
 	case m.AssumeMarkov && s.Of == chainText(m.tree):
@@ -80,10 +82,10 @@ func (m *Monitor) claim(s *Saved) bool {
 		}
 		r.record(saved.Stratum).merge(&counts)
 		r.sampled.merge(&saved.Sampled)
+		r.numbers.merge(saved.Numbers)
 		r.opened.merge(saved.Opened.resumed(s.Claimed, p.now))
 		if sum := counts.trials.sum(ancient, symbol.Never); r.term != nil {
 			t.met, t.succeeded = t.met || sum.settled() > 0, t.succeeded || sum.successes > 0
-			t.hasNumbers = t.hasNumbers || counts.hasAmounts()
 		}
 	}
 	return true

@@ -23,12 +23,13 @@ type Saved struct {
 	// Claimed is when a monitor last had these counts, or zero if that is not known.
 	Claimed symbol.Instant `json:"claimed,omitempty"`
 
-	First  symbol.Instant `json:"first"`
-	Since  symbol.Instant `json:"since"`
-	Opened activity       `json:"opened,omitzero"`
-	Seen   []string       `json:"seen,omitempty"` // the named symbols that have occurred
-	Place  placement      `json:"place,omitzero"`
-	Rows   []savedRow     `json:"rows,omitempty"`
+	First   symbol.Instant `json:"first"`
+	Since   symbol.Instant `json:"since"`
+	Opened  activity       `json:"opened,omitzero"`
+	Numbers presence       `json:"numbers,omitzero"`
+	Seen    []string       `json:"seen,omitempty"` // the named symbols that have occurred
+	Place   placement      `json:"place,omitzero"`
+	Rows    []savedRow     `json:"rows,omitempty"`
 }
 
 // savedRow is one stratum of a row. Nothing in it is open.
@@ -36,6 +37,7 @@ type savedRow struct {
 	rowName
 	Seen    activity `json:"seen,omitzero"`
 	Opened  activity `json:"opened,omitzero"`
+	Numbers presence `json:"numbers,omitzero"`
 	Busy    int64    `json:"busy,omitempty"`
 	Sampled sampled  `json:"sampled,omitzero"`
 	Trials  []byte   `json:"trials,omitempty"`
@@ -75,7 +77,7 @@ func (p *Program) Save() (all []Saved) {
 		}
 		for _, t := range m.terms {
 			s := save(t.savedAs, t.save())
-			s.Since, s.Opened, s.Place = t.since, t.opened, t.place.placement
+			s.Since, s.Opened, s.Numbers, s.Place = t.since, t.opened, t.numbers, t.place.placement
 			for _, id := range slices.Concat(t.condition, t.outcome.symbols, t.amount.symbols()) {
 				if id != anyGroup && id != symbol.Start && p.alphabet.Seen(id) {
 					s.Seen = append(s.Seen, p.alphabet.Text(id))
@@ -135,7 +137,7 @@ func (r *row) save(rows []savedRow, name rowName) []savedRow {
 		from, saved := r.record(name.Stratum), savedRow{rowName: name}
 		from.compact(&r.monitor.timeline)
 		if name.Stratum == Recorded {
-			if saved.Opened, saved.Sampled = r.opened, r.savedSample(); r.group != nil {
+			if saved.Opened, saved.Numbers, saved.Sampled = r.opened, r.numbers, r.savedSample(); r.group != nil {
 				saved.Seen, saved.Busy = r.group.seen, r.group.busy
 			}
 		}
@@ -214,6 +216,7 @@ func Merge(all []Saved) (sum []Saved, err error) {
 		to := &sum[i]
 		to.Claimed, to.First, to.Since = max(to.Claimed, s.Claimed), min(to.First, s.First), max(to.Since, s.Since)
 		to.Opened.merge(s.Opened)
+		to.Numbers.merge(s.Numbers)
 		to.Place.merge(s.Place)
 		to.Seen, to.Rows = append(to.Seen, s.Seen...), append(to.Rows, s.Rows...)
 	}
@@ -239,6 +242,7 @@ func (s *Saved) join() {
 			sum.merge(&counts)
 			to.Seen.merge(rows[0].Seen)
 			to.Opened.merge(rows[0].Opened)
+			to.Numbers.merge(rows[0].Numbers)
 			to.Sampled.merge(&rows[0].Sampled)
 			to.Busy += rows[0].Busy
 		}

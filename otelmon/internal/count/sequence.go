@@ -134,6 +134,9 @@ func (s *Sequence) read(step symbol.Step, u *use) {
 // first opens no trial after one. No trial expires here, since a missing symbol may
 // have settled it in time.
 func (s *Sequence) gap(events int64) {
+	if events > 0 {
+		s.overrun()
+	}
 	s.loseOpen()
 	s.forget()
 	s.gapped = true

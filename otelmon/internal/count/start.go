@@ -145,14 +145,24 @@ func (b *basis) lost(k int) int64 { return b.terms[len(b.terms)-1][0][k].s }
 // changed most counts, less ln g.
 func (b *basis) change(j, k int) (evidence float64) {
 	for _, groups := range b.terms {
-		most := 0.0
+		penalty := math.Log(float64(max(1, len(groups))))
+		most := penalty
 		for _, rates := range groups {
 			newer, whole := rates[j], rates[k]
-			most = max(most, newer.fit()+rate{whole.s - newer.s, whole.n - newer.n}.fit()-whole.fit())
+			if older := (rate{whole.s - newer.s, whole.n - newer.n}); pearson(newer, older) > most {
+				most = max(most, newer.fit()+older.fit()-whole.fit())
+			}
 		}
-		evidence += max(0, most-math.Log(float64(max(1, len(groups)))))
+		evidence += most - penalty
 	}
 	return evidence
+}
+
+// pearson returns χ² for two rates, or NaN. It is at least the log-likelihood ratio for their
+// being different, and far quicker.
+func pearson(a, b rate) float64 {
+	d, s, n := float64(a.s)*float64(b.n)-float64(b.s)*float64(a.n), float64(a.s+b.s), float64(a.n+b.n)
+	return n * d * d / (float64(a.n) * float64(b.n) * s * (n - s))
 }
 
 // fit returns the log-likelihood of the counts at their own rate.

@@ -158,6 +158,7 @@ type row struct {
 	levels  []record // the further strata: see Leveled
 	sampled sampled
 	opened  activity
+	numbers presence // of a sum
 	// pooled is the row that has the counts, once the group has given up its place.
 	pooled *row
 	// dossiers are by side, and nil until a trial has needed them.

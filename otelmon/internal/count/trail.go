@@ -34,6 +34,7 @@ type checks struct {
 	met, succeeded, failed bool
 	// hasNumbers says that a sum has had a number. spoilt counts the trials that met a bad one.
 	hasNumbers bool
+	numbers    presence
 	spoilt     int64
 	lastSpoilt symbol.Instant
 	// The samples show the symbols of the outcome, or of the condition, in another order.

@@ -61,6 +61,7 @@ type rowView struct {
 	record
 	text           string
 	opened         activity
+	numbers        presence
 	total, settled Counts
 	doubted        int64
 	// every has the counts of all levels, if the row uses only some.
@@ -149,7 +150,7 @@ func (gs *grouping) view() (groups []*groupView) {
 }
 
 func (r *row) view() *rowView {
-	v := &rowView{record: r.copy(), text: r.text, opened: r.opened, total: newCounts(r.total, r.totalSums), doubted: r.total.doubted, dossiers: r.dossiers}
+	v := &rowView{record: r.copy(), text: r.text, opened: r.opened, numbers: r.numbers, total: newCounts(r.total, r.totalSums), doubted: r.total.doubted, dossiers: r.dossiers}
 	if v.taint = r.sampled.Taint; r.level() > 0 {
 		v.every = new(r.copyFrom(0))
 	}

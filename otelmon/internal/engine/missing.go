@@ -121,3 +121,10 @@ func (e *Engine) Miss(began symbol.Instant, symbols []symbol.ID, events int64, p
 		s.program.Miss(began, m)
 	}
 }
+
+// Overrun says that a request that is lost was so for its age or length. See [count.Program.Overrun].
+func (e *Engine) Overrun(began symbol.Instant, symbols []symbol.ID, events int64) {
+	for _, s := range e.sets {
+		s.program.Overrun(began, symbols, events)
+	}
+}

@@ -96,8 +96,15 @@ func (k *keyed) lose(s *sequence, why report.Reason) {
 	s.lost = true
 	k.engine.Dropped.Add(why, 1)
 	k.program.Lose(s.pieces[0].began, 1)
+	var symbols []symbol.ID
+	var events int64
 	for i := range s.pieces {
-		k.miss(&s.pieces[i].forest, s.pieces[i].began)
+		f := &s.pieces[i].forest
+		k.miss(f, s.pieces[i].began)
+		symbols, events = append(symbols, f.Symbols()...), events+f.Dropped()
+	}
+	if why == report.DropLength {
+		k.program.Overrun(s.pieces[0].began, symbols, events)
 	}
 	k.letGo(s, len(s.pieces))
 }

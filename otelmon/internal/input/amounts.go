@@ -2,8 +2,10 @@ package input
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
@@ -19,6 +21,27 @@ type amountColumn struct {
 	repeats    bool // an earlier column gives the same number
 	bad, empty occurrences
 	firstBad   string
+	// first is the first amount other than 0, which shows whether the column has units.
+	first     string
+	firstLine int
+	hasUnits  bool
+}
+
+// checkUnit refuses a bare number among durations, and a duration among bare numbers.
+func (a *amountColumn) checkUnit(text string, x float64, line int) error {
+	if !(x > 0) {
+		return nil
+	}
+	text = strings.TrimSpace(text)
+	hasUnit := strings.IndexByte("smh", text[len(text)-1]) >= 0
+	if a.first == "" {
+		a.first, a.firstLine, a.hasUnits = excerpt(text), line, hasUnit
+	}
+	if hasUnit == a.hasUnits {
+		return nil
+	}
+	has := map[bool]string{true: "has a unit", false: "has no unit"}
+	return fmt.Errorf("%s, but %s on line %d %s; give a unit to all or to none", has[hasUnit], a.first, a.firstLine, has[a.hasUnits])
 }
 
 // chooseAmounts makes room in the row for the columns of numbers.
@@ -46,9 +69,16 @@ func (t *table) parseAmounts(line int, cells [][]byte) (unsettled error) {
 		text, err := c.numbers.plain(string(cells[i]), line)
 		if c.filled = true; errors.Is(err, errUnsettled) {
 			unsettled = err
-		} else if err != nil {
+			continue
+		}
+		x := rules.ParseAmount(text)
+		if err == nil && a.name.Wanted.Load() {
+			err = a.checkUnit(text, x, line)
+		}
+		if err != nil {
 			return errorAt(line, "the cell %s of column %q %v", excerpt(string(cells[i])), c.rule.Attribute, err)
-		} else if t.row.amounts[a.place] = rules.ParseAmount(text); math.IsNaN(t.row.amounts[a.place]) && a.firstBad == "" {
+		}
+		if t.row.amounts[a.place] = x; math.IsNaN(x) && a.firstBad == "" {
 			a.firstBad = excerpt(string(cells[i]))
 		}
 	}

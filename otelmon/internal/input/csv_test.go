@@ -176,7 +176,7 @@ func TestCounts(t *testing.T) {
 	for text, want := range map[string]string{
 		"x,n\na,1.5\n": `f:2: the count "1.5" is not a whole number`, "x,n\na,-1\n": "not a whole number", "x,n\na,\n": "not a whole number",
 		"x,n\na,NaN\n": "not a whole number", "x;n\na;1.000\n": "--decimal", "x,n\na,3.000\nb,580\n": "--decimal",
- "x,n\na,1e30\n": "add up to more than the limit", "x,n\na,1e9\n": "more than the limit of 100000000",
+		"x,n\na,1e30\n": "add up to more than the limit", "x,n\na,1e9\n": "more than the limit of 100000000",
 	} {
 		refuse(t, opts, strings.NewReader(text), want)
 	}

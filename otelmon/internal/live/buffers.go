@@ -79,6 +79,7 @@ type miss struct {
 	began    symbol.Instant
 	events   int64
 	part     engine.Part
+	overrun  bool
 }
 
 // changes counts requests by when they began.
@@ -155,8 +156,8 @@ func sameSymbol(a, b symbol.Step) bool {
 }
 
 // miss keeps the symbols of all or part of a request that is shed. Without room, each stands
-// for a whole request, which is at least as much.
-func (b *buffers) miss(f *tree.Forest, began symbol.Instant, part engine.Part) {
+// for a whole request, which is at least as much. overrun says that it was too old or too long.
+func (b *buffers) miss(f *tree.Forest, began symbol.Instant, part engine.Part, overrun bool) {
 	symbols := f.Symbols()
 	if len(f.Numbers()) > 0 && part != engine.Complete {
 		symbols = append(slices.Clip(symbols), symbol.Gap) // which doubts the sequence, if there is a longer one
@@ -165,7 +166,7 @@ func (b *buffers) miss(f *tree.Forest, began symbol.Instant, part engine.Part) {
 		b.lost.add(began, int64(len(symbols))+f.Dropped())
 		return
 	}
-	b.misses = append(b.misses, miss{int32(len(b.missed)), int32(len(b.missed) + len(symbols)), began, f.Dropped(), part})
+	b.misses = append(b.misses, miss{int32(len(b.missed)), int32(len(b.missed) + len(symbols)), began, f.Dropped(), part, overrun})
 	b.missed = append(b.missed, symbols...)
 }
 
@@ -192,6 +193,9 @@ func (b *buffers) drain(e *engine.Engine, received []*request) []*request {
 	}
 	for _, m := range b.misses {
 		e.Miss(m.began, b.missed[m.from:m.to], m.events, m.part)
+		if m.overrun {
+			e.Overrun(m.began, b.missed[m.from:m.to], m.events)
+		}
 	}
 	for _, p := range b.pins {
 		e.Pin(p.trace, p.n)

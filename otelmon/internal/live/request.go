@@ -309,7 +309,7 @@ func (e *Source) shed(r *request, why report.Reason) {
 func (s *shard) lose(r *request, why report.Reason) {
 	s.source.Dropped.Add(why, 1)
 	s.lost.add(r.began, 1)
-	s.miss(&r.forest, r.began, r.part)
+	s.miss(&r.forest, r.began, r.part, why == report.DropAge || why == report.DropLength)
 	if r.pinned {
 		s.pins = append(s.pins, pin{r.trace, -1})
 	}
@@ -327,7 +327,7 @@ func (e *Source) miss(f *tree.Forest, part engine.Part) {
 	now := e.clock()
 	s := &e.shards[rand.N(len(e.shards))]
 	s.mu.Lock()
-	s.miss(f, now, part)
+	s.miss(f, now, part, false)
 	s.mu.Unlock()
 }
 
