@@ -73,6 +73,7 @@ func TestAViolationNamesItsCauseAndItsTraces(t *testing.T) {
 		t.Fatalf("while healthy: %v, with %d examples and %q", got, len(got.Examples), named(got))
 	}
 	traffic(0.3)
+	r.CheckVerdicts()
 	got := r.Result(fewErrors)
 	if want := list("present gateway=gw-acme provider=acme", "symptom span.name=rollback"); !slices.Equal(named(got), want) {
 		t.Fatalf("named %q, want %q", named(got), want)
@@ -216,5 +217,9 @@ func TestBadOptionsForExplaining(t *testing.T) {
 	} {
 		_, err := otelmon.New(otelmon.WithSymbols(otelmon.Entry()), otelmon.WithKey(otelmon.AttrKey("user"), 0), opt)
 		wantError(t, err, want)
+	}
+	for _, opt := range list(otelmon.WithContrast("user"), otelmon.WithSymbols(otelmon.Attr("user"))) {
+		_, err := otelmon.New(otelmon.WithSymbols(otelmon.Entry()), otelmon.WithMonitor("m", fewErrors, otelmon.Per(otelmon.BaggageKey("user"), 0)), opt)
+		wantError(t, err, "key of sequences")
 	}
 }
