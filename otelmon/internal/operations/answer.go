@@ -22,16 +22,16 @@ func (w *Watcher) answer(p *position, trace *[16]byte) {
 				s.at.freshLogTimes[s.kind] += float64(s.at.logTime[s.kind] / asked)
 			}
 		}
-		if !judges || p.router && s.kind.ofCalls() && s.kind != idle {
-			continue
-		}
-		if s.level == 0 {
+		if judges && s.level == 0 {
 			s.at.judged[s.kind]++
+		}
+		if !judges || !p.judges(s) {
+			continue
 		}
 		if w.test(p, s, &s.rise, excess, trace); w.config.Record && s.kind.ofTime() {
 			w.recordPlainly(p, s, yes, trace)
 		}
-		if s.kind == called {
+		if s.kind == called && !s.at.op.pooled() { // which loses the names that pass the gate
 			w.test(p, s, &s.fall, 1-yes, trace)
 		}
 	}
@@ -79,7 +79,7 @@ func (w *Watcher) test(p *position, s subject, slot **test, share float64, trace
 		return
 	}
 	if !t.running() {
-		t.begin(w.time, bar(w.config.FalseDrift, s.at.index, s.at.judged[s.kind]))
+		t.begin(w.time, bar(w.config.FalseDrift, s.at.share.index, s.at.share.spent+s.at.judged[s.kind]))
 	}
 	was := t.alarmed
 	t.step(a, trace, w.time, min(persistence, w.covered/persistences))

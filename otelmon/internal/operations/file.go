@@ -63,10 +63,10 @@ func (s *stored) check() error {
 	names := map[Name]bool{}
 	for i := range s.Operations {
 		op := &s.Operations[i]
-		if names[op.Name] || !op.possible(len(s.Operations)) {
+		if names[op.Name] && !op.Vacant || !op.possible(len(s.Operations)) {
 			return fmt.Errorf("its operation %d is impossible", i)
 		}
-		names[op.Name] = true
+		names[op.Name] = names[op.Name] || !op.Vacant
 	}
 	places, depths := map[[2]int]bool{}, make([]int, len(s.Positions))
 	for i := range s.Positions {
@@ -75,7 +75,7 @@ func (s *stored) check() error {
 		if p.Caller >= 0 && p.Caller < i {
 			depths[i] = depths[p.Caller] + 1
 		}
-		if places[place] || p.Caller < -1 || p.Caller >= i || depths[i] > maxDepth || !p.possible(len(s.Operations)) {
+		if places[place] || p.Caller < -1 || p.Caller >= i || depths[i] > maxDepth || !p.possible(len(s.Operations)) || s.Operations[p.Operation].Vacant {
 			return fmt.Errorf("position %d of its operations is impossible", i)
 		}
 		places[place] = true

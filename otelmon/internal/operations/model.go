@@ -25,6 +25,8 @@ type stored struct {
 
 type storedOperation struct {
 	Name
+	// Vacant marks a place with no operation, which keeps the numbers of the others.
+	Vacant     bool              `json:"vacant,omitempty"`
 	Concurrent []uint16          `json:"concurrent,omitempty"`
 	Orders     list[storedOrder] `json:"orders,omitempty"`
 	Automaton  *pfsa.Automaton   `json:"automaton,omitempty"`
@@ -59,7 +61,7 @@ func (w *Watcher) Model(ctx context.Context) (*Model, error) {
 				return nil, err
 			}
 		}
-		s := storedOperation{Name: op.Name, Concurrent: slices.Sorted(maps.Keys(op.concurrent)), Automaton: op.automaton}
+		s := storedOperation{Name: op.Name, Vacant: op.vacant, Concurrent: slices.Sorted(maps.Keys(op.concurrent)), Automaton: op.automaton}
 		for _, order := range slices.Sorted(maps.Keys(op.orders)) {
 			s.Orders = append(s.Orders, storedOrder{decodeOrder(order), op.orders[order]})
 		}
@@ -98,8 +100,20 @@ func (a answers) rounded() answers {
 
 func (w *Watcher) restore(m *Model) {
 	w.clock, w.covered, w.neighbours = m.Covered, m.Covered, m.Neighbours
-	for _, s := range m.Operations {
-		op := w.addOperation(s.Name)
+	var traces float64
+	for i := range m.Positions {
+		if p := &m.Positions[i]; p.Caller < 0 {
+			traces = min(largest, traces+p.Traces)
+		}
+	}
+	w.operations = make([]*operation, len(m.Operations))
+	for i, s := range m.Operations {
+		if s.Vacant {
+			w.operations[i] = &operation{index: i, vacant: true}
+			continue
+		}
+		op := w.setOperation(i, s.Name)
+		op.use.first = -int64(traces)
 		op.concurrent = map[uint16]bool{}
 		for _, callee := range s.Concurrent {
 			op.concurrent[callee] = true
@@ -122,8 +136,10 @@ func (w *Watcher) restore(m *Model) {
 		p := w.addPosition(w.operations[s.Operation], parent)
 		p.age, p.grown, p.introduced = s.Age, s.Grown, true
 		p.traces, p.logTimes[slow], p.logTimes[reach] = s.Traces, s.LogSelf, s.LogReach
+		p.op.use.traces = min(largest, p.op.use.traces+int64(s.Traces))
 		if s.Via >= 0 {
 			p.via = w.operations[s.Via]
+			p.via.use.traces = min(largest, p.via.use.traces+int64(s.Traces))
 		}
 		for k, stored := range s.Answers {
 			p.ladders[k] = make(ladder, len(stored))
@@ -175,7 +191,7 @@ func (t *Trainer) Add(ctx context.Context, trace *Trace) error {
 	if t.spans >= heldSpans {
 		return t.w.Add(ctx, trace)
 	}
-	t.w.counts.Traces++
+	t.w.begin(trace)
 	for i := range trace.Spans {
 		t.w.operationOf(&trace.Spans[i])
 	}

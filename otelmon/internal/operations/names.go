@@ -41,10 +41,13 @@ type gate struct {
 	text []byte
 }
 
-// passes notes that a name came in the trace with the given serial number.
-func (g *gate) passes(n Name, trace uint32) bool {
+func (g *gate) hash(n Name) uint64 {
 	g.text = append(append(append(g.text[:0], n.Service...), 0), n.Operation...)
+	return hashOf(g.text)
+}
+
+func hashOf(data []byte) uint64 {
 	h := fnv.New64a()
-	_, _ = h.Write(g.text) // never fails
-	return g.Passes(h.Sum64(), trace)
+	_, _ = h.Write(data) // never fails
+	return h.Sum64()
 }

@@ -24,6 +24,9 @@ const (
 type operation struct {
 	Name
 	index int
+	use   use
+	// vacant marks one that has given up its place.
+	vacant bool
 	// concurrent has the operations, by index, that it has run beside another.
 	concurrent map[uint16]bool
 	// orders counts its sequences of calls, each as the bytes of their indexes.

@@ -64,7 +64,9 @@ type position struct {
 	children []*position
 	depth    int
 	// via is the span that carries calls to it from another service, if any.
-	via *operation
+	via    *operation
+	share  share
+	recent *recent // of a pool
 
 	ladders [kinds]ladder // the questions
 	// traces are those of the reference, and freshTraces those of the period.
@@ -77,6 +79,7 @@ type position struct {
 
 	grown      bool         // it learns no more
 	router     bool         // it only hands requests on to other services
+	gone       bool         // it has given up its place
 	introduced bool         // it was there before the trace in hand
 	judged     [kinds]int64 // the traces that have been tested
 	// logTimes adds up the traces' mean logarithms of time, for slow and reach.
@@ -106,7 +109,10 @@ func (p *position) timed(k kind, nanos int64, learns bool) {
 }
 
 func newPosition(index int, op *operation, parent *position, now int64) *position {
-	p := &position{index: index, op: op, parent: parent, settled: now}
+	p := &position{index: index, op: op, parent: parent, settled: now, share: share{index: index}}
+	if op.pooled() {
+		p.recent = new(recent)
+	}
 	for k := range p.ladders {
 		p.ladders[k] = make(ladder, 1)
 	}
@@ -216,7 +222,9 @@ func (p *position) routes() bool {
 		calls := 0.0
 		for _, c := range p.children {
 			for _, q := range c.ladders[called] {
-				calls += q.rate()
+				if !c.op.pooled() {
+					calls += q.rate()
+				}
 			}
 		}
 		return calls < 1.05
@@ -228,6 +236,9 @@ func (p *position) routes() bool {
 	}
 	ways := 0
 	for _, c := range p.children {
+		if c.op.pooled() {
+			continue
+		}
 		if c.listed() && c.remote() {
 			ways++
 		} else if c.ladders[called][0].rate() > rare {

@@ -13,6 +13,7 @@ type reading struct {
 	time       int64        // when the first entry began
 	visited    []*position  // in the order of their first calls
 	queue      []call
+	ordered    []call
 	order      []uint16
 	key        []byte
 }
@@ -22,6 +23,7 @@ type reading struct {
 type call struct {
 	span, carrier int32
 	at            *position
+	unread        bool // it only counts as a call of a pool
 }
 
 // read puts the spans of a trace in their positions, and counts there the calls
@@ -36,13 +38,14 @@ func (w *Watcher) read(ctx context.Context, t *Trace) (err error) {
 		if n == 0 {
 			w.time = cmp.Or(t.Began, t.Spans[i].Start)
 		}
-		if p := w.positionOf(w.identified[i], nil); p != nil {
-			w.queue = append(w.queue, call{i, i, p})
+		c := call{span: i, carrier: i}
+		if w.locate(&c, nil); c.at != nil {
+			w.queue = append(w.queue, c)
 		}
 	}
 	for next := 0; next != len(w.queue); next++ { // which grows meanwhile
 		span, p := w.queue[next].span, w.queue[next].at
-		if span < 0 {
+		if span < 0 || w.queue[next].unread {
 			continue
 		}
 		w.readSelf(span, p)
@@ -85,11 +88,10 @@ func (w *Watcher) place(child int32, p *position, previous call) (call, *operati
 		c.span = -1
 		return c, c.at.op
 	}
-	op := w.identified[c.span]
-	if c.at = w.positionOf(op, p); c.at != nil && c.carrier != c.span && c.at.via == nil && w.learns(p) {
+	if w.locate(&c, p); c.at != nil && !c.at.op.pooled() && c.carrier != c.span && c.at.via == nil && w.learns(p) {
 		c.at.via = w.identified[c.carrier]
 	}
-	return c, op
+	return c, w.identified[c.span]
 }
 
 // meantFor returns the callee that a span with no child failed to reach, or nil.
@@ -122,20 +124,24 @@ func (w *Watcher) meantFor(child int32, p *position, previous call) (callee *pos
 // readCalls queues the calls of a span, and counts them.
 //
 // For the reference, a call is new only the first time. The list only grows, so
-// that overstates how often later calls will be.
+// that overstates how often later calls will be. A call of a pool is always new,
+// as any may come under its own name the next time.
 func (w *Watcher) readCalls(span int32, p *position) {
 	first, listed, novel, previous := len(w.queue), true, false, call{}
 	for _, i := range w.children(span) {
 		c, op := w.place(i, p, previous)
-		if c.at == nil || !c.at.listed() {
-			listed, novel = false, novel || c.at == nil || !c.at.introduced
+		named := c.at != nil && !c.at.op.pooled()
+		if !named || !c.at.listed() {
+			listed, novel = false, novel || !named || !c.at.introduced
 			p.next[unlisted] = cmp.Or(op, p.next[unlisted])
 		}
 		if c.at == nil {
 			continue
 		}
 		c.at.inCaller++
-		w.queue, previous = append(w.queue, c), c
+		if w.queue = append(w.queue, c); named {
+			previous = c
+		}
 		w.readCrossing(c, w.learns(p))
 	}
 	if q := &p.ladders[unlisted][0]; !listed {
@@ -157,7 +163,7 @@ func (w *Watcher) readCalls(span int32, p *position) {
 }
 
 func (w *Watcher) readCrossing(c call, learns bool) {
-	if c.span == c.carrier {
+	if c.span == c.carrier || c.unread {
 		return
 	}
 	if c.at.asked[unanswered]++; c.span < 0 || w.failedItself(c.carrier) {
@@ -169,9 +175,11 @@ func (w *Watcher) readCrossing(c call, learns bool) {
 }
 
 // readOrder follows the calls of a span through its operation's automaton.
+// Those of a pool have no order.
 func (w *Watcher) readOrder(ctx context.Context, p *position, calls []call) error {
 	op := p.op
-	if calls = calls[:min(len(calls), orderLength)]; w.learns(p) {
+	w.ordered = slices.DeleteFunc(append(w.ordered[:0], calls...), func(c call) bool { return c.at.op.pooled() })
+	if calls = w.ordered[:min(len(w.ordered), orderLength)]; w.learns(p) {
 		w.findConcurrent(op, calls)
 	}
 	w.order = w.order[:0]

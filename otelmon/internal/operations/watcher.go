@@ -47,6 +47,8 @@ type Watcher struct {
 	positions  []*position
 	entries    map[*operation]*position
 	orderRoom  int
+	room       room
+	trace      uint32 // the one in hand, for the gate
 	// neighbours tells how much requests that follow each other are alike. A rare
 	// answer cannot show that, so it is taken from all the calls that are optional.
 	neighbours spread
@@ -101,7 +103,8 @@ func (w *Watcher) Add(ctx context.Context, t *Trace) error {
 	if len(t.Spans) == 0 || len(t.Spans) > MaxSpans {
 		return nil
 	}
-	w.counts.Traces++
+	w.makeRoom()
+	w.begin(t)
 	drifted := w.Drift()
 	err := w.read(ctx, t)
 	w.advance(w.time)
@@ -130,6 +133,14 @@ func (w *Watcher) Add(ctx context.Context, t *Trace) error {
 		}
 	}
 	return err
+}
+
+// begin counts a trace. The parts of one come under one id, if they have any.
+func (w *Watcher) begin(t *Trace) {
+	w.counts.Traces++
+	if w.trace = uint32(w.counts.Traces); t.ID != [16]byte{} {
+		w.trace = uint32(hashOf(t.ID[:]))
+	}
 }
 
 // advance moves the clock. Traces come a little out of order, and a recording
@@ -173,19 +184,41 @@ func (w *Watcher) takeIn(p *position) {
 
 // operationOf returns the operation of a span, or nil while its name is not kept.
 func (w *Watcher) operationOf(s *Span) *operation {
-	if op := w.byName[Name{s.Service, s.Name}]; op != nil {
-		return op
+	op := w.byName[Name{s.Service, s.Name}]
+	if op == nil {
+		op = w.admit(nameOf(s))
 	}
-	name := nameOf(s)
-	if op := w.byName[name]; op != nil || len(w.operations) == maxOperations || !w.gate.passes(name, uint32(w.counts.Traces)) {
-		return op
+	if op != nil {
+		op.use.note(w.counts.Traces)
 	}
-	return w.addOperation(Name{strings.Clone(name.Service), strings.Clone(name.Operation)})
+	return op
 }
 
-func (w *Watcher) addOperation(name Name) *operation {
-	op := &operation{Name: name, index: len(w.operations), orders: map[string]int{}}
-	w.operations, w.byName[name] = append(w.operations, op), op
+// admit returns the operation with a name, which is made if it may be kept and has a place.
+func (w *Watcher) admit(name Name) *operation {
+	if op := w.byName[name]; op != nil {
+		return op
+	}
+	hash := w.gate.hash(name)
+	if !w.gate.Passes(hash, w.trace) {
+		return nil
+	}
+	if len(w.byName) == maxOperations {
+		w.room.wait(hash, w.counts.Traces)
+		return nil
+	}
+	index := len(w.operations)
+	if len(w.byName) < index {
+		index = slices.IndexFunc(w.operations, func(op *operation) bool { return op.vacant })
+	} else {
+		w.operations = append(w.operations, nil)
+	}
+	return w.setOperation(index, Name{strings.Clone(name.Service), strings.Clone(name.Operation)})
+}
+
+func (w *Watcher) setOperation(index int, name Name) *operation {
+	op := &operation{Name: name, index: index, orders: map[string]int{}, use: use{first: w.counts.Traces}}
+	w.operations[index], w.byName[name] = op, op
 	return op
 }
 
@@ -198,10 +231,18 @@ func (w *Watcher) positionOf(op *operation, parent *position) *position {
 	} else {
 		p = parent.child(op)
 	}
-	if p != nil || op == nil || len(w.positions) == maxPositions {
+	if p != nil || op == nil {
 		return p
 	}
 	if !w.learns(nil) || parent != nil && (parent.depth == maxDepth || parent.grown && !parent.router) {
+		return nil
+	}
+	if len(w.positions) == maxPositions {
+		place := uint64(op.index+1) << 32
+		if parent != nil {
+			place += uint64(parent.index + 1)
+		}
+		w.room.wait(place, w.counts.Traces)
 		return nil
 	}
 	return w.addPosition(op, parent)
@@ -209,6 +250,9 @@ func (w *Watcher) positionOf(op *operation, parent *position) *position {
 
 func (w *Watcher) addPosition(op *operation, parent *position) *position {
 	p := newPosition(len(w.positions), op, parent, w.clock)
+	if n := len(w.room.shares); n > 0 {
+		p.share, w.room.shares = w.room.shares[n-1], w.room.shares[:n-1]
+	}
 	if w.positions = append(w.positions, p); parent == nil {
 		w.entries[op] = p
 	}

@@ -169,7 +169,7 @@ func TestNamesWithIDsAreNotKept(t *testing.T) {
 	live, err := w.Model(t.Context())
 	check(t, err)
 	for _, m := range []*operations.Model{live, train(t, next, 500)} {
-		if data, _ := json.Marshal(m); strings.Contains(string(data), "secret") || m.Size() != 2 {
+		if data, _ := json.Marshal(m); strings.Contains(string(data), "secret") || m.Size() != 3 {
 			t.Errorf("the model has %d operations: %.300s", m.Size(), data)
 		}
 	}
