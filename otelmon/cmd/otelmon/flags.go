@@ -121,6 +121,7 @@ func (f *inputFlags) open(con *console, files []string, cfg *config.Config, spec
 	}
 	src.alphabet, src.stream, src.traceURL = src.reader.Engine.Alphabet, opts.Engine.Default.Stream, opts.Engine.TraceURL
 	src.traces, src.durations = opts.Format == input.OTLP && !cfg.RulesOnly, rules.DurationKeys(opts.Engine.Rules)
+	src.unasked = opts.Format == input.OTLP && f.symbols == nil && cfg.Symbols == nil
 	src.ruleless = f.symbols == nil && cfg.Symbols == nil && !opts.Engine.Default.Key.IsSet()
 	for _, name := range f.symbols {
 		if opts.Format == input.OTLP && spanRules(name)[0].Source == rules.Attr {

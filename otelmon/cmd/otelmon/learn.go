@@ -71,10 +71,12 @@ func (l *learnCommand) run(cmd *cobra.Command, files []string) error {
 		return err
 	}
 	trained := trainOperations(cmd.Context(), src)
+	gated := gateNames(src)
 	corpus, err := l.read(src)
 	if err != nil {
 		return err
 	}
+	corpus = gated(corpus)
 	ops, err := trained()
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
 	"github.com/otelmon/otelmon-go/otelmon/internal/input"
+	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/pfsa"
 )
@@ -77,6 +78,8 @@ func (s *scoreCommand) run(cmd *cobra.Command, files []string) error {
 	sc.intern = func(text string) pfsa.Symbol {
 		if model.Automaton().Symbol(text) != pfsa.Unknown {
 			known++
+		} else if model.Automaton().Symbol(operations.Unnamed) != pfsa.Unknown {
+			text = operations.Unnamed
 		}
 		sym := judge.Symbol(text)
 		sc.texts[sym] = either(sym == pfsa.Unknown, "(a new symbol)", spell(text))

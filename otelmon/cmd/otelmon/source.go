@@ -31,7 +31,9 @@ type source struct {
 	// traces says that the files are traces whose operations may be read, and
 	// ruleless that nobody chose what gives their symbols.
 	traces, ruleless bool
-	durations        []string // the beginnings of the symbols that tell them
+	// unasked says that the symbols are span names, for want of a rule.
+	unasked   bool
+	durations []string // the beginnings of the symbols that tell them
 	// attributes are the --symbol flags that name an attribute of OTLP.
 	attributes []string
 }
