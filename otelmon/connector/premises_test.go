@@ -80,7 +80,9 @@ func TestOrderOfTheTracesOfAKey(t *testing.T) {
 }
 
 func TestTheExampleKeepsServicesApart(t *testing.T) {
-	var example struct{ Connectors struct{ Otelmon map[string]any } }
+	var example struct {
+		Connectors struct{ Otelmon map[string]any }
+	}
 	check(yaml.Unmarshal(must(os.ReadFile("config.yaml")), &example))
 	delete(example.Connectors.Otelmon, "storage") // these tests have no extension
 	simulate(t, string(must(yaml.Marshal(example.Connectors.Otelmon))), func(r *rig) {
@@ -108,6 +110,22 @@ func TestAdviceWhenTracesAreForgotten(t *testing.T) {
 		pass(settled)
 		if r.wantDropped("late", 0); !strings.Contains(r.logged(), "limits::remembered") || strings.Contains(r.logged(), "traces::wait") {
 			t.Errorf("the log has %s", r.logged())
+		}
+	})
+}
+
+func TestRecordsOfUnsampledTraces(t *testing.T) {
+	simulate(t, `
+symbols: [{read: result, spans: [pay]}, {read: events}]
+monitors: [{name: both, expr: "P(.* pay=ok | cart)"}, {name: logs, expr: "P(.* cart)"}]`, func(r *rig) {
+		for n := 1; n <= 100; n++ {
+			if r.sendRecords(span{trace: n, parent: 1, name: "cart"}); n%10 == 1 {
+				r.send(span{trace: n, id: 1, name: "request"}, span{trace: n, id: 2, parent: 1, name: "pay", at: time.Microsecond})
+			}
+		}
+		pass(settled)
+		if lower, upper := r.value("lower", "monitor=both"), r.value("upper", "monitor=both"); lower < 0.05 || upper < 1 || r.trials("logs").Successes != 100 {
+			t.Errorf("both has [%v, %v], and logs %+v", lower, upper, r.trials("logs"))
 		}
 	})
 }
