@@ -47,7 +47,8 @@ func ResourceAttr(key string) Rule {
 func Entry(bounds ...time.Duration) Rule { return Rule{rules.Request(bounds...)} }
 
 // Route gives route=value for an entry span. In HTTP the value is the path of
-// the matched pattern, or "unknown"; elsewhere it is the span's name.
+// the matched pattern, or "unknown"; elsewhere it is the span's name, which is
+// shown from its first sighting, with any id that it holds.
 func Route() Rule { return newRule(rules.Rule{Source: rules.Route}) }
 
 // Result gives one symbol for each span with one of these names: name=ok or

@@ -191,11 +191,12 @@ func (t *Trainer) Add(ctx context.Context, trace *Trace) error {
 	if t.spans >= heldSpans {
 		return t.w.Add(ctx, trace)
 	}
-	t.w.begin(trace)
+	t.w.counts.Traces++
+	t.w.gate.begin(trace)
 	for i := range trace.Spans {
 		t.w.operationOf(&trace.Spans[i])
 	}
-	t.held = append(t.held, Trace{trace.ID, slices.Clone(trace.Spans), trace.Began})
+	t.held = append(t.held, Trace{trace.ID, slices.Clone(trace.Spans), trace.Began, trace.Keys})
 	if t.spans += len(trace.Spans); t.spans < heldSpans {
 		return nil
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// Sightings is the number of different traces in which a name must have come
+	// Sightings is the number of different traces, and keys where they have any, in which a name must have come
 	// before it is kept. One that holds an id is then neither shown nor saved.
 	Sightings     = sightings.Enough
 	maxOperations = 2048
@@ -35,10 +35,28 @@ func clip(text string) string {
 	return strings.ToValidUTF8(text[:min(len(text), maxNameBytes)], "")
 }
 
-// A gate counts the traces in which names come, without keeping them.
+// A gate counts the traces and the keys with which names come, without keeping them.
+// The requests of one trace may come apart, and between others.
 type gate struct {
-	sightings.Gate
-	text []byte
+	byTrace, byKey sightings.Gate
+	text           []byte
+	// Of the trace in hand:
+	serial   uint32
+	id, keys sightings.Keys
+}
+
+func (g *gate) begin(t *Trace) {
+	g.serial, g.id, g.keys = g.serial+1, 0, t.Keys
+	if t.ID != [16]byte{} {
+		hash := hashOf(t.ID[:])
+		g.id = sightings.KeyOf([2]uint64{hash ^ hash>>29})
+	}
+}
+
+// passes notes that the name with a hash came in the trace in hand.
+func (g *gate) passes(hash uint64) bool {
+	traces, keys := g.byTrace.Passes(hash, g.serial, g.id), g.byKey.Passes(hash, g.serial, g.keys)
+	return traces && keys
 }
 
 func (g *gate) hash(n Name) uint64 {
@@ -51,3 +69,24 @@ func hashOf(data []byte) uint64 {
 	_, _ = h.Write(data) // never fails
 	return h.Sum64()
 }
+
+// SpanNames tells which span names of a recording may be shown. The zero value is ready.
+type SpanNames struct {
+	gate   gate
+	passed map[string]bool
+}
+
+// Add takes the next trace.
+func (n *SpanNames) Add(t *Trace) {
+	if n.gate.begin(t); n.passed == nil {
+		n.passed = map[string]bool{}
+	}
+	for i := range t.Spans {
+		if name := t.Spans[i].Name; !n.passed[name] && n.gate.passes(n.gate.hash(Name{Operation: name})) {
+			n.passed[strings.Clone(name)] = true
+		}
+	}
+}
+
+// Passed reports whether a name has come in enough traces.
+func (n *SpanNames) Passed(name string) bool { return n.passed[name] }

@@ -83,7 +83,7 @@ func TestQuietOperationsGiveWay(t *testing.T) {
 func TestUnnamedSpansArePooled(t *testing.T) {
 	for _, c := range []struct{ before, after, want string }{
 		{"home load-#=2", "home load-#=200", "shop (unnamed): self time 2 ms → 200 ms in 100% of calls"},
-		{"home load-#", "home load-# load-# load-#", "shop home: calls `(unnamed)` 2 times or more (typically 3) in 100% of calls, from 0%"},
+		{"home load-#", "home load-# load-#", "shop home: calls `(unnamed)` 2 times or more (typically 2) in 100% of calls, from 0%"},
 		{"get-# db", "get-# db=200", "shop db: self time 4 ms → 200 ms in 100% of calls"},
 		{"get-# db", "probe-#", ""},
 	} {
@@ -124,7 +124,7 @@ func TestNamesOnTheirWayAreNoDrift(t *testing.T) {
 }
 
 func TestRequestsOfOneTraceCountOnce(t *testing.T) {
-	for traces, kept := range map[int]bool{1: false, 19: false, 25: true} {
+	for traces, kept := range map[int]bool{1: false, 19: false, 50: true} {
 		n, requests := 0, always("secret")
 		next := func() *operations.Trace {
 			trace := requests()

@@ -48,7 +48,6 @@ type Watcher struct {
 	entries    map[*operation]*position
 	orderRoom  int
 	room       room
-	trace      uint32 // the one in hand, for the gate
 	// neighbours tells how much requests that follow each other are alike. A rare
 	// answer cannot show that, so it is taken from all the calls that are optional.
 	neighbours spread
@@ -104,7 +103,8 @@ func (w *Watcher) Add(ctx context.Context, t *Trace) error {
 		return nil
 	}
 	w.makeRoom()
-	w.begin(t)
+	w.counts.Traces++
+	w.gate.begin(t)
 	drifted := w.Drift()
 	err := w.read(ctx, t)
 	w.advance(w.time)
@@ -133,14 +133,6 @@ func (w *Watcher) Add(ctx context.Context, t *Trace) error {
 		}
 	}
 	return err
-}
-
-// begin counts a trace. The parts of one come under one id, if they have any.
-func (w *Watcher) begin(t *Trace) {
-	w.counts.Traces++
-	if w.trace = uint32(w.counts.Traces); t.ID != [16]byte{} {
-		w.trace = uint32(hashOf(t.ID[:]))
-	}
 }
 
 // advance moves the clock. Traces come a little out of order, and a recording
@@ -200,7 +192,7 @@ func (w *Watcher) admit(name Name) *operation {
 		return op
 	}
 	hash := w.gate.hash(name)
-	if !w.gate.Passes(hash, w.trace) {
+	if !w.gate.passes(hash) {
 		return nil
 	}
 	if len(w.byName) == maxOperations {
