@@ -83,7 +83,7 @@ func TestLearnScoreAndExplainTraces(t *testing.T) {
 	contains(t, string(page), "Call graph")
 
 	traffic.OneName = true
-	contains(t, succeed(t, "explain", "--model", model, recording(t, traffic, 5)).stderr, "5 of 5 traces begin with")
+	contains(t, succeed(t, "explain", "--model", model, recording(t, traffic, 5)).stderr, "4 of 5 traces begin with") // the first is judged as unnamed
 	words := file(t, "a.txt", "a b\n")
 	contains(t, otelmon("", "explain", "--model", model, words).stderr, "explain reads traces")
 	succeed(t, "learn", "--config", file(t, "c.yaml", "rules_only: true"), "-o", model, normal)
