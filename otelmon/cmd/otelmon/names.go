@@ -25,7 +25,7 @@ func gateNames(src *source) func(*pfsa.Corpus) *pfsa.Corpus {
 	}
 	return func(all *pfsa.Corpus) *pfsa.Corpus {
 		if !slices.ContainsFunc(all.Alphabet(), names.Passed) {
-			src.con.warn(fmt.Sprintf("no span name comes in over %d traces, so all are learned as %s; to keep them, add --symbol name", sightings.Enough, operations.Unnamed))
+			src.con.warn(fmt.Sprintf("no span name comes in %d traces, so all are learned as %s; to keep them, add --symbol name", sightings.Enough, operations.Unnamed))
 		}
 		kept := pfsa.NewCorpus(all.Stream())
 		var symbols, sequence []pfsa.Symbol

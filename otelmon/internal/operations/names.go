@@ -1,6 +1,7 @@
 package operations
 
 import (
+	"hash/crc32"
 	"hash/fnv"
 	"strings"
 	"unicode/utf8"
@@ -38,35 +39,32 @@ func clip(text string) string {
 // A gate counts the traces and the keys with which names come, without keeping them.
 // The requests of one trace may come apart, and between others.
 type gate struct {
-	byTrace, byKey sightings.Gate
-	text           []byte
+	byTrace sightings.Traces
+	byKey   sightings.Gate
+	text    []byte
 	// Of the trace in hand:
-	serial   uint32
-	id, keys sightings.Keys
+	serial uint32
+	id     uint16
+	keys   sightings.Keys
 }
 
 func (g *gate) begin(t *Trace) {
-	g.serial, g.id, g.keys = g.serial+1, 0, t.Keys
+	g.serial, g.id, g.keys = g.serial+1, uint16(g.serial), t.Keys
 	if t.ID != [16]byte{} {
-		hash := hashOf(t.ID[:])
-		g.id = sightings.KeyOf([2]uint64{hash ^ hash>>29})
+		g.id = uint16(crc32.ChecksumIEEE(t.ID[:]))
 	}
 }
 
 // passes notes that the name with a hash came in the trace in hand.
 func (g *gate) passes(hash uint64) bool {
-	traces, keys := g.byTrace.Passes(hash, g.serial, g.id), g.byKey.Passes(hash, g.serial, g.keys)
+	traces, keys := g.byTrace.Passes(hash, g.id), g.byKey.Passes(hash, g.serial, g.keys)
 	return traces && keys
 }
 
 func (g *gate) hash(n Name) uint64 {
 	g.text = append(append(append(g.text[:0], n.Service...), 0), n.Operation...)
-	return hashOf(g.text)
-}
-
-func hashOf(data []byte) uint64 {
 	h := fnv.New64a()
-	_, _ = h.Write(data) // never fails
+	_, _ = h.Write(g.text) // never fails
 	return h.Sum64()
 }
 

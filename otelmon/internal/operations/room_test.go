@@ -124,7 +124,7 @@ func TestNamesOnTheirWayAreNoDrift(t *testing.T) {
 }
 
 func TestRequestsOfOneTraceCountOnce(t *testing.T) {
-	for traces, kept := range map[int]bool{1: false, 19: false, 50: true} {
+	for traces, kept := range map[int]bool{1: false, 19: false, 20: true} {
 		n, requests := 0, always("secret")
 		next := func() *operations.Trace {
 			trace := requests()

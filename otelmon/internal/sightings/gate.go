@@ -11,17 +11,24 @@ const Enough = 20
 // them. A text wears down the count of another that has its slot, so counts are never too
 // high, and a flood of unique texts keeps out only the rare. The zero value is ready.
 type Gate struct {
-	slots [1 << 14]struct {
+	slots [1 << slotBits]struct {
 		hash uint64
 		Count
 	}
 }
 
+const slotBits = 14
+
+// slotsOf gives a text two slots to choose from, so that two common texts seldom keep each other out.
+func slotsOf(hash uint64) (first, second uint64) {
+	mixed := hash * 0x9e3779b97f4a7c15
+	return mixed >> (64 - slotBits), mixed >> (64 - 2*slotBits) % (1 << slotBits)
+}
+
 // Passes is [Count.Add] and then [Count.Enough], for the text with a hash.
 func (g *Gate) Passes(hash uint64, sequence uint32, keys Keys) bool {
-	// With two slots to choose from, two common texts seldom keep each other out.
-	mixed := hash * 0x9e3779b97f4a7c15
-	slot, other := &g.slots[mixed>>50], &g.slots[mixed>>36%uint64(len(g.slots))]
+	first, second := slotsOf(hash)
+	slot, other := &g.slots[first], &g.slots[second]
 	if slot.hash != hash && (other.hash == hash || other.weight() < slot.weight()) {
 		slot = other
 	}
