@@ -60,13 +60,63 @@ func TestVisitsSpreadOverReplicas(t *testing.T) {
 	}
 }
 
+func TestOutcomesWithoutTheirCondition(t *testing.T) {
+	const low, high, gap = buys, "P(.* buy | first search) > 0.7", "1 - P(.* buy | first search) < 0.8"
+	for name, test := range map[string]struct {
+		replicas, searches int
+		direct             float64 // of the buyers
+	}{
+		"two replicas":                   {replicas: 2, searches: 1},
+		"two, with four searches":        {replicas: 2, searches: 4},
+		"three, with two searches":       {replicas: 3, searches: 2},
+		"three, with three searches":     {replicas: 3, searches: 3},
+		"five, with ten searches":        {replicas: 5, searches: 10},
+		"a quarter buy directly":         {replicas: 1, searches: 1, direct: 0.25},
+		"the same, after three searches": {replicas: 1, searches: 3, direct: 0.25},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, rng := newRig(t, names, list(low, high, gap), byVisitor, otelmon.WithoutLearning()), rand.New(rand.NewPCG(1, 3))
+			emit := func(name string, n int) {
+				if rng.IntN(test.replicas) == 0 {
+					r.Emit(background, name, visitor(n))
+					r.Advance(time.Millisecond)
+				}
+			}
+			r.Advance(time.Hour)
+			for n := 1; n <= 4000; n++ {
+				for range test.searches {
+					emit("search", n)
+				}
+				if rng.Float64() < 0.3 {
+					emit("buy", n)
+				}
+				if rng.Float64() < 0.3*test.direct/(1-test.direct) {
+					emit("buy", -n)
+				}
+			}
+			r.Advance(time.Hour)
+			r.WantInside(low, 0.3)
+			r.WantInside(high, 0.3)
+			if test.replicas > 1 {
+				r.wantWithheld(low, "spread over replicas", "CompleteSequences")
+				r.wantWithheld(gap, "spread over replicas")
+				return
+			}
+			r.WantVerdict(low, markov.Holds)
+			r.WantVerdict(gap, markov.Holds)
+			r.WantVerdict(high, markov.Violated)
+			r.WantNoWarnings()
+		})
+	}
+}
+
 func TestWholeVisitsGetTheirVerdict(t *testing.T) {
 	for name, test := range map[string]struct {
 		direct float64
 		opts   []otelmon.MonitorOption
 	}{
 		"all search first":        {},
-		"some buy directly":       {direct: 0.15},
+		"some buy directly":       {direct: 0.1},
 		"most do, and it is said": {direct: 0.7, opts: list(otelmon.CompleteSequences())},
 	} {
 		t.Run(name, func(t *testing.T) {

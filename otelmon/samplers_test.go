@@ -172,6 +172,64 @@ func TestSamplingByRoute(t *testing.T) {
 	}
 }
 
+// call makes a request, which with some probability continues a caller's sampled trace.
+func (r *rig) call(rng *rand.Rand, called float64, route string, failed bool, visit int) {
+	ctx := background
+	if rng.Float64() < called {
+		caller := trace.SpanContextConfig{Remote: true, TraceFlags: trace.FlagsSampled}
+		caller.TraceID, caller.SpanID = seededIDs{rng}.NewIDs(ctx)
+		ctx = trace.ContextWithSpanContext(ctx, trace.NewSpanContext(caller))
+	}
+	r.span(ctx, route, func(ctx context.Context) {
+		if failed {
+			trace.SpanFromContext(ctx).SetStatus(codes.Error, "")
+		}
+	}, server, trace.WithAttributes(visitor(visit)))
+	r.Advance(time.Millisecond)
+}
+
+func TestCallersDoNotHideARatioSampler(t *testing.T) {
+	const inAll, home = "P(.* status=error) < 0.02", "P(status=error | route=home) < 0.02"
+	for name, test := range map[string]struct {
+		sampler sdktrace.Sampler
+		called  float64
+		decides bool
+	}{
+		"by route":             {sdktrace.ParentBased(byName{"pay": 0.02, "home": 1}), 0.01, false},
+		"one rate, and strays": {sdktrace.ParentBased(sdktrace.TraceIDRatioBased(0.5)), 0.001, true},
+		"all":                  {sdktrace.AlwaysSample(), 0.3, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, list(otelmon.Route(), otelmon.Status()), list(inAll, home))
+			rng := r.sampleWith(test.sampler)
+			for n := range 5000 {
+				r.call(rng, test.called, "pay", rng.Float64() < 0.09, n)
+				r.call(rng, test.called, "home", false, n)
+			}
+			if r.WantVerdict(home, markov.Holds); !test.decides {
+				r.wantWithheld(inAll, "sampled unequally")
+				return
+			}
+			r.WantInside(inAll, 0.045)
+			r.WantVerdict(inAll, markov.Violated)
+		})
+	}
+	for _, rate := range list(0.1, 0.8, 1) {
+		r := newRig(t, list(otelmon.Route()), list(converts), byVisitor)
+		rng := r.sampleWith(sdktrace.ParentBased(sdktrace.TraceIDRatioBased(rate)))
+		for n := range 3000 {
+			if r.call(rng, 0.02, "search", false, n); n%10 < 3 {
+				r.call(rng, 0.02, "checkout", false, n)
+			}
+		}
+		if r.Advance(31 * time.Minute); rate < 1 {
+			r.wantWithheld(converts, "its sequences have holes")
+		} else {
+			r.WantVerdict(converts, markov.Holds)
+		}
+	}
+}
+
 // A middleware shows the rates of any sampler, also one that does not go by the trace id.
 func TestSamplingByRouteOfSpansInsideAMiddleware(t *testing.T) {
 	const expr = "P(.* db=error) < 0.02"

@@ -58,9 +58,9 @@ func Per(key Key, idle time.Duration) MonitorOption {
 }
 
 // CompleteSequences says that a monitor's sequences are as they should be, though they look
-// torn. Without it there is no verdict while most keys with the outcome never had the
-// condition, which is what a visit spread over replicas looks like. Give it where routing
-// is sticky and most buyers really do come without a search.
+// incomplete. Without it, keys that have the outcome but never had the condition widen the
+// interval or take the verdict away, since that is what a visit spread over replicas looks like.
+// Give it where routing is sticky and many buyers really do come without a search.
 func CompleteSequences() MonitorOption { return func(m *monitorConfig) { m.Complete = true } }
 
 // PerRequest makes each request a sequence of a monitor, whatever [WithKey] or

@@ -114,7 +114,7 @@ monitor ends violated.
 	cmd.Flags().BoolVar(&e.in.recent, "recent", false, "judge the newest steady stretch, as a service would have, and not all time")
 	cmd.Flags().StringArrayVar(&e.in.contrast, "contrast", nil, "a further column or attribute `NAME` that may tell failing sequences from the rest; repeat for each")
 	cmd.Flags().StringVar(&e.in.traceURL, "trace-url", "", "the `URL` of a trace in your tracing UI, with {trace_id} for its id")
-	cmd.Flags().BoolVar(&e.in.complete, "complete-sequences", false, "give verdicts though sequences look torn, as when most buyers come without a search")
+	cmd.Flags().BoolVar(&e.in.complete, "complete-sequences", false, "give verdicts though sequences look incomplete, as when most buyers come without a search")
 	e.in.register(cmd)
 	return cmd
 }

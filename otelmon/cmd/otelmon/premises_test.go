@@ -94,3 +94,26 @@ func TestSamplerThatKeepsAllErrorsAndStatesNothing(t *testing.T) {
 		}
 	}
 }
+
+// The sampler keeps all errors and slow traces, and one in 1,024 of the rest. One route is too quiet
+// to have shown the last kind, and its own monitor knows of the sampler only from the other.
+func TestQuietRouteUnderATailSampler(t *testing.T) {
+	var lines []string
+	spans := func(n int, route, threshold string, status int, random uint64) {
+		for range n {
+			i := uint64(len(lines) + 1)
+			mixed := i * 0x9e3779b97f4a7c15
+			lines = append(lines, fmt.Sprintf(`{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"%016x%016x","spanId":"0000000000000001",`+
+				`"name":%q,"kind":2,"startTimeUnixNano":"%d","endTimeUnixNano":"%[4]d","traceState":"ot=th:%s","status":{"code":%d},`+
+				`"attributes":[{"key":"http.route","value":{"stringValue":%[3]q}}]}]}]}]}`, mixed, mixed|random, route, 1750000000e9+i*1e6, threshold, status))
+		}
+	}
+	spans(60, "home", "ffc", 0, 0xffc<<44)
+	spans(600, "home", "0", 2, 0)
+	spans(15, "quiet", "0", 2, 0)
+	spans(15, "quiet", "0", 0, 0)
+	got := onlyResult(t, file(t, "a.jsonl", strings.Join(lines, "\n")), "--symbol", "http.route", "--symbol", "status", "-e", "P(status=error | http.route=quiet) < 0.05")
+	if got.Verdict != "undecided" {
+		t.Errorf("got %+v", got)
+	}
+}

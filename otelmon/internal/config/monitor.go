@@ -29,7 +29,7 @@ type Monitor struct {
 	Idle        time.Duration `yaml:"idle" mapstructure:"idle"`
 	PerRequest  bool          `yaml:"per_request" mapstructure:"per_request"`
 	FollowLinks bool          `yaml:"follow_links" mapstructure:"follow_links"`
-	// CompleteSequences says that sequences which look torn are as they should be.
+	// CompleteSequences says that sequences which look incomplete are as they should be.
 	CompleteSequences bool `yaml:"complete_sequences" mapstructure:"complete_sequences"`
 }
 

@@ -164,6 +164,21 @@ func (m *Monitor) Withhold(r *Result, why string) {
 	r.Differences, r.Exits = nil, nil
 }
 
+// IsProbability reports whether the monitor is about one P term, as it stands.
+func (m *Monitor) IsProbability() bool {
+	t, lone := m.quantity.(*syntax.Term)
+	return lone && t.Amount == nil
+}
+
+// Raise widens a result of a monitor that is a probability, since the truth may be a factor higher
+// than its trials show. It returns the verdict that is left. It is safe for concurrent use.
+func (m *Monitor) Raise(r *Result, factor float64) Verdict {
+	if r.Upper = min(1, max(r.Upper, math.SmallestNonzeroFloat64)*factor); r.Verdict != Undecided {
+		r.Verdict = decide(r.Op, r.Lower, r.Upper, r.Threshold)
+	}
+	return r.Verdict
+}
+
 // unsettle gives a result the whole range as its interval.
 func (m *Monitor) unsettle(r *Result, why string) {
 	r.Estimate, r.Lower, r.Upper, r.Worst = math.NaN(), m.whole.Lower, m.whole.Upper, nil

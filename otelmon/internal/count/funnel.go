@@ -100,8 +100,7 @@ func (m *Monitor) Role(symbols []symbol.ID) (role Role) {
 // as P(ship | cancel) < 0.001 does. Its outcome then normally comes without the condition.
 func (m *Monitor) IsSafety() bool {
 	const hardlyEver = 0.05
-	t, lone := m.quantity.(*syntax.Term)
-	return lone && t.Amount == nil && strings.HasPrefix(m.tree.Op, "<") && m.threshold <= hardlyEver
+	return m.IsProbability() && strings.HasPrefix(m.tree.Op, "<") && m.threshold <= hardlyEver
 }
 
 // Forgets reports whether the monitor's results can leave old trials behind.

@@ -10,6 +10,8 @@ import (
 
 // Program is the monitors that read one kind of sequence.
 type Program struct {
+	started uint32 // sequences
+
 	// doubted has the rows in which the unsure request that is being read has a doubt.
 	doubted []*row
 

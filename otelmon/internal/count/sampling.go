@@ -31,6 +31,8 @@ type Sampling struct {
 	NeedsSpans bool
 	// SeesAll says that requests come whatever their thresholds.
 	SeesAll bool
+	// ByOutcome is the largest threshold of a sampler that chooses by what happened, on any route.
+	ByOutcome sampling.Threshold
 	// Unequal, if set, returns why the trials of some routes together are no fair sample.
 	Unequal func(*sampling.Routes) string
 	// Unfair, unless empty, says why no trial of the monitor is.
@@ -49,10 +51,10 @@ type thresholds struct {
 	Lowest   sampling.Threshold `json:"lowest"`
 	Highest  sampling.Threshold `json:"highest"`
 	Unusable bool               `json:"unusable,omitempty"`
-	// Failed and Succeeded are one more than the highest level of a trial that did so.
-	Failed    int            `json:"failed,omitempty"`
-	Succeeded int            `json:"succeeded,omitempty"`
-	First     symbol.Instant `json:"first"`
+	// Elsewhere is the largest threshold that other trials have had meanwhile.
+	Elsewhere sampling.Threshold `json:"elsewhere,omitempty"`
+	Sequences int64              `json:"sequences,omitempty"`
+	First     symbol.Instant     `json:"first"`
 }
 
 func (a *thresholds) merge(b thresholds) {
@@ -61,7 +63,7 @@ func (a *thresholds) merge(b thresholds) {
 	} else if b.Known {
 		a.First = min(a.First, b.First)
 		a.Lowest, a.Highest, a.Unusable = min(a.Lowest, b.Lowest), max(a.Highest, b.Highest), a.Unusable || b.Unusable
-		a.Failed, a.Succeeded = max(a.Failed, b.Failed), max(a.Succeeded, b.Succeeded)
+		a.Elsewhere, a.Sequences = max(a.Elsewhere, b.Elsewhere), a.Sequences+b.Sequences
 	}
 }
 
@@ -87,6 +89,8 @@ type sampled struct {
 	Older  thresholds `json:"older,omitzero"`
 	Taint  taint      `json:"taint,omitzero"`
 	routes sampling.Routes
+	// sequence is the number of the last one that it counted.
+	sequence uint32
 	// level is the lowest that the row uses, or zero if it uses all its trials.
 	level int
 }
@@ -118,22 +122,22 @@ func (r *row) savedSample() sampled {
 // age forgets the older thresholds, so that a sampler which is gone stops costing width. No
 // stretch may then reach back to the trials that needed them.
 func (s *sampled) age() {
-	if both := s.thresholds(); both.unequal() && (!s.Newer.unequal() || s.Newer.Highest.Level() < both.Highest.Level()) {
+	if both := s.thresholds(); s.Newer.level() < both.level() {
 		s.Taint.merge(taint{Why: "traces were sampled by other thresholds", Until: s.Newer.First})
 	}
 	s.Older, s.Newer = s.Newer, thresholds{}
 }
 
 // noteSample notes how a trial that has just settled was sampled.
-func (r *row) noteSample(s *Sequence, success bool) {
+func (r *row) noteSample(s *Sequence) {
 	r.sampled.routes.Add(s.Sample.Route)
 	if s.Stratum == Unsampled {
 		return
 	}
 	th := s.Sample.Threshold
-	own := thresholds{Known: true, Lowest: th, Highest: th, Unusable: s.Sample.Unusable, Failed: th.Level() + 1, First: s.Seen}
-	if success {
-		own.Failed, own.Succeeded = 0, own.Failed
+	own := thresholds{Known: true, Lowest: th, Highest: th, Unusable: s.Sample.Unusable, First: s.Seen}
+	if r.sampled.sequence != s.number {
+		r.sampled.sequence, own.Sequences = s.number, s.Times
 	}
 	r.sampled.Newer.merge(own)
 }
@@ -141,18 +145,17 @@ func (r *row) noteSample(s *Sequence, success bool) {
 // Resample tells the monitor how its traffic is sampled now.
 func (m *Monitor) Resample(s Sampling) {
 	m.changed, m.needsSpans = m.changed || s.NeedsSpans != m.needsSpans, s.NeedsSpans
-	all, unequal := m.thresholds()
-	unequal = unequal && !s.SeesAll
+	all, highest := m.levels(s)
 	m.level = 0
-	if unequal && (m.several || m.AssumeMarkov || len(m.groupings) == 0 || m.terms[0].amount != nil) {
-		m.level = min(all.Highest.Level(), sampling.Levels+1) // terms that are judged together share their traces
+	if m.several || m.AssumeMarkov || len(m.groupings) == 0 || m.terms[0].amount != nil {
+		m.level = min(highest, sampling.Levels+1) // terms that are judged together share their traces
 	}
 	for _, t := range m.terms {
 		t.shared.distrust(s.Unfair, s.Last)
 		for r := range t.rows {
 			why, level := "", 0
-			if own := r.sampled.thresholds(); unequal {
-				level = max(m.level, own.level(&all))
+			if own := r.sampled.thresholds(); !s.SeesAll {
+				level = max(m.level, own.level())
 			}
 			if level > sampling.Levels || level > 0 && all.Unusable {
 				level, why = 0, "traces are sampled by unequal thresholds, and no fair sample can be drawn from them, "+
@@ -169,27 +172,39 @@ func (m *Monitor) Resample(s Sampling) {
 	}
 }
 
-// thresholds returns those of all the monitor's rows, and whether one row has several.
-func (m *Monitor) thresholds() (all thresholds, unequal bool) {
-	for r := range m.rows {
-		own := r.sampled.thresholds()
-		all.merge(own)
-		unequal = unequal || own.unequal()
+// levels tells each row of the largest threshold elsewhere. It returns the thresholds of all rows,
+// and the highest level that one of them needs.
+func (m *Monitor) levels(s Sampling) (all thresholds, highest int) {
+	if s.SeesAll {
+		return all, 0
 	}
-	return all, unequal
+	for r := range m.rows {
+		all.merge(r.sampled.thresholds())
+	}
+	for r := range m.rows {
+		latest := &r.sampled.Newer
+		if !latest.Known {
+			latest = &r.sampled.Older
+		}
+		if latest.Known {
+			latest.Elsewhere = max(latest.Elsewhere, all.Highest, s.ByOutcome)
+		}
+		own := r.sampled.thresholds()
+		highest = max(highest, own.level())
+	}
+	return all, highest
 }
 
-// level returns the lowest level that a row may use, where some row has unequal thresholds. If
-// all its trials have ended one way, those that ended the other may just not have been kept.
-func (a *thresholds) level(all *thresholds) int {
-	level := a.Highest.Level()
+// level returns the lowest level that a row may use. Its own thresholds depend on its outcomes:
+// the requests with a larger one may just not have been kept. So it takes the largest from
+// elsewhere, until that would have kept enough of as many requests as it has seen.
+func (a *thresholds) level() int {
+	const enough = 20
 	switch {
-	case a.Failed == 0 && all.Failed-1 > level:
-		return all.Failed - 1
-	case a.Succeeded == 0 && all.Succeeded-1 > level:
-		return all.Succeeded - 1
+	case a.Elsewhere > a.Highest && float64(a.Sequences)*a.Elsewhere.Kept() < enough:
+		return a.Elsewhere.Level()
 	case a.unequal():
-		return level
+		return a.Highest.Level()
 	}
 	return 0
 }

@@ -99,6 +99,33 @@ func TestEachGroupUsesItsOwnThresholds(t *testing.T) {
 	}
 }
 
+// The sampler keeps errors and slow traces, and one in 1,024 of the rest.
+func TestQuietGroupsUnderATailSampler(t *testing.T) {
+	const rate = 0.01
+	for seed := range uint64(5) {
+		rng, r := rand.New(rand.NewPCG(seed, 5)), newRig(t, Config{}, exprs("P(error | route=$g) < 0.05")...)
+		for i := range 30_000 {
+			route := "route=home"
+			if i%3 == 0 {
+				route = "route=" + string(rune('a'+i%10))
+			}
+			switch x := rng.Float64(); {
+			case x < rate:
+				r.offer(rng, epoch, "0", route+" error")
+			case x < 2*rate:
+				r.offer(rng, epoch, "0", route+" ok")
+			default:
+				r.offer(rng, epoch, "ffc", route+" ok")
+			}
+		}
+		for _, got := range r.resampled(epoch) {
+			if got.Lower > rate || got.Upper < rate {
+				t.Errorf("seed %d, %s: %v", seed, got.Group, got)
+			}
+		}
+	}
+}
+
 func TestASamplerThatIsGoneStopsCostingWidth(t *testing.T) {
 	rng, r := rand.New(rand.NewPCG(1, 4)), newRig(t, Config{Recent: true}, exprs("P(error) < 0.1")...)
 	var got Result

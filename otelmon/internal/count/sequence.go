@@ -26,6 +26,7 @@ type Sequence struct {
 	gapped  bool          // it opens no trial with first
 	unsure  symbol.Unsure // which trials of the current request may have ended otherwise
 	last    symbol.ID     // the symbol whose transition is pending, or nothing
+	number  uint32        // among those that the program has started
 	program *Program
 	began   symbol.Instant
 	open    []trial
@@ -70,6 +71,8 @@ func (s *Sequence) forget() {
 
 // Start reads START, which a stream does not have.
 func (s *Sequence) Start(at symbol.Instant) {
+	s.program.started++
+	s.number = s.program.started
 	if s.began, s.latest = s.Seen, at; !s.program.config.Stream {
 		s.read(symbol.Step{Symbol: symbol.Start, At: at}, s.program.named[symbol.Start])
 	}
@@ -300,7 +303,7 @@ func (s *Sequence) count(tr *trial, success bool) {
 		change = trials{successes: s.Times}
 	}
 	r.end(s.Stratum, tr.seen, s.Times, change)
-	r.noteSample(s, success)
+	r.noteSample(s)
 	if s.unsure != 0 {
 		s.doubt(tr)
 	}

@@ -49,7 +49,7 @@ type monitor struct {
 	// routes are those whose requests have mattered to its sequences, if they join requests.
 	routes   sampling.Routes
 	complete bool
-	tears    tears
+	signs    incompleteSigns
 }
 
 // Request is a finished request, a trace, or a row of a table.

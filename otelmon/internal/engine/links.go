@@ -81,7 +81,7 @@ func (s *set) noteLinked(steps []symbol.Step, n int64) {
 				role |= m.Role([]symbol.ID{step.Symbol})
 			}
 		}
-		if signs := &m.tears.links; role == count.Outcome && !m.complete && !m.IsSafety() {
+		if signs := &m.signs.links; role == count.Outcome && !m.complete && !m.IsSafety() {
 			signs.alone += n
 		} else if role&count.Condition != 0 {
 			signs.condition = true

@@ -19,10 +19,11 @@ type Look struct {
 
 type monitorLook struct {
 	*count.View
-	needsSpans       bool
-	lastHole         symbol.Instant
-	torn, missingKey string
-	links            linkSigns
+	needsSpans             bool
+	lastHole               symbol.Instant
+	incomplete, missingKey string
+	links                  linkSigns
+	replicas               float64
 }
 
 // Look copies the counts that have changed since the last look.
@@ -31,7 +32,7 @@ func (e *Engine) Look() *Look {
 	l := &Look{engine: e, now: e.now, intake: e.intake}
 	for i := range e.monitors {
 		m := &e.monitors[i]
-		l.monitors = append(l.monitors, monitorLook{m.Look(), e.needsSpans(m), m.set.keyed.lastHole, m.torn(), m.missingKey(), m.tears.links})
+		l.monitors = append(l.monitors, monitorLook{m.Look(), e.needsSpans(m), m.set.keyed.lastHole, m.incomplete(), m.missingKey(), m.signs.links, m.replicas()})
 	}
 	return l
 }
@@ -71,9 +72,12 @@ func (l *Look) Report() *report.Report {
 
 // failedPremise returns why a result must have no verdict, or "".
 func (l *monitorLook) failedPremise(m *monitor, r *count.Result) string {
-	why := cmp.Or(l.torn, l.links.unfollowed(r))
+	why := cmp.Or(l.incomplete, l.links.unfollowed(r))
 	if why == "" && !slices.ContainsFunc(r.Terms, func(t count.TermResult) bool { return t.Successes+t.Failures > 0 }) {
 		why = l.missingKey
+	}
+	if why == "" && r.Withheld == "" {
+		why = m.allowFor(l.replicas, r)
 	}
 	if why == "" && m.premise != nil {
 		why = m.premise(r)

@@ -64,9 +64,11 @@ func (e *Engine) NoteRecordsAll() { e.sampling.recordsAll = true }
 // Draw notes the trace id of one of the requests of AddSteps whose mark is drawn.
 func (e *Engine) Draw(mark sampling.Mark, trace [16]byte) {
 	if s := &e.sampling; mark.Served {
-		s.loose.Draw(s.loose.Count(sampling.Mark{Route: mark.Route}, false, 1, e.surveyTime()), trace)
+		span := sampling.Mark{Route: mark.Route, Root: true}
+		s.loose.Count(span, false, 1, e.surveyTime())
+		s.loose.Draw(span, trace)
 	} else {
-		s.survey.Draw(s.survey.Place(mark.Route), trace)
+		s.survey.Draw(mark, trace)
 	}
 }
 
@@ -107,10 +109,11 @@ func (e *Engine) reviewSampling() {
 	signs := &e.sampling
 	signs.requests, signs.reviewed = 0, e.now
 	ratesBy := map[bool]sampling.Rates{}
+	byOutcome := signs.survey.ByOutcome(e.surveyTime())
 	loose, looseSampled := signs.loose.Rates(false, e.surveyTime()).Thinnest(nil)
 	for i := range e.monitors {
 		m := &e.monitors[i]
-		s := count.Sampling{NeedsSpans: e.needsSpans(m), Last: signs.last}
+		s := count.Sampling{NeedsSpans: e.needsSpans(m), ByOutcome: byOutcome, Last: signs.last}
 		if ratesBy[s.NeedsSpans] == nil {
 			ratesBy[s.NeedsSpans] = signs.survey.Rates(s.NeedsSpans, e.surveyTime())
 		}
@@ -130,7 +133,7 @@ func (e *Engine) reviewSampling() {
 				"it had not happened: add a tracing middleware, or make AlwaysRecord the outermost sampler", percent(loose.Estimate))
 		}
 		if s.Unfair == "" && m.Forgets() { // so that no later stretch reaches back to now
-			s.Unfair = m.torn()
+			s.Unfair = m.incomplete()
 		}
 		m.Resample(s)
 	}
@@ -141,7 +144,7 @@ func unequalRoutes(rates sampling.Rates, routes *sampling.Routes) string {
 	if !unequal {
 		return ""
 	}
-	return fmt.Sprintf("its trials come from routes or outcomes that are sampled unequally, at about %s and %s: %s",
+	return fmt.Sprintf("its trials come from routes, callers or outcomes that are sampled unequally, at about %s and %s: %s",
 		percent(low.Estimate), percent(high.Estimate), count.SamplingRemedy)
 }
 

@@ -39,7 +39,7 @@ type sequence struct {
 	waits     bool // it is in keyed.waiting
 	lost      bool // it is a trace that was given up, and its pieces are only accounted for
 	unsampled bool
-	// early is as in [tears], and resumed says that it began in another process.
+	// early is as in [incompleteSigns], and resumed says that it began in another process.
 	early, resumed bool
 }
 

@@ -22,8 +22,8 @@ type State struct {
 	Sampling bool          `json:"sampling,omitempty"`
 	Counts   []count.Saved `json:"counts"`
 	Open     []Open        `json:"open"`
-	// Halves is by a monitor's name and expression.
-	Halves map[string]Halves `json:"halves"`
+	// KeyCounts is by a monitor's name and expression.
+	KeyCounts map[string]KeyCounts `json:"key_counts"`
 }
 
 // Open is the open sequences of one key.
@@ -74,10 +74,10 @@ func (e *Engine) save(goesOn bool) State {
 		state.Open = append(state.Open, open)
 	}
 	e.saved = e.now
-	state.Halves = map[string]Halves{}
+	state.KeyCounts = map[string]KeyCounts{}
 	for i := range e.monitors {
-		if m := &e.monitors[i]; m.tears.later != (Halves{}) {
-			state.Halves[m.Name+": "+m.Expr] = m.tears.later
+		if m := &e.monitors[i]; m.signs.later != (KeyCounts{}) {
+			state.KeyCounts[m.Name+": "+m.Expr] = m.signs.later
 		}
 	}
 	e.unclaimed = slices.DeleteFunc(e.unclaimed, func(s count.Saved) bool { return s.Claimed.Add(carried) < e.now })
@@ -101,7 +101,7 @@ func (e *Engine) Restore(state *State) error {
 	}
 	for i := range e.monitors {
 		if m := &e.monitors[i]; !m.complete && m.set.Key.IsSet() {
-			m.tears.later = state.Halves[m.Name+": "+m.Expr]
+			m.signs.later = state.KeyCounts[m.Name+": "+m.Expr]
 		}
 	}
 	for i := range e.unclaimed {
@@ -160,10 +160,10 @@ func (e *Engine) Close() State {
 // Merge returns the exact sum of valid states. The sequences of different processes cannot go
 // on in one, so their open trials are lost.
 func Merge(states ...*State) (sum State, err error) {
-	sum.Halves = map[string]Halves{}
+	sum.KeyCounts = map[string]KeyCounts{}
 	for _, s := range states {
-		for monitor, h := range s.Halves {
-			sum.Halves[monitor] = sum.Halves[monitor].plus(h)
+		for monitor, h := range s.KeyCounts {
+			sum.KeyCounts[monitor] = sum.KeyCounts[monitor].plus(h)
 		}
 		sum.Sampling, sum.Counts = sum.Sampling || s.Sampling, append(sum.Counts, s.Counts...)
 	}

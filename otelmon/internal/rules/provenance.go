@@ -48,8 +48,8 @@ func (s *Set) noteProvenance(f *tree.Forest, span *Span, served *Served) {
 			route = v.AsString()
 		}
 		mark.Route = sampling.Hash(name, route) ^ from.Service<<1
-		if span.Failed && !mark.Served { // a tail sampler chooses by this too
-			mark.Route ^= 2
+		if span.Failed && !mark.Served {
+			mark.Route ^= sampling.FailedRoute
 		}
 		for i := range span.Links {
 			if to := span.Links[i].SpanContext.TraceID(); to.IsValid() && to != span.TraceID {

@@ -16,6 +16,10 @@ import (
 // Levels is the highest level of randomness. The traces of level l and above are one in 2^l.
 const Levels = 20
 
+// FailedRoute is the bit by which a route differs for its failed requests, since a tail sampler
+// chooses by that too.
+const FailedRoute = 2
+
 // Mark is how one request or trace was sampled. The zero value says nothing.
 type Mark struct {
 	// Route is a hash of the service and the route where it entered, by which samplers

@@ -42,7 +42,8 @@ func firstSign(n int, next func(i int) (high, low uint64)) (int, Rate) {
 		high, low := next(i)
 		binary.BigEndian.PutUint64(id[:8], high)
 		binary.BigEndian.PutUint64(id[8:], low)
-		s.Draw(s.Count(Mark{Route: 1}, false, 1, 0), id)
+		s.Count(Mark{Route: 1}, false, 1, 0)
+		s.Draw(Mark{Route: 1}, id)
 		if rate, sampled := s.Rates(false, 0).Thinnest(nil); sampled {
 			return i + 1, rate
 		}
@@ -66,6 +67,29 @@ func TestRatioSamplersShowInTheirIDs(t *testing.T) {
 	}
 }
 
+func TestRatioSamplersShowAmongOtherIDs(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 8))
+	for _, test := range []struct{ rate, others float64 }{{0.02, 0.01}, {0.02, 0.33}, {0.1, 0.1}, {0.1, 0.6}, {0.5, 0.04}} {
+		for run := range 20 {
+			var s Survey
+			for range 2000 {
+				id, end := [16]byte{byte(rng.Uint64())}, rng.Uint64()
+				if rng.Float64() >= test.others {
+					end = []uint64{uint64(float64(end) * test.rate), uint64(int64(float64(int64(end)) * test.rate))}[run%2]
+				}
+				binary.BigEndian.PutUint64(id[8:], end)
+				s.Count(Mark{Route: 1}, false, 1, 0)
+				s.Draw(Mark{Route: 1}, id)
+			}
+			rates := s.Rates(false, 0)
+			got, sampled := rates.Thinnest(nil)
+			if _, _, unequal := rates.Unequal(nil); !sampled || got.Most < test.rate || got.Most > 2*test.rate || test.others >= 0.1 && !unequal {
+				t.Fatalf("%+v, run %d: %+v", test, run, got)
+			}
+		}
+	}
+}
+
 func TestIDsOfUnsampledTrafficShowNothing(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	for name, next := range map[string]func(int) (uint64, uint64){
@@ -78,7 +102,13 @@ func TestIDsOfUnsampledTrafficShowNothing(t *testing.T) {
 			}
 			return 0, rng.Uint64() >> 1
 		},
-		"UUID":       func(int) (uint64, uint64) { return rng.Uint64(), rng.Uint64()>>2 | 1<<63 },
+		"UUID": func(int) (uint64, uint64) { return rng.Uint64(), rng.Uint64()>>2 | 1<<63 },
+		"some UUIDs": func(i int) (uint64, uint64) {
+			return rng.Uint64(), []uint64{rng.Uint64(), rng.Uint64()>>2 | 1<<63}[i%2]
+		},
+		"some timestamps": func(i int) (uint64, uint64) {
+			return rng.Uint64(), []uint64{rng.Uint64(), 1_750_000_000e9 + uint64(i)*1e6}[i%2]
+		},
 		"counter":    func(i int) (uint64, uint64) { return rng.Uint64(), uint64(i) },
 		"timestamp":  func(i int) (uint64, uint64) { return 1, 1_750_000_000e9 + uint64(i)*1e6 },
 		"two traces": func(i int) (uint64, uint64) { return 1 << 63, 1 << (50 + i%2*4) },
@@ -101,7 +131,8 @@ func TestEqualRatesAreNeverToldApart(t *testing.T) {
 		} else {
 			id := [16]byte{0xff}
 			binary.BigEndian.PutUint64(id[8:], rng.Uint64()/10)
-			s.Draw(s.Count(Mark{Route: route}, false, 1, 0), id)
+			s.Count(Mark{Route: route}, false, 1, 0)
+			s.Draw(Mark{Route: route}, id)
 		}
 		if i%20 == 0 {
 			if low, high, unequal := s.Rates(true, 0).Unequal(nil); unequal {

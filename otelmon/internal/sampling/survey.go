@@ -1,9 +1,7 @@
 package sampling
 
 import (
-	"encoding/binary"
 	"math"
-	"math/bits"
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
@@ -22,8 +20,9 @@ const (
 	// e^evidence. Counts are trusted to this distance between their square roots, which is
 	// eight standard deviations.
 	evidence, rootMargin = 27, 4
-	// Ids below this share of their range were made by hand.
-	handMade = 1.0 / (1 << 20)
+	// Requests that are sampled more fully than the rest of their route make it unequal
+	// from one in this many of those that are seen.
+	negligible = 32
 )
 
 // Route is the place of a route in a [Survey]. Zero is no route.
@@ -55,6 +54,8 @@ type Survey struct {
 type route struct {
 	blocks [2]block // the newer first
 	last   symbol.Instant
+	// The local sampler chooses the traces that begin here, and callers choose the rest.
+	roots, called ids
 }
 
 type block struct {
@@ -63,60 +64,8 @@ type block struct {
 	// had no span. stated ones had a threshold, of which lowest kept the most.
 	requests, served, unsampled, stated int64
 	lowest                              Threshold
-
-	// Some tracers draw only 63 bits at a time, which must not pass for a rate of a half. So wide
-	// has the ids that begin with a set bit, and doubled has all without the top bit of their end.
-	wide, doubled draws
-}
-
-// draws describes the last eight bytes of some ids.
-type draws struct {
-	// ids has a bit for each trace, since one may bring many requests.
-	ids [32]uint64
-	n   int
-	// The samplers of Go and Python keep an id that is small as an unsigned number, and
-	// Java's as a signed one. These are their shares of the range.
-	unsigned, signed extent
-}
-
-func (d *draws) add(id uint64) {
-	x := float64(id) / (1 << 64)
-	if x < handMade || 1-x < handMade {
-		return
-	}
-	if bit := id * 0x9e3779b97f4a7c15 >> 53; d.ids[bit/64]&(1<<(bit%64)) == 0 {
-		d.ids[bit/64] |= 1 << (bit % 64)
-		d.n++
-	}
-	y := 2 * min(x, 1-x)
-	d.unsigned, d.signed = d.unsigned.with(extent{x, x}), d.signed.with(extent{y, y})
-}
-
-// rate returns the share of the range that d and other fill.
-func (d *draws) rate(other *draws) Rate {
-	n := 0
-	for i := range d.ids {
-		n += bits.OnesCount64(d.ids[i] | other.ids[i])
-	}
-	ids := d.unsigned.with(other.unsigned)
-	if signed := d.signed.with(other.signed); signed.most < ids.most {
-		ids = signed
-	}
-	if n == 0 || ids.least > ids.most/4 { // as where some bits of an id are fixed
-		return unknown
-	}
-	return Rate{Least: ids.most, Estimate: min(1, ids.most*float64(n+1)/float64(n)), Most: min(1, ids.most*math.Exp(evidence/float64(n)))}
-}
-
-type extent struct{ least, most float64 }
-
-func (e extent) with(other extent) extent {
-	if e == (extent{}) {
-		return other
-	} else if other == (extent{}) {
-		return e
-	}
-	return extent{min(e.least, other.least), max(e.most, other.most)}
+	// roots began their traces, and drawn had their ids noted.
+	roots, drawn int64
 }
 
 // Count notes n requests, and returns the place of their route.
@@ -128,15 +77,18 @@ func (s *Survey) Count(m Mark, unsampled bool, n int64, now symbol.Instant) Rout
 	r := s.routes[place-1]
 	b := &r.blocks[0]
 	if r.last.Add(blockAge) < now && b.requests+r.blocks[1].requests >= blockSize {
-		r.blocks = [2]block{} // a busy route has paused, as for a new release
+		*r = route{} // a busy route has paused, as for a new release
 	}
-	if size := max(int64(b.wide.n), int64(b.doubled.n/2), b.served-b.unsampled, b.stated); size >= blockSize || b.requests >= smallBlock && b.began.Add(blockAge) < now {
+	if size := max(b.drawn/2, b.served-b.unsampled, b.stated); size >= blockSize || b.requests >= smallBlock && b.began.Add(blockAge) < now {
 		r.blocks[1], *b = *b, block{}
 	}
 	if b.requests == 0 {
 		b.began = now
 	}
 	r.last, b.requests = now, b.requests+n
+	if m.Root {
+		b.roots += n
+	}
 	switch {
 	case m.Served:
 		if b.served += n; unsampled {
@@ -168,21 +120,22 @@ func (s *Survey) Place(hash uint32) Route {
 }
 
 // Draw notes the id of a request that no middleware saw. Any may be left out, whatever its id.
-func (s *Survey) Draw(place Route, trace [16]byte) {
+func (s *Survey) Draw(m Mark, trace [16]byte) {
+	place := s.Place(m.Route)
 	if place == 0 {
 		return
 	}
-	b, end := &s.routes[place-1].blocks[0], binary.BigEndian.Uint64(trace[8:])
-	if end>>62 != 0b10 { // as in every UUID
-		b.doubled.add(end << 1)
-	}
-	if trace[0] >= 0x80 {
-		b.wide.add(end)
+	r := s.routes[place-1]
+	if r.blocks[0].drawn++; m.Root {
+		r.roots.add(trace, r.last)
+	} else {
+		r.called.add(trace, r.last)
 	}
 }
 
 // Rate is the share of a route's requests that are seen. It is all but sure to be between
-// Least and Most.
+// Least and Most. Where some of them are sampled more fully than others, Least is about those,
+// and so it may be above Most.
 type Rate struct {
 	Least, Estimate, Most float64
 	// Stated says that thresholds show the rate.
@@ -200,14 +153,14 @@ func (s *Survey) Rates(spansAlone bool, now symbol.Instant) Rates {
 	for _, r := range s.routes {
 		rate := unknown
 		if now <= r.last.Add(stale) {
-			rate = r.rate(spansAlone)
+			rate = r.rate(spansAlone, now)
 		}
 		rates = append(rates, rate)
 	}
 	return rates
 }
 
-func (r *route) rate(spansAlone bool) Rate {
+func (r *route) rate(spansAlone bool, now symbol.Instant) Rate {
 	a, b := &r.blocks[0], &r.blocks[1]
 	if served := a.served + b.served; served > 0 {
 		if !spansAlone {
@@ -215,25 +168,67 @@ func (r *route) rate(spansAlone bool) Rate {
 		}
 		return share(served-a.unsampled-b.unsampled, served)
 	}
-	if stated := a.stated + b.stated; stated > 0 {
-		// A service that records all it gets still passes on its caller's threshold, but
-		// only for the share of traces that the caller kept.
-		kept := 0.0
-		for _, each := range r.blocks {
-			if each.stated > 0 {
-				kept = max(kept, each.lowest.Kept())
-			}
-		}
-		if requests := a.requests + b.requests; share(stated, requests).Least > kept || stated == requests && -float64(stated)*math.Log(kept) > evidence {
-			return Rate{Estimate: kept, Most: kept, Stated: true}
+	if rate := r.statedRate(); rate.Stated {
+		return rate
+	}
+	requests, roots := a.requests+b.requests, a.roots+b.roots
+	thin, full, fuller := r.roots.rate(now), r.called.rate(now), requests-roots
+	if full.Most < thin.Most || full.Most == thin.Most && fuller > roots {
+		thin, full, fuller = full, thin, roots
+	}
+	if negligible*fuller >= requests {
+		thin.Least = max(thin.Least, full.Least)
+	}
+	return thin
+}
+
+// statedRate returns the rate that thresholds show, if they do.
+func (r *route) statedRate() Rate {
+	stated, requests := r.stated()
+	if stated == 0 {
+		return unknown
+	}
+	// A service that records all it gets still passes on its caller's threshold, but
+	// only for the share of traces that the caller kept.
+	kept := r.lowest().Kept()
+	if share(stated, requests).Least > kept || stated == requests && -float64(stated)*math.Log(kept) > evidence {
+		return Rate{Estimate: kept, Most: kept, Stated: true}
+	}
+	return unknown
+}
+
+// stated returns how many of how many requests had a threshold above zero.
+func (r *route) stated() (stated, requests int64) {
+	return r.blocks[0].stated + r.blocks[1].stated, r.blocks[0].requests + r.blocks[1].requests
+}
+
+// lowest returns the lowest threshold above zero, if there is one.
+func (r *route) lowest() (lowest Threshold) {
+	for _, b := range r.blocks {
+		if b.stated > 0 && (lowest == 0 || b.lowest < lowest) {
+			lowest = b.lowest
 		}
 	}
-	wide, doubled := a.wide.rate(&b.wide), a.doubled.rate(&b.doubled)
-	if doubled.Most < 1 && doubled.Most/2 < wide.Most && wide.Least <= doubled.Most/2 {
-		wide.Estimate, wide.Most = doubled.Estimate/2, doubled.Most/2
+	return lowest
+}
+
+// ByOutcome returns the largest threshold that a route has for some requests while it keeps all
+// of others, as under a tail sampler. It is zero if there is none.
+func (s *Survey) ByOutcome(now symbol.Instant) (largest Threshold) {
+	keepsSome := func(hash uint32) bool {
+		place := s.places[hash]
+		if place == 0 {
+			return false
+		}
+		stated, requests := s.routes[place-1].stated()
+		return negligible*(requests-stated) >= requests
 	}
-	wide.Least = max(wide.Least, min(doubled.Least/2, wide.Most))
-	return wide
+	for hash, place := range s.places {
+		if r := s.routes[place-1]; now <= r.last.Add(stale) && r.statedRate().Stated && (keepsSome(hash) || keepsSome(hash^FailedRoute)) {
+			largest = max(largest, r.lowest())
+		}
+	}
+	return largest
 }
 
 // share returns the rate of something that happened in k of n requests.
@@ -276,6 +271,7 @@ func (r Rates) Unequal(routes *Routes) (low, high Rate, unequal bool) {
 			high = rate
 		}
 	}
+	high.Estimate = max(high.Estimate, high.Least)
 	return low, high, low.Most < high.Least
 }
 

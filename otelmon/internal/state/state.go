@@ -55,7 +55,7 @@ func (s *State) Write(w io.Writer) error {
 		body.member(","[:min(i, 1)], &s.Counts[i])
 	}
 	body.member(`],"open":`, s.Open)
-	body.member(`,"halves":`, s.Halves)
+	body.member(`,"key_counts":`, s.KeyCounts)
 	body.member(`,"model":`, s.Model)
 	if body.text("}"); body.err != nil {
 		return body.err
