@@ -172,8 +172,8 @@ func TestSamplingByRoute(t *testing.T) {
 	}
 }
 
-// call makes a request, which with some probability continues a caller's sampled trace.
-func (r *rig) call(rng *rand.Rand, called float64, route string, failed bool, visit int) {
+// hitOrCall makes a request, which with some probability continues a caller's sampled trace.
+func (r *rig) hitOrCall(rng *rand.Rand, called float64, route string, failed bool, visit int) {
 	ctx := background
 	if rng.Float64() < called {
 		caller := trace.SpanContextConfig{Remote: true, TraceFlags: trace.FlagsSampled}
@@ -203,8 +203,8 @@ func TestCallersDoNotHideARatioSampler(t *testing.T) {
 			r := newRig(t, list(otelmon.Route(), otelmon.Status()), list(inAll, home))
 			rng := r.sampleWith(test.sampler)
 			for n := range 5000 {
-				r.call(rng, test.called, "pay", rng.Float64() < 0.09, n)
-				r.call(rng, test.called, "home", false, n)
+				r.hitOrCall(rng, test.called, "pay", rng.Float64() < 0.09, n)
+				r.hitOrCall(rng, test.called, "home", false, n)
 			}
 			if r.WantVerdict(home, markov.Holds); !test.decides {
 				r.wantWithheld(inAll, "sampled unequally")
@@ -218,8 +218,8 @@ func TestCallersDoNotHideARatioSampler(t *testing.T) {
 		r := newRig(t, list(otelmon.Route()), list(converts), byVisitor)
 		rng := r.sampleWith(sdktrace.ParentBased(sdktrace.TraceIDRatioBased(rate)))
 		for n := range 3000 {
-			if r.call(rng, 0.02, "search", false, n); n%10 < 3 {
-				r.call(rng, 0.02, "checkout", false, n)
+			if r.hitOrCall(rng, 0.02, "search", false, n); n%10 < 3 {
+				r.hitOrCall(rng, 0.02, "checkout", false, n)
 			}
 		}
 		if r.Advance(31 * time.Minute); rate < 1 {

@@ -82,7 +82,7 @@ func TestOrderOfFeedingChangesNoResult(t *testing.T) {
 	var first string
 	for _, in := range asFiles(t, visits) {
 		for _, idle := range [][]string{nil, {"--idle", "100d"}} { // key by key, and by time
-			results := eval(t, append(append(idle, in...), "--key", "user", "--symbol", "step", "-e", "P(step=buy | step=add)", "-e", "P(.* step=buy | first step=view)")...)
+			results := eval(t, append(append(idle, in...), "--key", "user", "--complete-sequences", "--symbol", "step", "-e", "P(step=buy | step=add)", "-e", "P(.* step=buy | first step=view)")...)
 			got := fmt.Sprintf("%s %.6f %.6f", counts(results), results[0].Lower, results[1].Upper)
 			if first == "" {
 				first = got
