@@ -41,7 +41,7 @@ type sequence struct {
 	unsampled bool
 	// chosen says that it is contrasted, and firstTraits that only its first request gives traits.
 	chosen, firstTraits bool
-	// early is as in [tears], and resumed says that it began in another process.
+	// early is as in [incompleteSigns], and resumed says that it began in another process.
 	early, resumed bool
 }
 
