@@ -119,7 +119,7 @@ func TestCountingDoesNotAllocate(t *testing.T) {
 	if n := testing.AllocsPerRun(100, requests); n != 0 {
 		t.Errorf("%v allocations for 100 requests", n)
 	}
-	if size := unsafe.Sizeof(*s); size > 192 {
+	if size := unsafe.Sizeof(*s); size > 208 { // the allocator's size class
 		t.Errorf("a sequence takes %d bytes", size)
 	}
 }
