@@ -110,26 +110,33 @@ func (s *Sequence) overrun() {
 	}
 }
 
-// overruns returns those of an instance in a stretch, with the requests that hang.
-func (v *View) overruns(in instance, s stretch) (sum binCount) {
-	sum.n = v.flights.sum(s.from, v.hung).open
-	sum.sum = float64(sum.n) * unknownCaps * in.term.amount.Cap
-	for _, r := range []*rowView{in.row, v.terms[in.term.index].shared} {
-		if r == nil {
-			continue
-		}
-		for _, b := range r.amounts[r.amounts.search(s.from):] {
-			if i, ok := slices.BinarySearch(b.counts.keys, overrunKey); ok && b.start < s.end {
-				sum = binCount{sum.n + b.counts.bins[i].n, sum.sum + b.counts.bins[i].sum}
-			}
+// overruns returns those that are filed in a row in a stretch.
+func (r *rowView) overruns(s stretch) (sum binCount) {
+	if r == nil {
+		return sum
+	}
+	for _, b := range r.amounts[r.amounts.search(s.from):] {
+		if i, ok := slices.BinarySearch(b.counts.keys, overrunKey); ok && b.start < s.end {
+			sum = binCount{sum.n + b.counts.bins[i].n, sum.sum + b.counts.bins[i].sum}
 		}
 	}
 	return sum
 }
 
+// strays returns the overruns that may or may not be trials of a term, in any of its groups:
+// those whose group is not known, and the requests that hang.
+func (v *View) strays(t *term, s stretch) binCount {
+	filed, hung := v.terms[t.index].shared.overruns(s), v.flights.sum(s.from, v.hung).open
+	return binCount{filed.n + hung, filed.sum + float64(hung)*unknownCaps*t.amount.Cap}
+}
+
 // uncut is the estimate of an expression if its means had no caps.
 type uncut struct {
-	value float64
+	// value has the strays in every term, where they may cancel. low and high enclose what
+	// they give in any choice of terms.
+	value, low, high float64
+	// strays says that there are any.
+	strays bool
 	// differs says that a cap has cut an amount or has had none, or that overruns are counted.
 	differs bool
 	// endless is a term with a time whose symbol never came.
@@ -153,18 +160,24 @@ func (j *judge) uncut(e syntax.Expr, s stretch, overruns bool, shared []*syntax.
 			part = j.uncut(call, s, overruns, nil)
 			j.uncuts[key] = part
 		}
-		x.bounded[call] = bounds.Result{Estimate: part.value, Lower: math.Inf(-1), Upper: math.Inf(1)}
-		u.differs, u.endless = u.differs || part.differs, cmp.Or(u.endless, part.endless)
+		x.bounded[call] = bounds.Result{Estimate: part.value, Lower: part.low, Upper: part.high}
+		u.strays, u.differs, u.endless = u.strays || part.strays, u.differs || part.differs, cmp.Or(u.endless, part.endless)
 	}
 	p := x.problem(e, j.bare)
+	without := map[int]float64{} // the means of the terms that have strays, without those
 	for i, in := range x.instances {
 		a, amounts := in.term.amount, p.Terms[i].Amounts
 		if !a.capped() {
 			continue
 		}
 		if overruns {
-			more := j.overruns(in, s)
-			amounts.Overruns, amounts.Overrun = float64(more.n), more.sum
+			own := in.row.overruns(s)
+			amounts.Overruns, amounts.Overrun = float64(own.n), own.sum
+			if more := j.strays(in.term, s); more.n > 0 {
+				u.strays, without[i] = true, amounts.Uncut()
+				amounts.Overruns += float64(more.n)
+				amounts.Overrun += more.sum
+			}
 		}
 		n := len(amounts.Bins)
 		u.differs = u.differs || n == 0 || amounts.Bins[n-1].Low >= a.Cap || amounts.Overruns > 0
@@ -173,7 +186,34 @@ func (j *judge) uncut(e syntax.Expr, s stretch, overruns bool, shared []*syntax.
 		}
 	}
 	u.value = bounds.Uncut(p)
+	u.low, u.high = u.value, u.value
+	if u.strays {
+		r := bounds.Compute(&bounds.Problem{Expr: eitherWay(*p, without), Method: bounds.Anytime, Delta: p.Delta})
+		u.low, u.high = r.Lower, r.Upper
+	}
 	return u
+}
+
+// eitherWay returns a problem's expression with an interval in place of each term, which reaches
+// from its uncut estimate to that without strays.
+func eitherWay(p bounds.Problem, without map[int]float64) *bounds.Expr {
+	e := *p.Expr
+	if e.Op == bounds.Prob {
+		x := bounds.Uncut(&p)
+		r := bounds.Result{Estimate: x, Lower: x, Upper: x}
+		if math.IsNaN(x) {
+			r.Lower, r.Upper = math.Inf(-1), math.Inf(1)
+		} else if y, ok := without[e.Term]; ok && !math.IsNaN(y) {
+			r.Lower, r.Upper = min(x, y), max(x, y)
+		}
+		return &bounds.Expr{Op: bounds.Bounded, Bounds: &r}
+	}
+	e.Args = slices.Clone(e.Args)
+	for i, arg := range e.Args {
+		p.Expr = arg
+		e.Args[i] = eitherWay(p, without)
+	}
+	return &e
 }
 
 // guardCap takes holds from a goal with a capped E while the uncut amounts break it.
@@ -190,10 +230,14 @@ func (j *judge) guardCap(r *Result, used stretch) {
 	}
 	for _, l := range slices.Compact([]look{{used, false}, {all, false}, {all, true}}) {
 		u := j.uncut(m.quantity, l.stretch, l.overruns, m.extremes)
+		worst := u.high
+		if m.tree.Op[0] == '>' {
+			worst = u.low
+		}
 		switch {
 		case !u.differs:
 			continue
-		case math.IsNaN(u.value): // the caps alone meet the goal
+		case math.IsNaN(u.value) || math.IsNaN(worst): // the caps alone meet the goal
 			if m.tree.Op[0] == '>' {
 				r.Lower, r.Upper = math.Inf(-1), m.whole.Upper
 			} else {
@@ -202,25 +246,25 @@ func (j *judge) guardCap(r *Result, used stretch) {
 			if r.Verdict = Undecided; u.endless == nil {
 				return
 			}
-		case m.verdict(bounds.Result{Lower: u.value, Upper: u.value}) == Violated:
-			r.Lower, r.Upper, r.Verdict = min(r.Lower, u.value), max(r.Upper, u.value), Undecided
+		case m.verdict(bounds.Result{Lower: worst, Upper: worst}) == Violated:
+			r.Lower, r.Upper, r.Verdict = min(r.Lower, worst), max(r.Upper, worst), Undecided
 		default:
 			continue
 		}
-		r.Waiting = u.advice(l.overruns)
+		r.Waiting = u.advice(worst, l.overruns)
 		r.Warnings = append(r.Warnings, r.Waiting)
 		return
 	}
 }
 
-func (u uncut) advice(overruns bool) string {
+func (u uncut) advice(worst float64, overruns bool) string {
 	switch {
 	case u.endless != nil:
 		return "a trial of " + u.endless.text + " ended before its symbol came, so the uncut mean is infinite under any cap: " +
 			"to allow a few such trials, put the goal on a quantile with Q, or on a probability with within"
 	case overruns:
 		return fmt.Sprintf("trials hang or were lost for their size, and with them the uncut amounts may give %.6g: "+
-			"see to the requests that do not end, or raise the limit that they met, on a span's events in the SDK or on a request's age or length", u.value)
+			"see to the requests that do not end, or raise the limit that they met, on a span's events in the SDK or on a request's age or length", worst)
 	}
-	return fmt.Sprintf("the goal holds only for the amounts as cut to the cap: uncut they give %.6g, so raise the cap or see to the largest", u.value)
+	return fmt.Sprintf("the goal holds only for the amounts as cut to the cap: uncut they give %.6g, so raise the cap or see to the largest", worst)
 }

@@ -117,3 +117,56 @@ func TestNoCapIsAdvisedForATimeThatNeverEnds(t *testing.T) {
 		t.Errorf("got %v, waiting for %q, and %v", got[0], got[0].Waiting, got[1])
 	}
 }
+
+func TestOverrunsOfUnknownGroupDoNotCancel(t *testing.T) {
+	const a, b, each = "E(count(step) cap 10 | g=a)", "E(count(step) cap 10 | g=b)", "E(count(step) cap 10 | g=$g)"
+	const with = (4000*3 + 40*1000) / 4040.0 // the mean of a group that has all the overruns
+	for _, c := range []struct {
+		expr  string
+		worst float64 // or zero if the goal holds even then
+	}{
+		{b + " / " + a + " < 2", with / 3},
+		{a + " / " + b + " > 0.5", 3 / with},
+		{b + " - " + a + " < 2", with - 3},
+		{"abs(" + a + " - " + b + ") < 2", with - 3},
+		{"max(" + each + ") / min(" + each + ") < 2", with / 3},
+		{each + " / min(" + each + ") < 2", with / 3},
+		{each + " / max(" + each + ") > 0.5", 3 / with},
+		{"(" + b + " + E(count(step) cap 10)) / " + a + " < 5", (with + (8000*3+40*1000)/8040.0) / 3},
+		{"(" + b + " - " + a + ") * P(g=a) < 2", (with - 3) / 2},
+		{b + " / " + a + " < 5", 0},
+		{"max(" + each + ") - min(" + each + ") < 10", 0},
+		{a + " > 2", 0},
+	} {
+		for _, hang := range []bool{false, true} {
+			r := newRig(t, Config{}, exprs(c.expr)...)
+			for range 4000 {
+				r.events(nil, epoch, "g=a, step, step, step").End(epoch)
+				r.events(nil, epoch, "g=b, step, step, step").End(epoch)
+			}
+			for _, got := range r.results(epoch) {
+				if got.Verdict != Holds {
+					t.Errorf("%s without overruns: %v", c.expr, got)
+				}
+			}
+			for range 40 {
+				if hang {
+					r.InFlight(epoch, 1)
+				} else {
+					r.Lose(epoch, 1)
+					r.Overrun(epoch, nil, 1000)
+				}
+			}
+			for _, got := range r.results(after(time.Hour)) {
+				end := got.Upper
+				if got.Op == ">" {
+					end = got.Lower
+				}
+				if c.worst == 0 && got.Verdict != Holds ||
+					c.worst != 0 && (got.Verdict != Undecided || math.Abs(end-c.worst) > 1e-6 || !strings.Contains(got.Waiting, "trials hang")) {
+					t.Errorf("%s, hanging %v: %v, waiting for %q, want it to reach %v", c.expr, hang, got, got.Waiting, c.worst)
+				}
+			}
+		}
+	}
+}
