@@ -100,7 +100,11 @@ func TestAFunnelWithNothingGuiltyNamesNothing(t *testing.T) {
 		}
 		for who := range 3000 {
 			if step(who, "cart", "/cart"); random.Float64() < 0.3 {
-				step(who, "paid", list("/checkout", "/quick")[who%2])
+				if declines := share == 1; declines { // at the only way to pay
+					step(who, either(who%10 == 0, "declined", "paid"), "/checkout")
+				} else {
+					step(who, "paid", list("/checkout", "/quick")[who%2])
+				}
 			}
 		}
 		r.Advance(2 * time.Minute)

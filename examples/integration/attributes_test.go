@@ -44,7 +44,7 @@ func TestMiddlewareGivesTheAttributesOfOtelhttp(t *testing.T) {
 	for _, r := range []*http.Request{
 		proxied,
 		httptest.NewRequest(http.MethodGet, "http://[::1]:80/cart/7", nil),
-		httptest.NewRequest("get", "http://[::1]/cart/7", nil),
+		httptest.NewRequest("get", "http://[::1]/cart/7", nil), //nolint:usestdlibvars // a method in lower case
 		httptest.NewRequest("BREW", "/cart/7", nil),
 	} {
 		mon, got := witness(t)

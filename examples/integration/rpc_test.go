@@ -45,7 +45,7 @@ func (c *cell) runGRPC() {
 		}
 		service.Methods = append(service.Methods, grpc.MethodDesc{
 			MethodName: kind,
-			Handler: func(_ any, ctx context.Context, decode func(any) error, intercept grpc.UnaryServerInterceptor) (any, error) { //nolint:revive // gRPC's order
+			Handler: func(_ any, ctx context.Context, decode func(any) error, intercept grpc.UnaryServerInterceptor) (any, error) {
 				id := new(number)
 				if err := decode(id); err != nil {
 					return nil, err

@@ -64,6 +64,7 @@ func TestOrderOfTheTracesOfAKey(t *testing.T) {
 		"a very slow clock":        {func(int) timing { return timing{pause: 20 * time.Second, slow: time.Minute} }, false, "clock skew"},
 		"a clock that turns a few": {func(int) timing { return timing{pause: upTo(9 * time.Second), slow: 3 * time.Second} }, false, ""},
 	} {
+		*rng = *rand.New(rand.NewPCG(1, 1)) // whatever the order of the cases
 		t.Run(name, func(t *testing.T) {
 			simulate(t, visitFunnel, func(r *rig) {
 				r.sendVisits(test.visit)

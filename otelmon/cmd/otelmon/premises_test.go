@@ -77,6 +77,7 @@ func TestTableOfOneReplica(t *testing.T) {
 func TestSamplerThatKeepsAllErrorsAndStatesNothing(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for errorsKept, withheld := range map[float64]bool{1: true, 0.1: false} {
+		*rng = *rand.New(rand.NewPCG(1, 1)) // whatever the order of the cases
 		var spans []string
 		for i := range 5000 {
 			low, code, kept := rng.Uint64(), 0, 0.1

@@ -76,7 +76,7 @@ func (o *outcome) roleOf(t *symbol.Trait, with, rest counts, several bool) role 
 }
 
 // comesOnlyWithOutcome reports whether no sequence with a feature fails, or hardly any while
-// most of the rest do. Such are the route, spans and peers of a funnel's last step.
+// most of the rest do, or all of the rest do. Such are the route, spans and peers of a funnel's last step.
 func comesOnlyWithOutcome(with, rest counts) bool {
-	return with.failed == 0 || with.rate() <= 1-nearlyAll && rest.rate() > 0.5
+	return with.failed == 0 || rest.failed == rest.n || with.rate() <= 1-nearlyAll && rest.rate() > 0.5
 }

@@ -18,6 +18,7 @@ func TestMemoryIsBoundedAndCountsExactForAnyTimes(t *testing.T) {
 		"reversed": func(i int) Instant { return after(-time.Duration(i) * time.Hour) },
 		"shuffled": func(int) Instant { return Instant(rng.Uint64()) },
 	} {
+		*rng = *rand.New(rand.NewPCG(1, 1)) // whatever the order of the cases
 		r := newRig(t, Config{}, Spec{Expr: "P(b | a)"}, Spec{Expr: "P(b | a) > 0", Window: time.Hour})
 		var open []*Sequence
 		for i := range n {

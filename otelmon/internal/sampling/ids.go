@@ -12,6 +12,8 @@ const (
 	// Ids below 2^-octaves of their range were made by hand. The rest are counted in bins.
 	octaves, binsPerOctave = 20, 4
 	handMade               = 1.0 / (1 << octaves)
+	// A sampled caller among many others shows only in this many ids.
+	longBlock = 32 * blockSize
 )
 
 // ids describes the latest trace ids of one origin, in two blocks with the newer first.
@@ -19,7 +21,9 @@ type ids struct {
 	// Some tracers draw only 63 bits at a time, which must not pass for a rate of a half. So wide
 	// has the ids that begin with a set bit, and doubled has all without the top bit of their end.
 	wide, doubled [2]draws
-	began, last   symbol.Instant
+	// past has the wide ids before those, in two long blocks, for as long as the latest agree with it.
+	past        [2]draws
+	began, last symbol.Instant
 }
 
 func (s *ids) add(trace [16]byte, now symbol.Instant) {
@@ -28,6 +32,7 @@ func (s *ids) add(trace [16]byte, now symbol.Instant) {
 		*s, size = ids{}, 0
 	}
 	if size >= blockSize || size >= smallBlock/2 && s.began.Add(blockAge) < now {
+		s.retire()
 		s.wide, s.doubled, size = [2]draws{1: s.wide[0]}, [2]draws{1: s.doubled[0]}, 0
 	}
 	if s.last = now; size == 0 {
@@ -42,6 +47,25 @@ func (s *ids) add(trace [16]byte, now symbol.Instant) {
 	}
 }
 
+// retire moves the older block to the past.
+func (s *ids) retire() {
+	if latest := s.wide[0].with(&s.wide[1]); !s.wide[0].agrees(s.history(&latest)) {
+		s.past = [2]draws{}
+		return
+	}
+	if s.past[0].unsigned.n >= longBlock {
+		s.past = [2]draws{1: s.past[0]}
+	}
+	s.past[0] = s.past[0].with(&s.wide[1])
+}
+
+// history returns the latest ids together with the past ones.
+func (s *ids) history(latest *draws) *draws {
+	all := latest.with(&s.past[0])
+	all = all.with(&s.past[1])
+	return &all
+}
+
 func (s *ids) rate(now symbol.Instant) Rate {
 	if s.last.Add(stale) < now || s.wide[0].n+s.doubled[0].n == 0 && s.wide[1].n+s.doubled[1].n == 0 {
 		return unknown
@@ -49,6 +73,11 @@ func (s *ids) rate(now symbol.Instant) Rate {
 	all, allDoubled := s.wide[0].with(&s.wide[1]), s.doubled[0].with(&s.doubled[1])
 	if rate, mixed := all.mixedRate(); mixed {
 		return rate
+	}
+	if history := s.history(&all); all.agrees(history) {
+		if rate, mixed := history.mixedRate(); mixed {
+			return rate
+		}
 	}
 	wide, doubled := all.rate(), allDoubled.rate()
 	if doubled.Most < 1 && doubled.Most/2 < wide.Most && wide.Least <= doubled.Most/2 {
@@ -114,9 +143,17 @@ func (d *draws) mixedRate() (rate Rate, mixed bool) {
 	}
 	rate = Rate{Least: c.edge / 2, Estimate: c.edge, Most: min((1+c.edge)/2, c.edge*math.Exp(math.Ln2/binsPerOctave+evidence/c.below))}
 	if negligible*(s.n-c.below) >= s.n {
+		if d.signed.most < s.most/2 { // the rest are Java's negative ids
+			return Rate{}, false
+		}
 		rate.Least = s.most
 	}
 	return rate, true
+}
+
+// agrees reports whether the ids crowd as much as some others, which include them, as far as chance lets one tell.
+func (d *draws) agrees(others *draws) bool {
+	return d.unsigned.agrees(&others.unsigned) && d.signed.agrees(&others.signed)
 }
 
 // spread is how some numbers in (0, 1] are distributed.
@@ -143,6 +180,17 @@ func (s *spread) merge(other *spread) {
 	}
 }
 
+func (s *spread) agrees(others *spread) bool {
+	var mine, theirs float64
+	for i := len(s.bins) - 1; i > 0; i-- {
+		mine, theirs = mine+float64(s.bins[i]), theirs+float64(others.bins[i])
+		if share := theirs / others.n; others.bins[i] > 0 && max(s.excess(mine, share), s.excess(s.n-mine, 1-share)) > evidence/2 {
+			return false
+		}
+	}
+	return true
+}
+
 // crowd says that more numbers are below an edge than if all were uniform, with the
 // log-likelihood ratio as its evidence.
 type crowd struct{ edge, below, evidence float64 }
@@ -158,9 +206,10 @@ func (s *spread) crowd(top float64) (best crowd) {
 		edge := math.Exp2(-float64(i) / binsPerOctave)
 		share := edge / top
 		// A sampler's ids fill the range below its rate, while those with fixed bits gather in a
-		// part. So each of the two lowest quarters must have more than its share too.
+		// part. So the upper half and each of the lower quarters must have more than its share too.
 		fills := func(k float64) bool { return k > s.n*share/4 && (share > 0.4 || s.excess(k, share/4) > evidence/8) }
-		if ratio := s.excess(k, share); ratio > best.evidence && 8*min(quarter, half-quarter) >= k && fills(quarter) && fills(half-quarter) {
+		even := 8*min(quarter, half-quarter) >= k && fills(quarter) && fills(half-quarter) && k-half > s.n*share/2
+		if ratio := s.excess(k, share); ratio > best.evidence && even {
 			best = crowd{edge, k, ratio}
 		}
 	}

@@ -52,13 +52,14 @@ func firstSign(n int, next func(i int) (high, low uint64)) (int, Rate) {
 }
 
 func TestRatioSamplersShowInTheirIDs(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 2))
 	for rate, within := range map[float64]int{0.001: 40, 0.1: 40, 0.5: 130, 0.9: 700} {
-		for range 50 {
+		for seed := range uint64(50) {
+			var rng *rand.Rand
 			for sampler, draw := range map[string]func() uint64{
 				"Go":   func() uint64 { return uint64(rng.Float64() * rate * (1 << 64)) },
 				"Java": func() uint64 { return uint64(int64((2*rng.Float64() - 1) * rate * (1 << 63))) },
 			} {
+				rng = rand.New(rand.NewPCG(1, seed))
 				if n, got := firstSign(within, func(int) (uint64, uint64) { return rng.Uint64(), draw() }); n == 0 || got.Least > rate || got.Most < rate {
 					t.Fatalf("%s at %v: %+v after %d", sampler, rate, got, n)
 				}
@@ -90,8 +91,40 @@ func TestRatioSamplersShowAmongOtherIDs(t *testing.T) {
 	}
 }
 
+// Half of a route's requests come from a caller that samples, and so are few of those seen.
+func TestASampledCallerStaysKnownUntilItStops(t *testing.T) {
+	for _, rate := range []float64{0.03, 0.1} {
+		for seed := range uint64(5) {
+			rng := rand.New(rand.NewPCG(9, seed))
+			var s Survey
+			signAfter := func(n int, rate float64) bool {
+				for range n {
+					id, end := [16]byte{byte(rng.Uint64())}, rng.Float64()
+					if rng.Float64() < rate/(1+rate) {
+						end *= rate
+					}
+					binary.BigEndian.PutUint64(id[8:], uint64(end*(1<<64)))
+					s.Count(Mark{Route: 1}, false, 1, 0)
+					s.Draw(Mark{Route: 1}, id)
+				}
+				_, sampled := s.Rates(false, 0).Thinnest(nil)
+				return sampled
+			}
+			signAfter(12_000, rate)
+			for look := range 40 {
+				if !signAfter(1000, rate) {
+					t.Errorf("rate %v, seed %d: no sign at look %d", rate, seed, look)
+				}
+			}
+			if signAfter(30_000, 1) {
+				t.Errorf("rate %v, seed %d: the sign outlasts its cause", rate, seed)
+			}
+		}
+	}
+}
+
 func TestIDsOfUnsampledTrafficShowNothing(t *testing.T) {
-	rng := rand.New(rand.NewPCG(3, 4))
+	var rng *rand.Rand
 	for name, next := range map[string]func(int) (uint64, uint64){
 		"random":  func(int) (uint64, uint64) { return rng.Uint64(), rng.Uint64() },
 		"64 bits": func(int) (uint64, uint64) { return 0, rng.Uint64() },
@@ -113,8 +146,9 @@ func TestIDsOfUnsampledTrafficShowNothing(t *testing.T) {
 		"timestamp":  func(i int) (uint64, uint64) { return 1, 1_750_000_000e9 + uint64(i)*1e6 },
 		"two traces": func(i int) (uint64, uint64) { return 1 << 63, 1 << (50 + i%2*4) },
 	} {
-		for range 40 {
-			if n, got := firstSign(1000, next); n > 0 {
+		for seed := range uint64(40) {
+			rng = rand.New(rand.NewPCG(3, seed))
+			if n, got := firstSign(1000+20_000*int(seed/39), next); n > 0 {
 				t.Fatalf("%s: %+v after %d", name, got, n)
 			}
 		}

@@ -12,7 +12,8 @@ func (k Keys) size() int { return bits.OnesCount64(uint64(k)) }
 
 // Count counts the different sequences in which a text has come. A request counts only if it
 // shares no key with one that has counted, so a text that holds a key counts once, however often
-// that key comes. Keys that share a bit only lower the count. The zero value has seen nothing.
+// that key comes. Requests without keys count only until the text has come with one, as they
+// may be that key's too. Keys that share a bit only lower the count. The zero value has seen nothing.
 //
 // Requests with many keys would use up the bits, so they are counted apart, and are enough
 // only if no key is in all of them.
@@ -35,11 +36,17 @@ func (c *Count) Add(sequence uint32, keys Keys) {
 		c.counted, c.n = 0, 0
 	}
 	switch {
+	case keys == 0:
+		if c.counted == 0 && c.batches == 0 {
+			c.n++
+		}
 	case keys.size() > mostKeys:
 		if c.batches == 0 {
 			c.inAllBatches = keys
 		}
 		c.batches, c.inAllBatches = min(c.batches+1, Enough), c.inAllBatches&keys
+	case c.counted == 0:
+		c.n, c.counted = 1, keys
 	case c.counted&keys == 0:
 		c.n, c.counted = c.n+1, c.counted|keys
 	}

@@ -36,15 +36,19 @@ func TestATextNeedsEnoughDifferentKeys(t *testing.T) {
 		keys   func(i uint32) Keys
 		passes bool
 	}{
-		"one visitor":             {func(uint32) Keys { return own }, false},
-		"too few, in turns":       {func(i uint32) Keys { return KeyOf([2]uint64{uint64(i % (Enough - 1))}) }, false},
-		"one, in many sessions":   {func(uint32) Keys { return own | fresh(1) }, false},
-		"one, in many batches":    {func(uint32) Keys { return own | fresh(10) }, false},
-		"many visitors":           {func(uint32) Keys { return fresh(1) }, true},
-		"many, with sessions":     {func(uint32) Keys { return fresh(2) }, true},
-		"many, in batches":        {func(uint32) Keys { return fresh(30) }, true},
-		"every fourth of a table": {func(i uint32) Keys { return KeyOf([2]uint64{uint64(4 * i)}) }, true},
+		"one visitor":              {func(uint32) Keys { return own }, false},
+		"too few, in turns":        {func(i uint32) Keys { return KeyOf([2]uint64{uint64(i % (Enough - 1))}) }, false},
+		"one, in many sessions":    {func(uint32) Keys { return own | fresh(1) }, false},
+		"one, in many batches":     {func(uint32) Keys { return own | fresh(10) }, false},
+		"one, at times without it": {func(i uint32) Keys { return own * Keys(i%10/9) }, false},
+		"none":                     {func(uint32) Keys { return 0 }, true},
+		"many, at times without":   {func(i uint32) Keys { return fresh(int(i % 2)) }, true},
+		"many visitors":            {func(uint32) Keys { return fresh(1) }, true},
+		"many, with sessions":      {func(uint32) Keys { return fresh(2) }, true},
+		"many, in batches":         {func(uint32) Keys { return fresh(30) }, true},
+		"every fourth of a table":  {func(i uint32) Keys { return KeyOf([2]uint64{uint64(4 * i)}) }, true},
 	} {
+		*random = *rand.New(rand.NewPCG(2, 2)) // whatever the order of the cases
 		var count Count
 		for i := range uint32(200) {
 			if count.Add(i, c.keys(i)); count.Enough() && i+1 < Enough {
