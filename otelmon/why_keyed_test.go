@@ -100,8 +100,8 @@ func TestAFunnelWithNothingGuiltyNamesNothing(t *testing.T) {
 		}
 		for who := range 3000 {
 			if step(who, "cart", "/cart"); random.Float64() < 0.3 {
-				if declines := share == 1; declines { // at the only way to pay
-					step(who, either(who%10 == 0, "declined", "paid"), "/checkout")
+				if declines := share == 1; declines { // the only way to pay, which sends some back
+					step(who, either(who%10 == 0, "cart", "paid"), "/checkout")
 				} else {
 					step(who, "paid", list("/checkout", "/quick")[who%2])
 				}
