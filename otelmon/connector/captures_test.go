@@ -39,7 +39,7 @@ monitors:
 	{"astronomy", `
 symbols: [{read: name}, {read: status}]
 monitors: [{name: failing, expr: "P(.* status=error)"}]
-`, map[string]trials{"failing": {Successes: 1254, Failures: 13211 - 1254, Doubted: 4500}}}, // at least: 38% lack a root
+`, map[string]trials{"failing": {Successes: 1254, Failures: 13211 - 1254, Doubted: 4500}}}, // 38% lack a root
 }
 
 func (c capture) path(tb testing.TB) string { return testenv.Data(tb, "otlp/"+c.name+".otlp.jsonl.gz") }
@@ -123,12 +123,7 @@ func TestCaptures(t *testing.T) {
 					r.sendAll(batches)
 					pass(settled)
 					for monitor, want := range c.want {
-						// Which callers are missed depends on when the first of their kind came.
-						got := r.trials(monitor)
-						if lacksRoots := got.Doubted >= want.Doubted; lacksRoots && want.Doubted > 0 {
-							got.Doubted = want.Doubted
-						}
-						if got != want {
+						if got := r.trials(monitor); !got.fit(want) {
 							t.Errorf("%s has %+v, want %+v", monitor, got, want)
 						}
 					}
@@ -229,4 +224,12 @@ func eachSpan(batch ptrace.Traces, visit func(ptrace.Span)) {
 			}
 		}
 	}
+}
+
+// fit reports whether the counts of a capture are as wanted. Up to a fifth more may be
+// doubted, since which callers are missed depends on when the first of their kind came.
+func (c trials) fit(want trials) bool {
+	more := c.Doubted - want.Doubted
+	c.Doubted = want.Doubted
+	return c == want && more >= 0 && more <= want.Doubted/5
 }

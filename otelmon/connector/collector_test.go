@@ -109,7 +109,7 @@ func checkFleet(t *testing.T, fleet []*collector, want map[string]trials, spans 
 		t.Errorf("%d spans were accepted, of %d", accepted, spans)
 	}
 	for monitor, counts := range want {
-		if got := all.trials(monitor); got != counts {
+		if got := all.trials(monitor); !got.fit(counts) {
 			t.Errorf("%s has %+v, want %+v", monitor, got, counts)
 		}
 	}
