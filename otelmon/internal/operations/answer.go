@@ -40,12 +40,24 @@ func (w *Watcher) answer(p *position, trace *[16]byte) {
 // open returns the test in a slot, which is made at its first yes.
 func (w *Watcher) open(p *position, s subject, slot **test) *test {
 	if *slot == nil {
-		*slot = &test{standard: p.standard(s, slot == &s.fall, w.config.Tolerance, w.neighbours.burstiness())}
+		*slot = &test{standard: p.standard(s, slot == &s.fall, w.config.Tolerance, w.burstiness(p, s.kind))}
 		if before := (tally{count: count{Of: float64(s.at.judged[s.kind] - 1)}}); w.config.Record {
 			(*slot).recorded = &record{all: before, plain: before}
 		}
 	}
 	return *slot
+}
+
+// burstiness returns that of the requests that reach p, for a kind of question.
+// The ids of other entries count only if the reference of p's own is too short to
+// show bursts, or for the calls of a position that has such names too.
+func (w *Watcher) burstiness(p *position, k kind) float64 {
+	entry := p.entry()
+	shown := max(entry.neighbours.burstiness(), w.neighbours.burstiness())
+	if entry.traces < grownTraces || k.ofCalls() && p.ladders[unlisted][0].rate() > rare {
+		return max(shown, w.allNeighbours.burstiness())
+	}
+	return shown
 }
 
 // recordPlainly notes an answer on time with no allowance for slower machines.

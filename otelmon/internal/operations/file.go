@@ -107,7 +107,7 @@ func (p *storedPosition) possible(operations int) bool {
 		}
 	}
 	return p.Operation >= 0 && p.Operation < operations && p.Age >= 0 && p.Age <= largest &&
-		p.Traces >= 0 && p.Traces <= largest && p.Via >= -1 && p.Via < operations &&
+		p.Traces >= 0 && p.Traces <= largest && p.Via >= -1 && p.Via < operations && p.Neighbours.possible() &&
 		math.Abs(p.LogSelf) <= 64*p.Answers[slow][0].Of && math.Abs(p.LogReach) <= 64*p.Answers[reach][0].Of
 }
 

@@ -43,12 +43,13 @@ type storedPosition struct {
 	// Via is the operation that carries calls to it from another service, or −1.
 	Via int `json:"via"`
 	// Age is the time that its reference has seen, in nanoseconds.
-	Age      int64                `json:"age"`
-	Grown    bool                 `json:"grown,omitempty"`
-	Traces   float64              `json:"traces"`
-	LogSelf  float64              `json:"log_self"`
-	LogReach float64              `json:"log_reach,omitempty"`
-	Answers  [kinds]list[answers] `json:"answers"`
+	Age        int64                `json:"age"`
+	Grown      bool                 `json:"grown,omitempty"`
+	Traces     float64              `json:"traces"`
+	LogSelf    float64              `json:"log_self"`
+	LogReach   float64              `json:"log_reach,omitempty"`
+	Answers    [kinds]list[answers] `json:"answers"`
+	Neighbours spread               `json:"neighbours,omitzero"`
 }
 
 // Model returns the reference as it stands. It first learns the automata that
@@ -71,6 +72,7 @@ func (w *Watcher) Model(ctx context.Context) (*Model, error) {
 		s := storedPosition{
 			Operation: p.op.index, Caller: -1, Via: -1,
 			Age: p.age, Grown: p.grown, Traces: p.traces, LogSelf: p.logTimes[slow], LogReach: p.logTimes[reach],
+			Neighbours: p.neighbours,
 		}
 		if p.parent != nil {
 			s.Caller = p.parent.index
@@ -134,7 +136,8 @@ func (w *Watcher) restore(m *Model) {
 			parent = w.positions[s.Caller]
 		}
 		p := w.addPosition(w.operations[s.Operation], parent)
-		p.age, p.grown, p.introduced = s.Age, s.Grown, true
+		p.age, p.grown, p.introduced, p.neighbours = s.Age, s.Grown, true, s.Neighbours
+		w.allNeighbours.add(s.Neighbours)
 		p.traces, p.logTimes[slow], p.logTimes[reach] = s.Traces, s.LogSelf, s.LogReach
 		p.op.use.traces = min(largest, p.op.use.traces+int64(s.Traces))
 		if s.Via >= 0 {

@@ -72,6 +72,8 @@ type position struct {
 	// traces are those of the reference, and freshTraces those of the period.
 	traces, freshTraces float64
 	freshOrders         map[string]*int
+	// neighbours, of an entry, is the spread of all the optional calls under it.
+	neighbours spread
 
 	// By the watcher's clock:
 	settled int64 // when its period began
@@ -127,6 +129,14 @@ func (p *position) listed() bool { return p.ladders[called][0].Of > 0 }
 
 // remote reports whether p is in another service than its caller.
 func (p *position) remote() bool { return p.parent != nil && p.op.Service != p.parent.op.Service }
+
+// entry returns where the requests that reach p begin, past any gateway.
+func (p *position) entry() *position {
+	for p.parent != nil && !p.parent.router {
+		p = p.parent
+	}
+	return p
+}
 
 func (p *position) child(op *operation) *position {
 	for _, c := range p.children {
@@ -197,6 +207,17 @@ func (p *position) pending() bool {
 	return false
 }
 
+// freshSpread returns that of p's optional calls in the period.
+func (p *position) freshSpread() (sum spread) {
+	for _, c := range p.children {
+		// A share of several calls varies less than a yes or no, and would hide bursts.
+		if fresh := &c.ladders[called][0].fresh; fresh.Yes == math.Trunc(fresh.Yes) {
+			sum.add(fresh.spread(0))
+		}
+	}
+	return sum
+}
+
 // endPeriod forgets the period, after the reference has taken it in if it is normal.
 func (p *position) endPeriod(now int64, normal bool) {
 	for s := range p.subjects() {
@@ -253,7 +274,7 @@ func (p *position) routes() bool {
 const rare = 0.02
 
 // standard returns what the answers to a question about p's calls are tested by.
-// The burstiness is that of the traffic as a whole.
+// The burstiness is that of the requests that reach p.
 //
 // An answer that the reference has seen depends on the request, or on the hour.
 // Its odds may move further than the tolerance: more so before the reference has

@@ -2,7 +2,6 @@ package operations
 
 import (
 	"context"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -49,8 +48,11 @@ type Watcher struct {
 	orderRoom  int
 	room       room
 	// neighbours tells how much requests that follow each other are alike. A rare
-	// answer cannot show that, so it is taken from all the calls that are optional.
+	// answer cannot show that, so it is taken from the calls that are optional, in
+	// the periods in which their caller made no new one.
 	neighbours spread
+	// allNeighbours is the same of all periods: the sum of those of the entries.
+	allNeighbours spread
 
 	// The clock adds up the time between traces, in nanoseconds, leaving out long gaps.
 	clock, latest int64
@@ -162,11 +164,12 @@ func (w *Watcher) learns(p *position) bool {
 
 func (w *Watcher) takeIn(p *position) {
 	w.orderRoom = p.op.takeIn(p.freshOrders, w.orderRoom)
-	for _, c := range p.children {
-		// A share of several calls varies less than a yes or no, and would hide bursts.
-		if fresh := &c.ladders[called][0].fresh; fresh.Yes == math.Trunc(fresh.Yes) {
-			w.neighbours.add(fresh.spread(0))
-		}
+	calls := p.freshSpread()
+	p.entry().neighbours.add(calls)
+	w.allNeighbours.add(calls)
+	// Names that come and go, as ids do, say nothing of the requests of other entries.
+	if p.ladders[unlisted][0].fresh.Yes == 0 {
+		w.neighbours.add(calls)
 	}
 	p.endPeriod(w.clock, true)
 	p.grown = time.Duration(p.age) >= w.config.Growth && p.traces >= grownTraces
