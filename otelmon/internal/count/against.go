@@ -22,6 +22,14 @@ type slope struct {
 	monitor *Monitor
 	value   func(*term, *groupView) float64
 	groups  func(key string) []*groupView
+	// extremes has the best group of each argument that ranges over groups, as found so far.
+	extremes map[argument]*groupView
+}
+
+// argument is one of a call.
+type argument struct {
+	call  *syntax.Call
+	index int
 }
 
 // subjects returns the terms that a monitor is about: those that its quantity rises with,
@@ -84,17 +92,38 @@ func (s *slope) call(e *syntax.Call, bare *groupView) (best float64, pulls []pul
 	}
 	best = math.NaN()
 	for i, arg := range e.Args {
-		groups := []*groupView{bare}
-		if key := e.GroupKeys[i]; key != "" {
-			groups = s.groups(key)
-		}
-		for _, g := range groups {
-			if x, its := s.at(arg, g); !math.IsNaN(x) && (math.IsNaN(best) || x != best && x < best == (e.Func == "min")) {
-				best, pulls = x, its
+		g := bare
+		if e.GroupKeys[i] != "" {
+			if g = s.extreme(argument{e, i}); g == nil {
+				continue
 			}
+		}
+		if x, its := s.at(arg, g); beats(e, x, best) {
+			best, pulls = x, its
 		}
 	}
 	return best, pulls
+}
+
+// extreme returns the group in which an argument is best, or nil if it has no value in any.
+func (s *slope) extreme(a argument) *groupView {
+	found, known := s.extremes[a]
+	if known {
+		return found
+	}
+	best := math.NaN()
+	for _, g := range s.groups(a.call.GroupKeys[a.index]) {
+		if x, _ := s.at(a.call.Args[a.index], g); beats(a.call, x, best) {
+			best, found = x, g
+		}
+	}
+	s.extremes[a] = found
+	return found
+}
+
+// beats reports whether a min or max takes x in place of the best so far.
+func beats(e *syntax.Call, x, best float64) bool {
+	return !math.IsNaN(x) && (math.IsNaN(best) || x != best && x < best == (e.Func == "min"))
 }
 
 func turned(pulls []pull, turn bool) []pull {
@@ -108,11 +137,12 @@ func turned(pulls []pull, turn bool) []pull {
 // that depends on the rates, so it tries many.
 func (m *Monitor) watch() {
 	random, rates := rand.New(rand.NewPCG(1, 1)), make([]float64, len(m.terms))
-	s := slope{m, func(t *term, _ *groupView) float64 { return rates[t.index] }, func(string) []*groupView { return []*groupView{noGroup} }}
+	s := slope{m, func(t *term, _ *groupView) float64 { return rates[t.index] }, func(string) []*groupView { return []*groupView{noGroup} }, nil}
 	for try := 0; try < 32*len(m.terms) && m.tree.Op != ""; try++ {
 		for i := range rates {
 			rates[i] = 1 / (1 + math.Exp(8*random.NormFloat64())) // often near 0 or 1
 		}
+		s.extremes = map[argument]*groupView{}
 		for _, p := range s.subjects(noGroup) {
 			p.term.watched[side(m.against(p))], m.program.explains = true, true
 		}

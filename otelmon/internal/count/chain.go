@@ -18,6 +18,26 @@ func (m *Monitor) reads(from symbol.ID) bool {
 	})
 }
 
+func (p *Program) findReaders(from symbol.ID) (readers []*Monitor) {
+	for _, m := range p.chains {
+		if m.reads(from) {
+			readers = append(readers, m)
+		}
+	}
+	return readers
+}
+
+// readers returns the chains that count transitions from a symbol.
+func (p *Program) readers(from symbol.ID) []*Monitor {
+	switch {
+	case from == symbol.Start:
+		return p.starters
+	case len(p.chains) == 0 || from == nothing || from == symbol.End || p.use(from) == nil:
+		return nil
+	}
+	return p.uses[from.Slot()].readers
+}
+
 // transition returns a row of the chain. A transition past the limit has none.
 func (m *Monitor) transition(from, to symbol.ID) *row {
 	r := m.chain[transition{from, to}]
@@ -35,30 +55,26 @@ func (m *Monitor) transition(from, to symbol.ID) *row {
 
 // visit counts the transition to a symbol, and awaits the one from it.
 func (s *Sequence) visit(id symbol.ID) {
-	for _, m := range s.program.chains {
-		if s.last != nothing && m.reads(s.last) {
-			to, change := id, trials{lost: s.Times}
-			if !m.wanders && id != symbol.End && !slices.Contains(m.mentioned, id) {
-				to = unnamed
-			}
-			if r := m.transition(s.last, to); r != nil {
-				change = trials{successes: s.Times}
-				r.add(s.Stratum, s.lastSeen, change)
-			}
-			m.transition(s.last, nothing).end(s.Stratum, s.lastSeen, s.Times, change)
+	for _, m := range s.program.readers(s.last) {
+		to, change := id, trials{lost: s.Times}
+		if !m.wanders && id != symbol.End && !slices.Contains(m.mentioned, id) {
+			to = unnamed
 		}
-		if id != symbol.End && m.reads(id) {
-			m.transition(id, nothing).add(s.Stratum, s.Seen, trials{open: s.Times})
+		if r := m.transition(s.last, to); r != nil {
+			change = trials{successes: s.Times}
+			r.add(s.Stratum, s.lastSeen, change)
 		}
+		m.transition(s.last, nothing).end(s.Stratum, s.lastSeen, s.Times, change)
+	}
+	for _, m := range s.program.readers(id) {
+		m.transition(id, nothing).add(s.Stratum, s.Seen, trials{open: s.Times})
 	}
 	s.last, s.lastSeen = id, s.Seen
 }
 
 // leave ends the visit to the last symbol without a next one.
 func (s *Sequence) leave(change trials) {
-	for _, m := range s.program.chains {
-		if s.last != nothing && m.reads(s.last) {
-			m.transition(s.last, nothing).end(s.Stratum, s.lastSeen, s.Times, change)
-		}
+	for _, m := range s.program.readers(s.last) {
+		m.transition(s.last, nothing).end(s.Stratum, s.lastSeen, s.Times, change)
 	}
 }

@@ -20,7 +20,7 @@ func (v *View) Results() []Result {
 		if key := m.tree.GroupKey; key != "" && len(v.groups[m.grouping(key)]) > 0 {
 			bare = v.groups[m.grouping(key)]
 		}
-		j, warnings := &judge{View: v, bounded: map[stretch]*extremes{}, uncuts: map[uncutOf]uncut{}}, v.monitorWarnings()
+		j, warnings := &judge{View: v, pulling: map[stretch]map[argument]*groupView{}, bounded: map[stretch]*extremes{}, uncuts: map[uncutOf]uncut{}}, v.monitorWarnings()
 		if len(m.extremes) > 0 {
 			j.basis = v.newBasis(v.allInstances())
 		}
@@ -44,6 +44,7 @@ type judge struct {
 	basis   *basis
 	bounded map[stretch]*extremes
 	uncuts  map[uncutOf]uncut
+	pulling map[stretch]map[argument]*groupView // the extremes of slopes
 }
 
 // extremes holds the intervals of a monitor's extremes over one stretch.

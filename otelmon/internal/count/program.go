@@ -21,6 +21,7 @@ type Program struct {
 	terms    []*term    // of all monitors
 	amounts  []*term    // those that are an E or a Q
 	chains   []*Monitor // those with AssumeMarkov
+	starters []*Monitor // those of them that count transitions from START
 	context  int        // how many symbols a sequence must remember
 
 	named map[symbol.ID]*use
@@ -28,7 +29,7 @@ type Program struct {
 	uses  []slotUse       // by slot, for the symbols that have come
 	// arrivals counts the distinct symbols that have come.
 	arrivals int
-	// unproven has the terms that have not succeeded, and have no sample of why.
+	// unproven has the terms that have only failed, and have no sample of why.
 	unproven []*term
 	// unplaced has those whose placement is not yet sure, and deciding those with a decision key.
 	unplaced, deciding []*term
@@ -57,6 +58,7 @@ type slotUse struct {
 	id  symbol.ID
 	key string
 	*use
+	readers []*Monitor // the chains that count transitions from it
 }
 
 var unused use
@@ -88,7 +90,8 @@ func (p *Program) use(id symbol.ID) *use {
 	if missing := id.Slot() + 1 - len(p.uses); missing > 0 {
 		p.uses = append(p.uses, make([]slotUse, missing)...)
 	}
-	p.uses[id.Slot()] = slotUse{id, symbolKey(text), u}
+	p.uses[id.Slot()] = slotUse{id: id, key: symbolKey(text), use: u}
+	p.uses[id.Slot()].readers = p.findReaders(id)
 	p.arrivals++
 	return u
 }
@@ -133,7 +136,7 @@ func (p *Program) index() {
 		t.findDecisionKey()
 	}
 	p.unplaced = slices.Clone(p.terms)
-	p.unproven, p.spellings.searches = slices.Clone(p.terms), map[string]*search{}
+	p.starters, p.spellings.searches = p.findReaders(symbol.Start), map[string]*search{}
 }
 
 func (p *Program) indexGrouping(gs *grouping) {

@@ -81,6 +81,9 @@ next:
 
 // check notes how a trial ended.
 func (s *Sequence) check(t *term, success bool) {
+	if !success && !t.failed && !t.succeeded {
+		s.program.unproven = append(s.program.unproven, t)
+	}
 	t.succeeded, t.failed = t.succeeded || success, t.failed || !success
 	if !t.succeeded && s.endless() {
 		s.review()
@@ -108,7 +111,7 @@ func (s *Sequence) review() {
 		s.reviewPlaces()
 	}
 	p.unproven = slices.DeleteFunc(p.unproven, func(t *term) bool {
-		if !t.succeeded && t.failed && slices.ContainsFunc(t.witnesses, s.trail.has) {
+		if !t.succeeded && slices.ContainsFunc(t.witnesses, s.trail.has) {
 			t.outcomeSample, t.monitor.changed = slices.Clone(s.trail.symbols), true
 		}
 		return t.succeeded || t.outcomeSample != nil

@@ -201,7 +201,10 @@ func (j *judge) explain(r *Result, used stretch) {
 		}
 		return nil
 	}
-	s := slope{monitor: m, groups: func(key string) []*groupView { return j.groups[m.grouping(key)] }}
+	if j.pulling[used] == nil {
+		j.pulling[used] = map[argument]*groupView{}
+	}
+	s := slope{monitor: m, extremes: j.pulling[used], groups: func(key string) []*groupView { return j.groups[m.grouping(key)] }}
 	s.value = func(t *term, g *groupView) float64 {
 		var c trials
 		if row := rowOf(t, g); row != nil {
