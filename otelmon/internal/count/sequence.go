@@ -344,8 +344,9 @@ func (s *Sequence) offer(t *term, g *group, step *symbol.Step) {
 	same := func(other *row, its symbol.ID) bool {
 		return other.term == t && (other.current() == r || its == value)
 	}
+	mayBeOpen := !t.outcome.oneStep && (step.Symbol != symbol.Start || t.amount != nil)
 	if t.first && (s.gapped || s.began < t.since || slices.ContainsFunc(s.past, func(c cluster) bool { return same(c.row, c.value) })) ||
-		!t.outcome.oneStep && slices.ContainsFunc(s.open, func(tr trial) bool { return same(tr.row, tr.value) }) {
+		mayBeOpen && slices.ContainsFunc(s.open, func(tr trial) bool { return same(tr.row, tr.value) }) {
 		return
 	}
 	tr := trial{row: r, seen: s.Seen, due: symbol.Never, value: value}
