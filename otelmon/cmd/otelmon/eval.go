@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/bounds"
 	"github.com/otelmon/otelmon-go/otelmon/internal/config"
-	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/input"
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
@@ -44,7 +44,7 @@ func (f *monitorFlags) specs(cmd *cobra.Command, cfg *config.Config) ([]markov.S
 	for _, m := range ec.Monitors {
 		specs = append(specs, m.Spec)
 	}
-	method, err := count.ParseMethod(f.method)
+	method, err := bounds.ParseMethod(f.method)
 	if err != nil {
 		return nil, err
 	}

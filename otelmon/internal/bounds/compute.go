@@ -91,8 +91,3 @@ func MoreTrialsOfRate(r Result, threshold float64) float64 {
 	}
 	return MoreTrials(r, threshold)
 }
-
-// String returns the name that users know the method by.
-func (m Method) String() string {
-	return [...]string{"anytime", "hoeffding", "bayes", "credible"}[m]
-}

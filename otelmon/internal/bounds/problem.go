@@ -17,17 +17,6 @@ const (
 	End   Symbol = 1
 )
 
-// Method selects what an interval promises.
-type Method int
-
-// The methods.
-const (
-	Anytime Method = iota
-	Hoeffding
-	Bayes
-	Credible
-)
-
 // Problem is one monitor at one look.
 type Problem struct {
 	// Expr is what to bound. For a comparison it is the left side if the right

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/bounds"
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
@@ -68,7 +68,7 @@ func (m *Monitor) monitor(sequences Sequences) (spec engine.Monitor, err error) 
 		spec.Per = &engine.Sequences{Key: key, Idle: m.Idle}
 	}
 	if m.Method != "" {
-		if spec.Method, err = count.ParseMethod(m.Method); err != nil {
+		if spec.Method, err = bounds.ParseMethod(m.Method); err != nil {
 			return spec, err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/bounds"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
@@ -86,11 +87,11 @@ func TestProgramDescribesMonitors(t *testing.T) {
 
 func TestMethodNames(t *testing.T) {
 	for m := range Credible + 1 {
-		if got, err := ParseMethod(strings.ToUpper(m.String())); got != m || err != nil {
+		if got, err := bounds.ParseMethod(strings.ToUpper(m.String())); got != m || err != nil {
 			t.Errorf("%v parses as %v, %v", m, got, err)
 		}
 	}
-	if _, err := ParseMethod("wald"); err == nil {
+	if _, err := bounds.ParseMethod("wald"); err == nil {
 		t.Error("no error")
 	}
 }

@@ -57,7 +57,7 @@ func (x *expansion) ifSeen(g *groupView) *groupView {
 func (x *expansion) problem(e syntax.Expr, bare *groupView) *bounds.Problem {
 	m := x.monitor
 	p := &bounds.Problem{
-		Expr: x.expr(e, bare), Method: bounds.Method(m.Method), Delta: x.stretch.delta, Yearly: m.yearly,
+		Expr: x.expr(e, bare), Method: m.Method, Delta: x.stretch.delta, Yearly: m.yearly,
 		Stream: m.program.config.Stream, AssumeMarkov: m.AssumeMarkov, Prior: m.prior,
 	}
 	for _, in := range x.instances {

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
-	"strings"
 	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/bounds"
 )
 
 // DefaultConfidence is what a zero [Spec.Confidence] stands for.
@@ -87,33 +87,12 @@ func (p *Prior) validate() error {
 }
 
 // Method selects what an interval promises.
-type Method int
+type Method = bounds.Method
 
-// The methods. With δ = 1 − confidence:
+// The methods.
 const (
-	// Anytime is right at every look, with probability 1−δ.
-	Anytime Method = iota
-	// Hoeffding is right with probability 1−δ at one look fixed in advance.
-	Hoeffding
-	// Bayes is the posterior mean with a Chebyshev interval.
-	Bayes
-	// Credible is the interval between posterior quantiles.
-	Credible
+	Anytime   = bounds.Anytime
+	Hoeffding = bounds.Hoeffding
+	Bayes     = bounds.Bayes
+	Credible  = bounds.Credible
 )
-
-var methodNames = []string{"anytime", "hoeffding", "bayes", "credible"}
-
-func (m Method) String() string {
-	if m < Anytime || m > Credible {
-		return fmt.Sprintf("Method(%d)", int(m))
-	}
-	return methodNames[m]
-}
-
-// ParseMethod returns the method with a name, in any letter case.
-func ParseMethod(name string) (Method, error) {
-	if i := slices.Index(methodNames, strings.ToLower(name)); i >= 0 {
-		return Method(i), nil
-	}
-	return 0, fmt.Errorf("unknown method %q: expected anytime, hoeffding, bayes or credible", name)
-}
