@@ -10,6 +10,7 @@ import (
 
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/defaults"
 	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 )
 
@@ -33,8 +34,14 @@ type Observer struct {
 	closeErr error
 }
 
-// New returns a running observer. The error for a bad expression points at the
-// place, and says what was expected.
+// New returns a running observer. Without any rule it reads [Entry]. With no monitor
+// either, it has these two, which measure each request and compare nothing:
+//
+//	errors   P(status=error | route=$g)
+//	latency  Q(0.99, sum(duration) | route=$g)
+//
+// Other options, such as [WithStateFile], leave these in place. The error for a bad
+// expression points at the place, and says what was expected.
 func New(opts ...Option) (*Observer, error) {
 	o, err := start(opts)
 	if err != nil {
@@ -52,6 +59,7 @@ func start(opts []Option) (o *Observer, err error) {
 		return nil, c.err
 	}
 	c.addImpliedRules()
+	defaults.Fill(&c.source.Config)
 	c.source.Learner = c.learning.resolve()
 	o = &Observer{isEntry: c.isEntry, denials: c.denials, state: c.state, closed: make(chan struct{})}
 	defer func() {

@@ -59,7 +59,7 @@ func newAssembler(cfg *Config, e *live.Source) *assembler {
 	for i := range a.shards {
 		s := &a.shards[i]
 		s.assembler, s.open, s.summarizer = a, map[trace.TraceID]*openTrace{}, e.NewSummarizer()
-		s.history = newHistory(cfg.Traces.Remember, cfg.Limits.Remembered/shards)
+		s.history = newHistory(cfg.Traces.Remember.Std(), cfg.Limits.Remembered/shards)
 	}
 	return a
 }

@@ -59,15 +59,15 @@ func (c *Config) Validate() error {
 func (c *Config) withDefaults() *Config {
 	full := *c
 	t, l := &full.Traces, &full.Limits
-	t.Wait = cmp.Or(t.Wait, defaultWait)
-	t.RootWait = cmp.Or(t.RootWait, max(defaultRootWait, t.Wait))
-	t.Remember = cmp.Or(t.Remember, defaultRemember)
+	t.Wait = cmp.Or(t.Wait, config.Duration(defaultWait))
+	t.RootWait = cmp.Or(t.RootWait, max(config.Duration(defaultRootWait), t.Wait))
+	t.Remember = cmp.Or(t.Remember, config.Duration(defaultRemember))
 	l.Held = cmp.Or(l.Held, defaultHeld)
 	l.Length = cmp.Or(l.Length, engine.DefaultLength)
-	l.Age = cmp.Or(l.Age, max(live.DefaultAge, t.RootWait))
+	l.Age = cmp.Or(l.Age, max(config.Duration(live.DefaultAge), t.RootWait))
 	l.Series = cmp.Or(l.Series, defaultSeries)
 	l.Remembered = cmp.Or(l.Remembered, defaultRemembered)
-	full.MetricsFlushInterval = cmp.Or(full.MetricsFlushInterval, defaultFlushInterval)
+	full.MetricsFlushInterval = cmp.Or(full.MetricsFlushInterval, config.Duration(defaultFlushInterval))
 	return &full
 }
 
@@ -90,7 +90,7 @@ func (c *Config) checkRanges() error {
 	}
 	for _, m := range c.Monitors {
 		errs = append(errs, checkDuration(fmt.Sprintf("the idle time of %q", m.Name), m.Idle))
-		if m.Window < shortest {
+		if m.Window.Std() < shortest {
 			errs = append(errs, checkDuration(fmt.Sprintf("the window of %q", m.Name), m.Window))
 		}
 	}
@@ -103,8 +103,8 @@ func (c *Config) checkRanges() error {
 	return errors.Join(errs...)
 }
 
-func checkDuration(name string, d time.Duration) error {
-	if d != 0 && (d < shortest || d > longest) {
+func checkDuration(name string, d config.Duration) error {
+	if d != 0 && (d.Std() < shortest || d.Std() > longest) {
 		return fmt.Errorf("%s is %v; give a duration from 1ms to a year, with its unit, such as 30s", name, d)
 	}
 	return nil
@@ -135,7 +135,7 @@ func (c *Config) learner() learner.Config {
 	l := c.Learner
 	return learner.Config{
 		BufferSymbols: l.BufferSymbols, CPUShare: l.CPUShare, AnomalyRate: l.AnomalyRate,
-		Tolerance: l.Tolerance, Warmup: l.Warmup, Growth: l.Growth,
+		Tolerance: l.Tolerance, Warmup: l.Warmup.Std(), Growth: l.Growth.Std(),
 	}
 }
 
@@ -144,9 +144,9 @@ func (c *Config) live() (live.Config, error) {
 	ec, err := (*config.Config)(c).Engine()
 	t, l := c.Traces, c.Limits
 	// An earlier trace of the same key may get its root at the last moment.
-	ec.Limits.ReorderWait = t.RootWait + t.Wait + 2*sweepInterval
+	ec.Limits.ReorderWait = t.RootWait.Std() + t.Wait.Std() + 2*sweepInterval
 	// The assembler applies limits::age to arrivals. The wait comes on top.
-	age := l.Age + t.RootWait + time.Minute
+	age := l.Age.Std() + t.RootWait.Std() + time.Minute
 	ec.Patience = ec.Limits.ReorderWait + count.DefaultPatience
 	return live.Config{Config: ec, Age: age, Held: l.Held, Series: l.Series}, err
 }

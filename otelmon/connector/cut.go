@@ -32,7 +32,7 @@ func (a *assembler) saveTraces() *savedTraces {
 // restore takes up what the last connector knew of traces, before any batch. It is
 // remembered from now, since senders may have queued the remainders however long that took.
 func (a *assembler) restore(found *stored, now time.Time) {
-	if found.missed(now, a.cfg.Traces.Wait) {
+	if found.missed(now, a.cfg.Traces.Wait.Std()) {
 		a.recovered = now
 	}
 	if found.traces.Salt == 0 {
@@ -80,9 +80,9 @@ func (a *assembler) mayBeCut(t *openTrace, f *tree.Forest) bool {
 	}
 	since, waits := t.first.Sub(a.recovered), &a.cfg.Traces
 	// By its length alone, whatever its sender's clock, it may have begun before.
-	if length := time.Duration(f.End() - f.Start()); since-waits.Wait < length && since < waits.Remember {
+	if length := time.Duration(f.End() - f.Start()); since-waits.Wait.Std() < length && since < waits.Remember.Std() {
 		return true
 	}
 	// A sender that retries is later than that.
-	return since < waits.RootWait && (!t.hasRoot || f.Start().Time().Before(a.recovered))
+	return since < waits.RootWait.Std() && (!t.hasRoot || f.Start().Time().Before(a.recovered))
 }

@@ -79,7 +79,7 @@ func (in *instance) Start(ctx context.Context, host component.Host) error {
 	go func() {
 		defer close(in.exported)
 		// The first export comes at once, so that counters are seen at zero.
-		every(running, in.cfg.MetricsFlushInterval, func() { in.export(running) })
+		every(running, in.cfg.MetricsFlushInterval.Std(), func() { in.export(running) })
 	}()
 	return nil
 }

@@ -50,7 +50,7 @@ func (k *keeper) resume(found *stored, now time.Time) *state.State {
 		s.Model = nil
 	}
 	// Each trace that was missed may be a hole in an open sequence.
-	if away := now.Sub(found.Saved); found.missed(now, k.cfg.Traces.Wait) {
+	if away := now.Sub(found.Saved); found.missed(now, k.cfg.Traces.Wait.Std()) {
 		for i := range s.Open {
 			s.Open[i].Missed(int64(min(math.Ceil(found.Rate*away.Seconds()), mostItems)))
 		}

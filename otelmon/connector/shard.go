@@ -55,7 +55,7 @@ func (s *shard) settle(t *openTrace, now time.Time) {
 	switch held, limits := a.held.Add(int64(grown)), &a.cfg.Limits; {
 	case size > limits.Length:
 		s.shed(t, now, report.DropLength)
-	case now.Sub(t.first) > limits.Age:
+	case now.Sub(t.first) > limits.Age.Std():
 		s.shed(t, now, report.DropAge)
 	case held > int64(limits.Held):
 		s.shed(t, now, report.DropMemory)
@@ -124,7 +124,7 @@ func (s *shard) takeDue(now time.Time, due []*openTrace) []*openTrace {
 			due = append(due, t)
 		}
 	}
-	take(&s.rootless, a.cfg.Traces.RootWait)
-	take(&s.rooted, a.cfg.Traces.Wait)
+	take(&s.rootless, a.cfg.Traces.RootWait.Std())
+	take(&s.rooted, a.cfg.Traces.Wait.Std())
 	return due
 }

@@ -163,19 +163,19 @@ func (f *inputFlags) options(first *input.File, cfg *config.Config, specs []mark
 // first of specs.
 func (f *inputFlags) engine(format input.Format, cfg config.Config, specs []markov.Spec) (engine.Config, error) {
 	s, stream := &cfg.Sequences, f.stream || cfg.Sequences.Stream
-	if s.Idle = cmp.Or(f.idle, s.Idle); f.keys != nil {
-		s.Key, s.Idle, s.Stream = rules.JoinedKey(f.keys...).Attribute, cmp.Or(s.Idle, engine.NoIdle), false
+	if s.Idle = cmp.Or(config.Duration(f.idle), s.Idle); f.keys != nil {
+		s.Key, s.Idle, s.Stream = rules.JoinedKey(f.keys...).Attribute, cmp.Or(s.Idle, config.Duration(engine.NoIdle)), false
 		s.FollowLinks = false
 	} else if f.followLinks {
 		s.Key, s.FollowLinks, s.Stream = "", true, false
 		if !f.recent {
-			s.Idle = cmp.Or(s.Idle, engine.NoIdle)
+			s.Idle = cmp.Or(s.Idle, config.Duration(engine.NoIdle))
 		}
 	}
 	switch {
 	case f.idle < 0 || f.idle > 0 && s.Key == "" && !s.FollowLinks:
 		return engine.Config{}, errors.New("--idle must be positive, and needs --key")
-	case f.recent && s.Idle == engine.NoIdle:
+	case f.recent && s.Idle.Std() == engine.NoIdle:
 		return engine.Config{}, errors.New("--recent with --key needs --idle, as a service ends a key's sequence only at a pause")
 	}
 	cfg.Contrast, cfg.TraceURL = slices.Concat(cfg.Contrast, f.contrast), cmp.Or(f.traceURL, cfg.TraceURL)

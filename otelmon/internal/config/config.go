@@ -1,13 +1,12 @@
-// Package config is the YAML form of rules, sequences and monitors, which the
-// command and the Collector connector both read. Its fields are described in
-// docs/command.md.
+// Package config is the YAML form of rules, sequences and monitors, which a service,
+// the command and the Collector connector all read. Its fields are described in
+// docs/configuration.md.
 package config
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/example"
@@ -31,10 +30,10 @@ type Config struct {
 
 	// The rest, described in docs/collector.md, is for the connector alone.
 
-	Storage              string        `yaml:"storage" mapstructure:"storage"`
-	Traces               Traces        `yaml:"traces" mapstructure:"traces"`
-	Learner              Learner       `yaml:"learner" mapstructure:"learner"`
-	MetricsFlushInterval time.Duration `yaml:"metrics_flush_interval" mapstructure:"metrics_flush_interval"`
+	Storage              string   `yaml:"storage" mapstructure:"storage"`
+	Traces               Traces   `yaml:"traces" mapstructure:"traces"`
+	Learner              Learner  `yaml:"learner" mapstructure:"learner"`
+	MetricsFlushInterval Duration `yaml:"metrics_flush_interval" mapstructure:"metrics_flush_interval"`
 }
 
 // Sequences says what belongs to one sequence, for the learner and for monitors that do
@@ -43,7 +42,7 @@ type Sequences struct {
 	// Key is the attribute or column whose value names a sequence.
 	Key string `yaml:"key" mapstructure:"key"`
 	// Idle ends a key's sequence when nothing has happened in it for so long.
-	Idle time.Duration `yaml:"idle" mapstructure:"idle"`
+	Idle Duration `yaml:"idle" mapstructure:"idle"`
 	// FollowLinks makes a trace continue the sequence of the span that its entry span links to.
 	FollowLinks bool `yaml:"follow_links" mapstructure:"follow_links"`
 	// Stream puts everything in one sequence, with no START or END.
@@ -59,12 +58,12 @@ type Limits struct {
 
 	// The rest bound what the connector keeps of live traffic.
 
-	Held       int           `yaml:"held" mapstructure:"held"`
-	Length     int           `yaml:"length" mapstructure:"length"`
-	Age        time.Duration `yaml:"age" mapstructure:"age"`
-	Remembered int           `yaml:"remembered" mapstructure:"remembered"`
-	Sequences  int           `yaml:"sequences" mapstructure:"sequences"`
-	Series     int           `yaml:"series" mapstructure:"series"`
+	Held       int      `yaml:"held" mapstructure:"held"`
+	Length     int      `yaml:"length" mapstructure:"length"`
+	Age        Duration `yaml:"age" mapstructure:"age"`
+	Remembered int      `yaml:"remembered" mapstructure:"remembered"`
+	Sequences  int      `yaml:"sequences" mapstructure:"sequences"`
+	Series     int      `yaml:"series" mapstructure:"series"`
 }
 
 // Limits that fit the traffic of a fleet, where those of the library fit one service.
@@ -92,7 +91,7 @@ func (c *Config) Engine() (engine.Config, error) {
 	return engine.Config{
 		Rules: list, AnySymbol: len(list) == 0, Monitors: monitors,
 		Contrast: c.Contrast, RulesOnly: c.RulesOnly, TraceURL: example.TraceURL(c.TraceURL),
-		Default: engine.Sequences{Key: s.key(), Idle: s.Idle, Whole: s.Stream, Stream: s.Stream},
+		Default: engine.Sequences{Key: s.key(), Idle: s.Idle.Std(), Whole: s.Stream, Stream: s.Stream},
 		Limits: engine.Limits{
 			Limits: symbol.Limits{
 				Symbols: cmp.Or(l.Symbols, defaultSymbols), ValuesPerKey: cmp.Or(l.ValuesPerKey, defaultValuesPerKey), SymbolBytes: l.SymbolBytes,

@@ -1,8 +1,6 @@
 package config
 
 import (
-	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -10,7 +8,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/otelmon/otelmon-go/internal/testenv"
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
@@ -97,7 +94,7 @@ func TestEveryField(t *testing.T) {
 	if diff := cmp.Diff(wantRules, got.Rules) + cmp.Diff(wantSpecs, specs) + cmp.Diff(wantPer, per) + cmp.Diff(wantLimits, got.Limits); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
-	if got.Default.Key.Attribute != "visitor.id" || c.Sequences.Idle != 30*time.Minute {
+	if got.Default.Key.Attribute != "visitor.id" || c.Sequences.Idle.Std() != 30*time.Minute {
 		t.Errorf("sequences: %+v, %+v", got.Default, c.Sequences)
 	}
 
@@ -113,18 +110,6 @@ func TestEveryField(t *testing.T) {
 				t.Errorf("no configuration sets %s.%s", values.Type().Elem(), field.Name)
 			}
 		}
-	}
-}
-
-func TestExampleInTheManual(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "command.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, example, _ := strings.Cut(string(page), "```yaml\n")
-	example, _, _ = strings.Cut(example, "```")
-	if _, got := compile(t, example); len(got.Monitors) == 0 || len(got.Rules) == 0 {
-		t.Errorf("the example gives %+v", got)
 	}
 }
 

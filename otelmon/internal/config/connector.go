@@ -1,15 +1,13 @@
 package config
 
-import "time"
-
 // Traces says when the connector takes a trace to be complete.
 type Traces struct {
 	// Wait is how long nothing must have arrived of a trace.
-	Wait time.Duration `yaml:"wait" mapstructure:"wait"`
+	Wait Duration `yaml:"wait" mapstructure:"wait"`
 	// RootWait replaces Wait while the trace has no root span.
-	RootWait time.Duration `yaml:"root_wait" mapstructure:"root_wait"`
+	RootWait Duration `yaml:"root_wait" mapstructure:"root_wait"`
 	// Remember is how long afterwards its spans are known as late or repeated.
-	Remember time.Duration `yaml:"remember" mapstructure:"remember"`
+	Remember Duration `yaml:"remember" mapstructure:"remember"`
 }
 
 // Learner holds the settings of the connector's background learner.
@@ -20,10 +18,10 @@ type Learner struct {
 	// Reference names what is normal. A stored model of another name is dropped.
 	Reference string `yaml:"reference" mapstructure:"reference"`
 
-	BufferSymbols int           `yaml:"buffer_symbols" mapstructure:"buffer_symbols"`
-	CPUShare      float64       `yaml:"cpu_share" mapstructure:"cpu_share"`
-	AnomalyRate   float64       `yaml:"anomaly_rate" mapstructure:"anomaly_rate"`
-	Tolerance     float64       `yaml:"tolerance" mapstructure:"tolerance"`
-	Warmup        time.Duration `yaml:"warmup" mapstructure:"warmup"`
-	Growth        time.Duration `yaml:"growth" mapstructure:"growth"`
+	BufferSymbols int      `yaml:"buffer_symbols" mapstructure:"buffer_symbols"`
+	CPUShare      float64  `yaml:"cpu_share" mapstructure:"cpu_share"`
+	AnomalyRate   float64  `yaml:"anomaly_rate" mapstructure:"anomaly_rate"`
+	Tolerance     float64  `yaml:"tolerance" mapstructure:"tolerance"`
+	Warmup        Duration `yaml:"warmup" mapstructure:"warmup"`
+	Growth        Duration `yaml:"growth" mapstructure:"growth"`
 }

@@ -10,7 +10,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -68,6 +67,7 @@ func Read(r io.Reader) (*Config, error) {
 		for i := range c.Monitors { // the Collector reads $$ as $
 			c.Monitors[i].Expr = strings.ReplaceAll(c.Monitors[i].Expr, "$$", "$")
 		}
+		c = c.WithConnectorDefaults()
 	}
 	return c, c.Validate()
 }
@@ -179,8 +179,8 @@ func describeFields(t reflect.Type) string {
 }
 
 func describe(t reflect.Type) string {
-	if t == reflect.TypeFor[time.Duration]() {
-		return "a duration such as 90s, 30m or 24h"
+	if t == reflect.TypeFor[Duration]() {
+		return aDuration
 	}
 	switch t.Kind() {
 	case reflect.Struct:

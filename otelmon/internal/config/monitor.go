@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/bounds"
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
@@ -14,21 +13,21 @@ import (
 
 // Monitor is an [engine.Monitor].
 type Monitor struct {
-	Name         string        `yaml:"name" mapstructure:"name"`
-	Expr         string        `yaml:"expr" mapstructure:"expr"`
-	Method       string        `yaml:"method" mapstructure:"method"`
-	Confidence   float64       `yaml:"confidence" mapstructure:"confidence"`
-	AssumeMarkov bool          `yaml:"assume_markov" mapstructure:"assume_markov"`
-	Window       time.Duration `yaml:"window" mapstructure:"window"`
-	AllTime      bool          `yaml:"all_time" mapstructure:"all_time"`
-	Objective    bool          `yaml:"objective" mapstructure:"objective"`
-	Prior        *Prior        `yaml:"prior" mapstructure:"prior"`
+	Name         string   `yaml:"name" mapstructure:"name"`
+	Expr         string   `yaml:"expr" mapstructure:"expr"`
+	Method       string   `yaml:"method" mapstructure:"method"`
+	Confidence   float64  `yaml:"confidence" mapstructure:"confidence"`
+	AssumeMarkov bool     `yaml:"assume_markov" mapstructure:"assume_markov"`
+	Window       Duration `yaml:"window" mapstructure:"window"`
+	AllTime      bool     `yaml:"all_time" mapstructure:"all_time"`
+	Objective    bool     `yaml:"objective" mapstructure:"objective"`
+	Prior        *Prior   `yaml:"prior" mapstructure:"prior"`
 
 	// Key, FollowLinks and Idle are as in [Sequences]. PerRequest makes each trace or row a sequence.
-	Key         string        `yaml:"key" mapstructure:"key"`
-	Idle        time.Duration `yaml:"idle" mapstructure:"idle"`
-	PerRequest  bool          `yaml:"per_request" mapstructure:"per_request"`
-	FollowLinks bool          `yaml:"follow_links" mapstructure:"follow_links"`
+	Key         string   `yaml:"key" mapstructure:"key"`
+	Idle        Duration `yaml:"idle" mapstructure:"idle"`
+	PerRequest  bool     `yaml:"per_request" mapstructure:"per_request"`
+	FollowLinks bool     `yaml:"follow_links" mapstructure:"follow_links"`
 	// CompleteSequences says that sequences which look incomplete are as they should be.
 	CompleteSequences bool `yaml:"complete_sequences" mapstructure:"complete_sequences"`
 }
@@ -48,7 +47,7 @@ type Weight struct {
 }
 
 func (m *Monitor) monitor(sequences Sequences) (spec engine.Monitor, err error) {
-	spec.Spec = markov.Spec{Name: m.Name, Expr: m.Expr, Confidence: m.Confidence, AssumeMarkov: m.AssumeMarkov, Window: m.Window, AllTime: m.AllTime, Objective: m.Objective}
+	spec.Spec = markov.Spec{Name: m.Name, Expr: m.Expr, Confidence: m.Confidence, AssumeMarkov: m.AssumeMarkov, Window: m.Window.Std(), AllTime: m.AllTime, Objective: m.Objective}
 	spec.Complete = m.CompleteSequences
 	own := rules.KeyRule{Attribute: m.Key, Links: m.FollowLinks}
 	switch key := cmp.Or(own, sequences.key()); {
@@ -65,7 +64,7 @@ func (m *Monitor) monitor(sequences Sequences) (spec engine.Monitor, err error) 
 	case m.PerRequest:
 		spec.Per = new(engine.Sequences)
 	case own.IsSet() || m.Idle != 0:
-		spec.Per = &engine.Sequences{Key: key, Idle: m.Idle}
+		spec.Per = &engine.Sequences{Key: key, Idle: m.Idle.Std()}
 	}
 	if m.Method != "" {
 		if spec.Method, err = bounds.ParseMethod(m.Method); err != nil {

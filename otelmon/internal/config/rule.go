@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 )
 
 // Rule is a [rules.Rule]. It has exactly one of Attribute, Resource, Number and Read.
@@ -94,7 +94,7 @@ func (r *Rule) request(bounds []float64) ([]rules.Rule, error) {
 
 func parseBound(text string, duration bool) (float64, error) {
 	if duration {
-		d, err := time.ParseDuration(text)
+		d, err := syntax.ParseDuration(text)
 		if err != nil {
 			return 0, fmt.Errorf("the bucket %q is not a duration such as 250ms", text)
 		}

@@ -21,6 +21,33 @@ type Report struct {
 	Dropped Drops
 	// Learner is nil if nothing is learned.
 	Learner *learner.Status
+	// Config is nil without a configuration file.
+	Config *Config
+}
+
+// Config is how a service's configuration file stands. Its values are never changed.
+type Config struct {
+	Path string
+	// Loaded is when the version that is in force was read.
+	Loaded time.Time
+	// Error says why the file as it is now is not in force. It is empty if the file is.
+	Error string
+	// Unused says which parts of the version in force have no effect, and why.
+	Unused []string
+}
+
+// Warnings returns the error and the unused parts as sentences.
+func (c *Config) Warnings() (warnings []string) {
+	if c == nil {
+		return nil
+	}
+	if c.Error != "" {
+		warnings = append(warnings, fmt.Sprintf("%s was not reloaded, and its last good version stays in force: %s", c.Path, c.Error))
+	}
+	for _, unused := range c.Unused {
+		warnings = append(warnings, c.Path+": "+unused)
+	}
+	return warnings
 }
 
 // Intake says how many requests have finished, and whether any had a symbol or a number.
@@ -30,7 +57,8 @@ type Intake struct {
 }
 
 // Warnings returns what needs a person and belongs to no monitor.
-func (r *Report) Warnings() (warnings []string) {
+func (r *Report) Warnings() []string {
+	warnings := r.Config.Warnings()
 	if r.Learner != nil && r.Learner.Errors > 0 {
 		warnings = append(warnings, "learning failed: "+r.Learner.LastError)
 	}
