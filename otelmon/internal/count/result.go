@@ -95,6 +95,14 @@ type Result struct {
 	Method     Method
 	Confidence float64
 
+	// Sentence says in plain words what the monitor measures and what it found. It is for
+	// people, and its wording may change.
+	Sentence string
+	// Measures and Goal are the parts of it that never change, as in "The share of requests
+	// with this route that have status=error" and "at most 1%". Unit says what the numbers
+	// are: "percent" for shares, "points" for their differences, "seconds", or "".
+	Measures, Goal, Unit string
+
 	// Recent says that the result is about the newest steady stretch. Otherwise it is
 	// about the Window, or about all time if that is zero.
 	Recent bool

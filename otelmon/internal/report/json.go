@@ -26,6 +26,7 @@ type ResultJSON struct {
 	Monitor    string    `json:"monitor"`
 	Group      string    `json:"group,omitempty"`
 	Expr       string    `json:"expr"`
+	Sentence   string    `json:"sentence"`
 	Method     string    `json:"method"`
 	Confidence float64   `json:"confidence"`
 	Recent     bool      `json:"recent,omitempty"`
@@ -95,7 +96,7 @@ func amountsJSON(a count.Amounts) *AmountsJSON {
 // JSON returns a result for encoding.
 func JSON(r *count.Result) ResultJSON {
 	j := ResultJSON{
-		Monitor: r.Monitor, Group: r.Group, Expr: r.Expr, Method: r.Method.String(), Confidence: r.Confidence,
+		Monitor: r.Monitor, Group: r.Group, Expr: r.Expr, Sentence: r.Sentence, Method: r.Method.String(), Confidence: r.Confidence,
 		Recent: r.Recent, Window: r.Window.Seconds(), Since: r.Since.UTC(), Silent: r.Silent, Withheld: r.Withheld, Misspelt: r.Misspelt,
 		IntervalJSON: IntervalJSON{Estimate: Number(r.Estimate), Lower: Number(r.Lower), Upper: Number(r.Upper)},
 		Worst:        r.Worst, Terms: []TermJSON{}, Differences: r.Differences, Exits: r.Exits, Examples: r.Examples,

@@ -117,7 +117,7 @@ func (p *parser) number() (float64, bool) {
 		if err != nil || d < 0 {
 			p.expected("a duration such as 300ms, 1h30m or 7d")
 		}
-		p.pos += len(text)
+		p.pos, p.timed = p.pos+len(text), true
 		return Seconds(d), true
 	}
 	text := numberPattern.FindString(p.rest())

@@ -50,7 +50,7 @@ func (p *parser) monitor() *Monitor {
 	case p.terms == 0:
 		p.failAt(0, "expected at least one term: P(...), E(...) or Q(...)")
 	}
-	m.GroupKey = groupKey(p.variables)
+	m.GroupKey, m.HasDuration = groupKey(p.variables), p.timed
 	return m
 }
 

@@ -17,6 +17,7 @@ type parser struct {
 	pos       int
 	depth     int
 	terms     int
+	timed     bool     // a number was written as a duration
 	variables []Symbol // those of the innermost min, max or monitor, as written
 }
 

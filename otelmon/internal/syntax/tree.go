@@ -35,6 +35,8 @@ type Monitor struct {
 	// GroupKey is as [Term.GroupKey], for the variables that are outside every min and
 	// max, and so give a series for each group. It is empty if there are none.
 	GroupKey string
+	// HasDuration says that some number is written as a duration.
+	HasDuration bool
 }
 
 // Expr is a *[Number], *[Term], *[Negation], *[Binary] or *[Call].
