@@ -2,6 +2,7 @@ package otelmon
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
@@ -16,18 +17,67 @@ import (
 // their rates, which it finds by itself.
 func WithMonitor(name, expr string, opts ...MonitorOption) Option {
 	return func(c *config) {
-		if name == "" {
-			c.fail(fmt.Errorf("the monitor %q has no name", expr))
+		m, err := declare(name, expr, opts)
+		if err != nil {
+			c.fail(err)
 		}
-		m := monitorConfig{Monitor: engine.Monitor{Spec: markov.Spec{Name: name, Expr: expr}}}
-		for _, opt := range opts {
-			opt(&m)
-		}
-		if m.err != nil {
-			c.fail(fmt.Errorf("monitor %q: %w", name, m.err))
-		}
-		c.source.Monitors = append(c.source.Monitors, m.Monitor)
+		c.source.Monitors = append(c.source.Monitors, m)
 	}
+}
+
+func declare(name, expr string, opts []MonitorOption) (engine.Monitor, error) {
+	m := monitorConfig{Monitor: engine.Monitor{Spec: markov.Spec{Name: name, Expr: expr}}}
+	for _, opt := range opts {
+		opt(&m)
+	}
+	switch {
+	case name == "":
+		return m.Monitor, fmt.Errorf("the monitor %q has no name", expr)
+	case m.err != nil:
+		return m.Monitor, fmt.Errorf("monitor %q: %w", name, m.err)
+	}
+	return m.Monitor, nil
+}
+
+// SetMonitor declares a monitor while the service runs, or replaces the one of that name. Its
+// arguments are those of [WithMonitor]. After an error, such as a bad expression, nothing has
+// changed. It keeps no request waiting.
+//
+// Other monitors keep their counts. So does each term that the monitor had before, if its key
+// and idle time are the same, so a new threshold has its verdict at once. A new term takes up
+// what saved state has for it, and counts only the sequences that begin from now on. If no
+// monitor had its key and idle time, it cannot tell a visitor who arrives from one who is back,
+// and so waits for one idle time first.
+func (o *Observer) SetMonitor(name, expr string, opts ...MonitorOption) error {
+	m, err := declare(name, expr, opts)
+	if err == nil {
+		err = o.source.Change(func(d *engine.Declared) error {
+			if i := slices.IndexFunc(d.Monitors, isNamed(name)); i >= 0 {
+				d.Monitors[i] = m
+			} else {
+				d.Monitors = append(d.Monitors, m)
+			}
+			return nil
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("otelmon: %w", err)
+	}
+	return nil
+}
+
+// RemoveMonitor removes a monitor, if there is one of that name, and forgets its counts. Its
+// series end with the next collection.
+func (o *Observer) RemoveMonitor(name string) {
+	// What is left has been accepted before, so this fails only after Shutdown.
+	_ = o.source.Change(func(d *engine.Declared) error {
+		d.Monitors = slices.DeleteFunc(d.Monitors, isNamed(name))
+		return nil
+	})
+}
+
+func isNamed(name string) func(engine.Monitor) bool {
+	return func(m engine.Monitor) bool { return m.Name == name }
 }
 
 // MonitorOption configures one monitor.

@@ -55,7 +55,7 @@ func NewMonitor(config Config, spec Spec, more ...Spec) (*Monitor, error) {
 	m.numbers = map[string]symbol.NumberID{}
 	for _, monitor := range p.Monitors() {
 		for _, name := range monitor.Numbers() {
-			m.numbers[name] = alphabet.NumberName(name).ID
+			m.numbers[name] = alphabet.NumberName(name)
 		}
 	}
 	return m, nil

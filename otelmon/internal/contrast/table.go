@@ -141,6 +141,13 @@ func (ts *tables) admit(t *Table, now symbol.Instant, failed bool) bool {
 	return true
 }
 
+// Drop gives up the places of tables that will count no more.
+func (b *Book) Drop(tables ...*Table) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.tables.active = slices.DeleteFunc(b.tables.active, func(t *Table) bool { return slices.Contains(tables, t) })
+}
+
 // period returns the period of a time, which may be a little late.
 func (t *Table) period(now symbol.Instant) *period {
 	n := len(t.periods)

@@ -54,9 +54,7 @@ func (t *term) compileAmount() {
 	}
 	switch written.Kind {
 	case syntax.Sum:
-		name := p.alphabet.NumberName(written.Of.Value)
-		name.Wanted.Store(true)
-		a.number = name.ID
+		a.number = p.alphabet.NumberName(written.Of.Value)
 	case syntax.Count:
 		a.counted = p.alphabet.Name(written.Of.Text())
 	case syntax.Time:

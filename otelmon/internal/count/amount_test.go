@@ -28,7 +28,7 @@ func (r *rig) events(s *Sequence, at Instant, line string) *Sequence {
 		for word := range strings.FieldsSeq(event) {
 			if name, text, ok := strings.Cut(word, ":"); ok {
 				x, _ := strconv.ParseFloat(text, 64)
-				m.Numbers = append(m.Numbers, symbol.Number{Name: r.alphabet.NumberName(name).ID, Value: symbol.Amount(x)})
+				m.Numbers = append(m.Numbers, symbol.Number{Name: r.alphabet.NumberName(name), Value: symbol.Amount(x)})
 			} else {
 				steps = append(steps, symbol.Step{Symbol: r.alphabet.Intern(word), At: m.End})
 			}

@@ -11,6 +11,14 @@ import (
 // symbol came, and else as open or lost.
 type transition struct{ from, to symbol.ID }
 
+// held returns the symbol that a row of the chain keeps in the alphabet.
+func (t transition) held() (id symbol.ID, ok bool) {
+	if t.to == nothing {
+		return t.from, true
+	}
+	return t.to, t.to != unnamed
+}
+
 // reads reports whether the monitor needs the transitions from a symbol.
 func (m *Monitor) reads(from symbol.ID) bool {
 	return m.wanders || slices.Contains(m.named, from) || slices.ContainsFunc(m.terms, func(t *term) bool {
@@ -44,18 +52,28 @@ func (m *Monitor) transition(from, to symbol.ID) *row {
 	if r == nil && (to == nothing || m.transitions < maxTransitions) {
 		r = &row{monitor: m}
 		m.chain[transition{from, to}] = r
-		if to == nothing {
-			m.program.alphabet.Hold(from)
-		} else if m.transitions++; to != unnamed {
-			m.program.alphabet.Hold(to)
+		if id, held := (transition{from, to}).held(); held {
+			m.program.alphabet.Hold(id)
+		}
+		if to != nothing {
+			m.transitions++
 		}
 	}
 	return r
 }
 
+// readers returns the chains that count the sequence's transitions from a symbol.
+func (s *Sequence) readers(from symbol.ID) []*Monitor {
+	readers := s.program.readers(from)
+	if s.Edition < s.program.edition && len(readers) > 0 {
+		return slices.DeleteFunc(slices.Clone(readers), func(m *Monitor) bool { return s.Edition < m.chainEdition })
+	}
+	return readers
+}
+
 // visit counts the transition to a symbol, and awaits the one from it.
 func (s *Sequence) visit(id symbol.ID) {
-	for _, m := range s.program.readers(s.last) {
+	for _, m := range s.readers(s.last) {
 		to, change := id, trials{lost: s.Times}
 		if !m.wanders && id != symbol.End && !slices.Contains(m.mentioned, id) {
 			to = unnamed
@@ -66,7 +84,7 @@ func (s *Sequence) visit(id symbol.ID) {
 		}
 		m.transition(s.last, nothing).end(s.Stratum, s.lastSeen, s.Times, change)
 	}
-	for _, m := range s.program.readers(id) {
+	for _, m := range s.readers(id) {
 		m.transition(id, nothing).add(s.Stratum, s.Seen, trials{open: s.Times})
 	}
 	s.last, s.lastSeen = id, s.Seen
@@ -74,7 +92,7 @@ func (s *Sequence) visit(id symbol.ID) {
 
 // leave ends the visit to the last symbol without a next one.
 func (s *Sequence) leave(change trials) {
-	for _, m := range s.program.readers(s.last) {
+	for _, m := range s.readers(s.last) {
 		m.transition(s.last, nothing).end(s.Stratum, s.lastSeen, s.Times, change)
 	}
 }

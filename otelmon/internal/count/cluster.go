@@ -75,15 +75,16 @@ func (c cluster) pairs() sums {
 
 // pair keeps the sums over the trials of two terms whose evidence is multiplied.
 type pair struct {
-	a, b *term
-	row  *row
+	a, b    *term
+	row     *row
+	edition Edition
 }
 
 func newPair(a, b *term) *pair {
 	if a.text > b.text {
 		a, b = b, a
 	}
-	p := &pair{a, b, &row{monitor: a.monitor}}
+	p := &pair{a: a, b: b, row: &row{monitor: a.monitor}}
 	a.pairs, b.pairs, a.remembered, b.remembered = append(a.pairs, p), append(b.pairs, p), true, true
 	return p
 }
@@ -112,7 +113,7 @@ func (s *Sequence) remember(tr *trial, success bool) {
 	}
 	for _, p := range r.term.pairs {
 		j := slices.IndexFunc(s.past, func(c cluster) bool { return c.row != r && (c.row == p.a.plain || c.row == p.b.plain) })
-		if j >= 0 {
+		if j >= 0 && p.edition <= s.Edition {
 			other := s.past[j]
 			p.row.refile(s.Stratum, max(was.newest, other.newest), p.products(was, other).times(-s.Times),
 				max(c.newest, other.newest), p.products(*c, other).times(s.Times))

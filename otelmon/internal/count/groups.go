@@ -73,12 +73,18 @@ func (m *Monitor) grouping(key string) *grouping {
 }
 
 func (gs *grouping) newGroup(value string, c combination) *group {
-	g := &group{value: value, symbols: c, rows: make([]*row, len(gs.monitor.terms))}
-	for _, t := range gs.terms {
-		g.rows[t.index] = &row{monitor: gs.monitor, term: t, group: g, text: t.tree.ForGroup(value).String()}
-	}
+	g := &group{value: value, symbols: c}
+	gs.giveRows(g)
 	gs.groups = append(gs.groups, g)
 	return g
+}
+
+// giveRows gives a group an empty row for each term.
+func (gs *grouping) giveRows(g *group) {
+	g.rows = make([]*row, len(gs.monitor.terms))
+	for _, t := range gs.terms {
+		g.rows[t.index] = &row{monitor: gs.monitor, term: t, group: g, text: t.tree.ForGroup(g.value).String()}
+	}
 }
 
 func (gs *grouping) pool() *group {
@@ -104,7 +110,7 @@ func (gs *grouping) see(c combination, at symbol.Instant, n int64) *group {
 func (gs *grouping) place(c combination, sightings int64) *group {
 	pool, named, busy := gs.pool(), gs.names(c), gs.candidates[c]
 	var quietest *group
-	if gs.free == 0 && !named {
+	if gs.free <= 0 && !named {
 		if len(gs.candidates) >= maxCandidates {
 			clear(gs.candidates) // a busy value is soon back
 		}

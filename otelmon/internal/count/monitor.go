@@ -35,10 +35,11 @@ type Monitor struct {
 	several bool // it has more than one term, once $g is filled in
 	wanders bool // under AssumeMarkov, a path can lead through any symbol
 
-	timeline    timeline
-	chain       map[transition]*row
-	transitions int            // in chain, without the visits
-	first       symbol.Instant // of all counts
+	timeline     timeline
+	chain        map[transition]*row
+	transitions  int            // in chain, without the visits
+	chainEdition Edition        // from which chain counts
+	first        symbol.Instant // of all counts
 	// watermark divides the trials of TermResult.Settled from the newer ones.
 	watermark  symbol.Instant
 	needsSpans bool

@@ -6,11 +6,13 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 )
 
 // Program is the monitors that read one kind of sequence.
 type Program struct {
 	started uint32 // sequences
+	edition Edition
 
 	// doubted has the rows in which the unsure request that is being read has a doubt.
 	doubted []*row
@@ -68,6 +70,11 @@ func (p *Program) Monitors() []*Monitor { return p.monitors }
 
 // Explains reports whether a monitor has a goal, and so has examples and differences.
 func (p *Program) Explains() bool { return p.explains }
+
+// Sums reports whether a term needs the numbers beside the steps.
+func (p *Program) Sums() bool {
+	return slices.ContainsFunc(p.amounts, func(t *term) bool { return t.amount.is(syntax.Sum) })
+}
 
 // Timed reports whether a term has within or is a time, and so needs the timestamps of steps.
 func (p *Program) Timed() bool {

@@ -122,7 +122,7 @@ type reopener struct {
 
 func (r *reopener) sequence() *Sequence {
 	s := r.program.NewSequence()
-	s.began = symbol.Instant(r.next())
+	s.began, s.resumed = symbol.Instant(r.next()), true
 	s.latest, s.gapped = s.began+symbol.Instant(r.next()), r.next() != 0
 	context, open, past := r.below(len(r.rest)), r.below(len(r.rest)), r.below(len(r.rest))
 	for range context {

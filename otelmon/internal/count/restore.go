@@ -20,14 +20,17 @@ func chainText(m *syntax.Monitor) string {
 }
 
 // Restore adds the valid saved counts that the program's monitors claim, and returns the
-// rest. A monitor claims what was saved under its name for one of its terms, from the same
-// kind of sequence. Call it once, after Advance and before any sequence.
-func (p *Program) Restore(all []Saved) (unclaimed []Saved) {
+// rest. A monitor claims what was saved under its name for one of its new terms, from the same
+// kind of sequence. A new term that claims nothing counts no saved sequence that began before
+// since. Call it once, after Advance and before any sequence.
+func (p *Program) Restore(all []Saved, since symbol.Instant) (unclaimed []Saved) {
 	byName := map[string]*Monitor{}
 	for _, m := range p.monitors {
 		byName[m.Name] = m
 		for _, t := range m.terms {
-			t.since = p.now
+			if t.edition == p.edition {
+				t.since = since
+			}
 		}
 	}
 	for _, s := range all {
@@ -47,15 +50,15 @@ func (m *Monitor) claim(s *Saved) bool {
 		t = m.underAnotherGoal(s)
 	}
 	switch i := slices.IndexFunc(m.pairs, func(p *pair) bool { return pairText(p.a.text, p.b.text) == s.Of }); {
-	case t != nil:
+	case t != nil && t.edition == p.edition:
 		rowOf, t.since = t.restoredRow, min(t.since, s.Since)
 		t.opened.merge(s.Opened.resumed(s.Claimed, p.now))
 		t.place.merge(s.Place)
 		t.numbers.merge(s.Numbers)
 		t.hasNumbers = t.numbers.With > 0
-	case i >= 0:
+	case i >= 0 && m.pairs[i].edition == p.edition:
 		rowOf = func(*savedRow) *row { return m.pairs[i].row }
-	case m.AssumeMarkov && s.Of == chainText(m.tree):
+	case m.AssumeMarkov && m.chainEdition == p.edition && s.Of == chainText(m.tree):
 		rowOf = m.restoredTransition
 	default:
 		return false

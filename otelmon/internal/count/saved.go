@@ -71,21 +71,11 @@ const undated = ancient + 1
 // in flight are in them as lost, until [Program.Reopen] takes them up.
 func (p *Program) Save() (all []Saved) {
 	for _, m := range p.monitors {
-		save := func(of string, rows []savedRow) *Saved {
-			all = append(all, Saved{Monitor: m.Name, Sequences: p.sequences(), Of: of, Claimed: p.now, First: m.first, Since: ancient, Rows: rows})
-			return &all[len(all)-1]
-		}
 		for _, t := range m.terms {
-			s := save(t.savedAs, t.save())
-			s.Since, s.Opened, s.Numbers, s.Place = t.since, t.opened, t.numbers, t.place.placement
-			for _, id := range slices.Concat(t.condition, t.outcome.symbols, t.amount.symbols()) {
-				if id != anyGroup && id != symbol.Start && p.alphabet.Seen(id) {
-					s.Seen = append(s.Seen, p.alphabet.Text(id))
-				}
-			}
+			all = append(all, t.saved())
 		}
 		for _, pair := range m.pairs {
-			save(pairText(pair.a.text, pair.b.text), pair.row.save(nil, rowName{Kind: kindPair}))
+			all = append(all, m.saved(pairText(pair.a.text, pair.b.text), pair.row.save(nil, rowName{Kind: kindPair})))
 		}
 		if m.AssumeMarkov {
 			var rows []savedRow
@@ -93,10 +83,26 @@ func (p *Program) Save() (all []Saved) {
 				rows = r.save(rows, rowName{Kind: kindTransition, From: p.symbolText(key.from), To: p.symbolText(key.to)})
 			}
 			slices.SortFunc(rows, compareRows)
-			save(chainText(m.tree), rows)
+			all = append(all, m.saved(chainText(m.tree), rows))
 		}
 	}
 	return all
+}
+
+func (m *Monitor) saved(of string, rows []savedRow) Saved {
+	p := m.program
+	return Saved{Monitor: m.Name, Sequences: p.sequences(), Of: of, Claimed: p.now, First: m.first, Since: ancient, Rows: rows}
+}
+
+func (t *term) saved() Saved {
+	s, alphabet := t.monitor.saved(t.savedAs, t.save()), t.monitor.program.alphabet
+	s.Since, s.Opened, s.Numbers, s.Place = t.since, t.opened, t.numbers, t.place.placement
+	for _, id := range slices.Concat(t.condition, t.outcome.symbols, t.amount.symbols()) {
+		if id != anyGroup && id != symbol.Start && alphabet.Seen(id) {
+			s.Seen = append(s.Seen, alphabet.Text(id))
+		}
+	}
+	return s
 }
 
 // sequences names what the program's counts are per.

@@ -18,11 +18,13 @@ type Sequence struct {
 	Seen symbol.Instant
 	// Sample is how they were sampled.
 	Sample Sample
-	// Times is how many equal sequences this one stands for, and Stratum where they are
-	// counted. Set them before Start.
+	// Times is how many equal sequences this one stands for, Edition that of their first
+	// requests, and Stratum where they are counted. Set them before Start.
 	Times   int64
+	Edition Edition
 	Stratum Stratum
 
+	resumed bool          // it began in another process
 	gapped  bool          // it opens no trial with first
 	unsure  symbol.Unsure // which trials of the current request may have ended otherwise
 	last    symbol.ID     // the symbol whose transition is pending, or nothing
@@ -233,7 +235,7 @@ func (s *Sequence) finish() {
 	s.review()
 	s.reset()
 	s.unsure = 0
-	s.past, s.trail, s.gapped = s.past[:0], trail{symbols: s.trail.symbols[:0]}, false
+	s.past, s.trail, s.gapped, s.resumed = s.past[:0], trail{symbols: s.trail.symbols[:0]}, false, false
 	s.forget()
 }
 
@@ -322,6 +324,9 @@ func (s *Sequence) count(tr *trial, success bool) {
 // rest of the condition came before it and the term may have one now. g is the group
 // of that symbol, if it is the condition's $g.
 func (s *Sequence) offer(t *term, g *group, step *symbol.Step) {
+	if !s.isFor(t) {
+		return
+	}
 	value := step.Symbol
 	if len(t.condition) > 1 {
 		values, ok := s.meets(t, value)
@@ -345,7 +350,7 @@ func (s *Sequence) offer(t *term, g *group, step *symbol.Step) {
 		return other.term == t && (other.current() == r || its == value)
 	}
 	mayBeOpen := !t.outcome.oneStep && (step.Symbol != symbol.Start || t.amount != nil)
-	if t.first && (s.gapped || s.began < t.since || slices.ContainsFunc(s.past, func(c cluster) bool { return same(c.row, c.value) })) ||
+	if t.first && (s.gapped || slices.ContainsFunc(s.past, func(c cluster) bool { return same(c.row, c.value) })) ||
 		mayBeOpen && slices.ContainsFunc(s.open, func(tr trial) bool { return same(tr.row, tr.value) }) {
 		return
 	}
@@ -360,6 +365,11 @@ func (s *Sequence) offer(t *term, g *group, step *symbol.Step) {
 	r.add(s.Stratum, s.Seen, trials{open: s.Times})
 	r.opened.note(s.Seen)
 	t.opened.note(s.Seen)
+}
+
+// isFor reports whether a term has seen the sequence from its start.
+func (s *Sequence) isFor(t *term) bool {
+	return t.edition <= s.Edition && !(s.resumed && s.began < t.since)
 }
 
 func (s *Sequence) await(tr trial) {

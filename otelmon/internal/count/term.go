@@ -38,8 +38,10 @@ type term struct {
 	// all groups, and retired counts as lost the groups that gave up their places.
 	plain, shared, retired *row
 	opened                 activity
-	// since is when the term began to be counted, if sequences were open by then.
-	since symbol.Instant
+	// It counts the sequences of an edition or later, and of those that were saved the ones that
+	// began since a time.
+	edition Edition
+	since   symbol.Instant
 
 	pairs      []*pair
 	remembered bool // whether a sequence remembers its settled trials

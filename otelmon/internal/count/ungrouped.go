@@ -40,7 +40,7 @@ func (s *Sequence) noteUngrouped(id symbol.ID) {
 		lacks := func(key string) bool {
 			return !slices.ContainsFunc(s.trail.symbols, func(had symbol.ID) bool { return p.key(had) == key })
 		}
-		if p.key(id) == t.decisionKey && slices.ContainsFunc(t.grouping.keys, lacks) {
+		if p.key(id) == t.decisionKey && s.isFor(t) && slices.ContainsFunc(t.grouping.keys, lacks) {
 			t.ungrouped.add(Recorded, s.Seen, trials{lost: s.Times})
 		}
 	}

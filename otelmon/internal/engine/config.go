@@ -40,6 +40,9 @@ type Config struct {
 	RulesOnly bool
 	TraceURL  example.TraceURL
 
+	// Sample is how many sequences of each kind are kept for [Engine.Samples], from each of two periods.
+	Sample int
+
 	Limits Limits
 }
 

@@ -29,6 +29,7 @@ func (c *Config) checkContrast() error {
 // A sequence must have the traits of all its requests or be left out, and a request's key is
 // not known as it begins. So where sequences join requests, all are read, and each set chooses.
 func (e *Engine) startContrast() {
+	e.readsAll, e.allowances = false, nil
 	if !slices.ContainsFunc(e.sets, func(s *set) bool { return s.program.Explains() }) {
 		return
 	}

@@ -12,7 +12,9 @@
 package engine
 
 import (
+	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
@@ -25,7 +27,8 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
 
-// Engine is not safe for concurrent use, but for its Alphabet, Rules and Dropped.
+// Engine is not safe for concurrent use, but for its Alphabet and Dropped. So are its Rules, which
+// [Engine.Change] replaces.
 type Engine struct {
 	Alphabet *symbol.Alphabet
 	Rules    *rules.Set
@@ -33,21 +36,29 @@ type Engine struct {
 
 	config   Config
 	sets     []*set
-	monitors []monitor // as in config.Monitors
+	monitors []*monitor // as in config.Monitors
+	edition  count.Edition
 	// started is the first time on the clock, and saved that of the last save.
 	started, saved, now symbol.Instant
 	sampling            samplingSigns
 	intake              report.Intake
-	// unclaimed are the saved counts that no monitor has.
-	unclaimed []count.Saved
+	// flights counts the requests in flight by when they began, and pins by their trace.
+	flights map[symbol.Instant]int64
+	pins    map[tree.Key]int
+	// unclaimed are the saved counts that no monitor has, and unclaimedSigns those of their keys.
+	unclaimed      []count.Saved
+	unclaimedSigns map[string]KeyCounts
 	// readsAll says that every request has its traits.
 	readsAll   bool
 	allowances []*contrast.Allowance
+	random     *rand.Rand // for lots
+	bar        atomic.Uint64
 }
 
 type monitor struct {
 	*count.Monitor
 	set     *set
+	edition count.Edition
 	keys    []string
 	premise func(*count.Result) string
 	// routes are those whose requests have mattered to its sequences, if they join requests.
@@ -71,6 +82,12 @@ type Request struct {
 	Part      Part
 	// Late is set if the rest of the request has been added before.
 	Late *Late
+	// Edition is the engine's as the request began.
+	Edition count.Edition
+	// Lot decides whether it is in the sample; see package recent. If zero, the engine draws it.
+	Lot float64
+
+	keyless bool // in the sample: it lacked its set's key
 }
 
 // Origin says where a request came from.
@@ -100,84 +117,27 @@ type Follower interface {
 
 // New checks a configuration, and returns an engine with no counts.
 func New(c Config) (*Engine, error) {
-	if err := checkNames(c.Monitors); err != nil {
-		return nil, err
-	}
 	if err := c.Limits.complete(); err != nil {
-		return nil, err
-	}
-	if err := c.checkContrast(); err != nil {
 		return nil, err
 	}
 	alphabet, err := symbol.NewAlphabet(c.Limits.Limits)
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{Alphabet: alphabet, config: c, now: -symbol.Never, monitors: make([]monitor, len(c.Monitors))}
-	if c.Follow != nil || len(c.Monitors) == 0 {
-		s, err := e.setOf(&c.Default)
-		if err != nil {
-			return nil, err
-		}
-		s.follow = c.Follow
-	}
-	for i, m := range c.Monitors {
-		if e.monitors[i].set, err = e.setOf(m.Per); err != nil {
-			return nil, err
-		}
-	}
-	return e, e.compile()
-}
-
-// setOf returns the set that has a kind of sequence.
-func (e *Engine) setOf(per *Sequences) (*set, error) {
-	if per == nil {
-		per = &e.config.Default
-	}
-	kind, err := per.complete()
+	e := newEngine(alphabet)
+	first, err := e.compile(c)
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(e.sets, func(s *set) bool { return s.Sequences == kind }); i >= 0 {
-		return e.sets[i], nil
-	}
-	e.sets = append(e.sets, &set{Sequences: kind, engine: e})
-	return e.sets[len(e.sets)-1], nil
+	e.adopt(first)
+	return e, nil
 }
 
-func (e *Engine) compile() (err error) {
-	var keys []rules.KeyRule
-	compiled := make([]*count.Monitor, len(e.monitors))
-	for _, s := range e.sets {
-		var specs []count.Spec
-		var places []int
-		for i, m := range e.config.Monitors {
-			if e.monitors[i].set == s {
-				specs, places = append(specs, m.Spec), append(places, i)
-			}
-		}
-		if s.program, err = count.Compile(e.Alphabet, e.config.counting(s.Sequences), specs...); err != nil {
-			return err
-		}
-		for j, m := range s.program.Monitors() {
-			i := places[j]
-			compiled[i], e.monitors[i] = m, monitor{Monitor: m, set: s, keys: m.Keys(), premise: e.config.Monitors[i].Premise, complete: e.config.Monitors[i].Complete}
-			s.monitors = append(s.monitors, &e.monitors[i])
-		}
-		if s.Key.IsRead() && !slices.Contains(keys, s.Key) {
-			keys = append(keys, s.Key)
-		}
-		s.init(slices.Index(keys, s.Key))
+func newEngine(alphabet *symbol.Alphabet) *Engine {
+	return &Engine{
+		Alphabet: alphabet, now: -symbol.Never, random: rand.New(rand.NewPCG(1, 2)),
+		flights: map[symbol.Instant]int64{}, pins: map[tree.Key]int{},
 	}
-	if e.Rules, err = rules.Compile(e.Alphabet, compiled, e.config.Rules, keys); err != nil {
-		return err
-	}
-	e.startContrast()
-	for i := 0; i < len(e.monitors) && err == nil && !e.config.AnySymbol; i++ {
-		m := &e.monitors[i]
-		err = rules.CheckOrder(e.config.Rules, m.Terms(), e.config.OneEntry && !m.set.Joins())
-	}
-	return err
 }
 
 // Joins reports whether some sequences have several requests.
@@ -191,6 +151,11 @@ func (e *Engine) JoinsTraces() bool {
 // Timed reports whether a term has within or is a time, and so needs timestamps.
 func (e *Engine) Timed() bool {
 	return slices.ContainsFunc(e.sets, func(s *set) bool { return s.program.Timed() })
+}
+
+// Sums reports whether a term needs numbers.
+func (e *Engine) Sums() bool {
+	return slices.ContainsFunc(e.sets, func(s *set) bool { return s.program.Sums() })
 }
 
 // Advance sets the clock.
@@ -209,6 +174,7 @@ func (e *Engine) Advance(now symbol.Instant) {
 	}
 	for _, s := range e.sets {
 		s.program.Advance(now)
+		s.advanceSample()
 	}
 }
 
@@ -230,17 +196,33 @@ func (e *Engine) Add(r *Request) {
 	}
 }
 
-// AddSteps is a quicker Add for n requests that are in order already.
-// It is for an engine whose sequences do not join, and calls no Follower.
-func (e *Engine) AddSteps(r *count.Request, steps []symbol.Step, m symbol.Measures, seen symbol.Instant, n int64, mark sampling.Mark) {
-	r.NoSpans = r.NoSpans || mark.Spanless
-	e.noteSample(mark, r.NoSpans, n)
-	e.arrived(n, len(steps)+len(m.Numbers) > 0)
+// Ordered is equal requests whose steps are in order. Its fields are as in a [Request].
+type Ordered struct {
+	count.Request
+	Steps    []symbol.Step
+	Measures symbol.Measures
+	Mark     sampling.Mark
+	Began    symbol.Instant
+	Times    int64
+	Edition  count.Edition
+}
+
+// AddSteps is a quicker Add.
+// It is for those that finished while no sequences joined and whose lot is not below
+// [Engine.Bar], and calls no Follower.
+func (e *Engine) AddSteps(r *Ordered) {
+	r.NoSpans = r.NoSpans || r.Mark.Spanless
+	e.noteSample(r.Mark, r.NoSpans, r.Times)
+	e.arrived(r.Times, len(r.Steps)+len(r.Measures.Numbers) > 0)
 	for _, s := range e.sets {
-		s.countWhole(r, steps, m, seen, n, mark)
+		if r.Edition < s.edition {
+			s.missed(e.now)
+		} else {
+			s.countWhole(r)
+		}
 	}
-	if hasGap(steps) {
-		e.Dropped.Add(report.DropIncomplete, n)
+	if hasGap(r.Steps) {
+		e.Dropped.Add(report.DropIncomplete, r.Times)
 	}
 }
 
@@ -256,7 +238,7 @@ func (e *Engine) Settle(watermark symbol.Instant) {
 			s.keyed.settle(watermark, horizon)
 		}
 	}
-	if e.sampling.due(e.now, e.config.Recording) {
+	if e.noteBar(); e.sampling.due(e.now, e.config.Recording) {
 		e.reviewSampling()
 	}
 }
@@ -274,6 +256,7 @@ func (e *Engine) Drain(until symbol.Instant) {
 // InFlight adds n requests that began at a time and have not been added, or takes them away
 // if n is negative. Each is an open trial of every term.
 func (e *Engine) InFlight(began symbol.Instant, n int64) {
+	addTo(e.flights, count.Cell(began), n)
 	for _, s := range e.sets {
 		s.program.InFlight(began, n)
 	}
@@ -287,11 +270,12 @@ func (e *Engine) Took(d time.Duration) {
 }
 
 // Pin changes the number of unfinished requests of a trace, which its sequence waits for.
-func (e *Engine) Pin(trace [16]byte, n int) {
-	for _, s := range e.sets {
-		if s.Key.Trace {
-			s.keyed.pin(tree.TraceKey(trace), n)
-		}
+func (e *Engine) Pin(trace [16]byte, n int) { addTo(e.pins, tree.TraceKey(trace), n) }
+
+// addTo changes a count in a map that keeps no zeros.
+func addTo[K comparable, N int | int64](counts map[K]N, key K, n N) {
+	if counts[key] += n; counts[key] == 0 {
+		delete(counts, key)
 	}
 }
 

@@ -84,7 +84,7 @@ func (k *keyed) watch(s *sequence, run []piece) {
 	slices.SortStableFunc(k.byTime, func(a, b *piece) int { return cmp.Compare(a.forest.Start(), b.forest.Start()) })
 	for _, p := range k.byTime {
 		for i, m := range k.monitors {
-			if role := m.Role(p.forest.Symbols()); role != 0 && !m.complete {
+			if role := m.Role(p.forest.Symbols()); role != 0 && !m.complete && m.edition <= s.state.Edition {
 				if len(s.progress) == 0 {
 					s.progress, k.spareProgress = slices.Grow(k.spareProgress[:0], len(k.monitors))[:len(k.monitors)], nil
 					clear(s.progress)

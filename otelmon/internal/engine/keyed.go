@@ -29,7 +29,6 @@ type keyed struct {
 	byUse, ended list.List[sequence]
 	waiting      []*sequence // those with pieces
 	timers       timers
-	pins         map[tree.Key]int
 	spare        *count.Sequence // of the last sequence that ended
 
 	held int64
@@ -39,6 +38,11 @@ type keyed struct {
 	// when any other came.
 	lastHole, lastWhole symbol.Instant
 
+	// A sequence that begins by blindUntil may go on from requests that came before the set.
+	blindUntil symbol.Instant
+	// stretch is the weight so far of the sample's latest stretch of a stream.
+	stretch int
+
 	everKeyed bool
 	chains    chains
 
@@ -46,6 +50,10 @@ type keyed struct {
 	byTime        []*piece
 	splitter      tree.Sorter
 	merged        tree.Forest
+}
+
+func newKeyed(s *set) keyed {
+	return keyed{set: s, open: map[tree.Key]*sequence{}, blindUntil: -symbol.Never}
 }
 
 func (k *keyed) add(r *Request) (why report.Reason, ok bool) {
@@ -72,11 +80,14 @@ func (k *keyed) place(r *Request, key tree.Key, part *tree.Forest) (why report.R
 	if s == nil || s.key != key {
 		s = k.open[key]
 	}
+	begins := s == nil
 	switch late := r.Late; {
 	case late != nil && late.Unsure:
+		k.offer(r, part)
 		k.program.Lose(r.Began, 1)
 		return k.late(r, part)
 	case late != nil && !k.Whole && (s == nil || s.state == nil && len(s.pieces) == 0):
+		k.offer(r, part)
 		return k.late(r, part) // its sequence has ended, or it has no key
 	case key == tree.Key{}:
 		return k.keyless(r, part)
@@ -90,6 +101,7 @@ func (k *keyed) place(r *Request, key tree.Key, part *tree.Forest) (why report.R
 		k.lastWhole = r.Began
 	}
 	k.noteRoute(r, part)
+	k.keepInSequence(s, r, part, begins)
 	if k.byUse.Back() != s {
 		k.byUse.PushBack(s, &s.use)
 	}
@@ -105,8 +117,13 @@ func (k *keyed) keyless(r *Request, part *tree.Forest) (why report.Reason, ok bo
 		return 0, true
 	}
 	k.noteKeyless(part.Symbols())
+	if k.sample.Bar() > 0 {
+		keyless := *r
+		keyless.keyless = true
+		k.offer(&keyless, part)
+	}
 	k.single.Seen, k.single.Times, k.single.Stratum = r.Began, max(1, r.Times), stratumOf(r.Unsampled, r.Forest.Sample)
-	k.single.Sample = k.sampleOf(r.Forest.Sample, true)
+	k.single.Sample, k.single.Edition = k.sampleOf(r.Forest.Sample, true), r.Edition
 	k.single.Request(&count.Request{Origin: r.Origin}, steps)
 	k.single.Keyless(steps, k.sorter.Measures)
 	if slices.ContainsFunc(steps, lacksSymbols) { // the key may be what is missing
@@ -133,12 +150,6 @@ func (k *keyed) begin(key tree.Key, r *Request) *sequence {
 	return s
 }
 
-func (k *keyed) pin(key tree.Key, n int) {
-	if k.pins[key] += n; k.pins[key] == 0 {
-		delete(k.pins, key)
-	}
-}
-
 // settle is [Engine.Settle]. Nothing waits for a request that began before the horizon: if
 // one of those turns out to have mattered, it is late.
 func (k *keyed) settle(watermark, horizon symbol.Instant) {
@@ -157,7 +168,7 @@ func (k *keyed) settle(watermark, horizon symbol.Instant) {
 		watermark, horizon = k.engine.now+1, k.engine.now+1
 	}
 	for s := k.byUse.Front(); s != nil && s.last.Add(k.Idle) < horizon; s = k.byUse.Front() {
-		if k.pins[s.key] > 0 {
+		if k.engine.pins[s.key] > 0 {
 			s.last = horizon - 1
 			k.byUse.PushBack(s, &s.use)
 			continue

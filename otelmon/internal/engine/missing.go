@@ -104,6 +104,7 @@ func (s *set) late(r *Request, part *tree.Forest) (why report.Reason, ok bool) {
 // would have been part of a longer sequence, that may have ended wrongly without it.
 func (e *Engine) Lose(began symbol.Instant, n int64) {
 	for _, s := range e.sets {
+		s.sample.Lose(began, n)
 		if s.program.Lose(began, n); s.Joins() {
 			s.program.Doubt(count.Recorded, began, n)
 		}

@@ -3,22 +3,29 @@ package engine
 import (
 	"cmp"
 	"slices"
+	"time"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
+	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
 // Look is a copy of an engine's counts. Its report can be computed while the engine goes on.
 type Look struct {
-	engine   *Engine
-	now      symbol.Instant
-	intake   report.Intake
-	monitors []monitorLook
+	engine     *Engine // of which only what is safe for concurrent use is read
+	rules      *rules.Set
+	allowances []*contrast.Allowance
+	now        symbol.Instant
+	intake     report.Intake
+	monitors   []monitorLook
 }
 
 type monitorLook struct {
 	*count.View
+	monitor                *monitor
+	blindUntil             symbol.Instant
 	needsSpans             bool
 	lastHole               symbol.Instant
 	incomplete, missingKey string
@@ -29,10 +36,9 @@ type monitorLook struct {
 // Look copies the counts that have changed since the last look.
 func (e *Engine) Look() *Look {
 	e.reviewSampling()
-	l := &Look{engine: e, now: e.now, intake: e.intake}
-	for i := range e.monitors {
-		m := &e.monitors[i]
-		l.monitors = append(l.monitors, monitorLook{m.Look(), e.needsSpans(m), m.set.keyed.lastHole, m.incomplete(), m.missingKey(), m.signs.links, m.replicas()})
+	l := &Look{engine: e, rules: e.Rules, allowances: e.allowances, now: e.now, intake: e.intake}
+	for _, m := range e.monitors {
+		l.monitors = append(l.monitors, monitorLook{m.Look(), m, m.set.keyed.blindUntil, e.needsSpans(m), m.set.keyed.lastHole, m.incomplete(), m.missingKey(), m.signs.links, m.replicas()})
 	}
 	return l
 }
@@ -42,7 +48,7 @@ func (e *Engine) Look() *Look {
 func (l *Look) Report() *report.Report {
 	e := l.engine
 	rep := &report.Report{Time: l.now.Time(), Intake: l.intake, Dropped: e.Dropped.Load()}
-	rep.Dropped[report.DropPanic] += e.Rules.Panics()
+	rep.Dropped[report.DropPanic] += l.rules.Panics()
 	rep.Dropped[report.DropSymbols] += e.Alphabet.Overflowed()
 	results := 0
 	for _, look := range l.monitors {
@@ -50,11 +56,14 @@ func (l *Look) Report() *report.Report {
 	}
 	rep.Results = make([]count.Result, 0, results)
 	for i, look := range l.monitors {
-		m, from, warnings := &e.monitors[i], len(rep.Results), e.Rules.Warnings(i)
+		m, from, warnings := look.monitor, len(rep.Results), l.rules.Warnings(i)
 		rep.Results = append(rep.Results, look.Results()...)
 		for j := range rep.Results[from:] {
 			r := &rep.Results[from+j]
-			r.Warnings = slices.Clip(r.Warnings)
+			if r.Warnings = slices.Clip(r.Warnings); l.now <= look.blindUntil && r.Verdict == count.Undecided {
+				r.Waiting = "its key was not read before it was declared, so it judges only the sequences that begin after one idle time, from " +
+					look.blindUntil.Time().UTC().Format(time.TimeOnly+" MST")
+			}
 			if w := samplingWarning(&m.set.Sequences, look.lastHole, r); look.needsSpans && w != "" && r.Withheld == "" {
 				r.Warnings = append(r.Warnings, w)
 			}
@@ -67,7 +76,7 @@ func (l *Look) Report() *report.Report {
 		}
 	}
 	violated := slices.ContainsFunc(rep.Results, func(r count.Result) bool { return r.Verdict == count.Violated })
-	for _, a := range e.allowances {
+	for _, a := range l.allowances {
 		a.SetViolated(violated)
 	}
 	return rep

@@ -31,6 +31,12 @@ type samplingSigns struct {
 	last, reviewed symbol.Instant
 }
 
+func (s *samplingSigns) copy() samplingSigns {
+	c := *s
+	c.survey, c.loose = s.survey.Copy(), s.loose.Copy()
+	return c
+}
+
 // noteSample notes n requests.
 func (e *Engine) noteSample(mark sampling.Mark, unsampled bool, n int64) {
 	s := &e.sampling
@@ -111,8 +117,7 @@ func (e *Engine) reviewSampling() {
 	ratesBy := map[bool]sampling.Rates{}
 	byOutcome := signs.survey.ByOutcome(e.surveyTime())
 	loose, looseSampled := signs.loose.Rates(false, e.surveyTime()).Thinnest(nil)
-	for i := range e.monitors {
-		m := &e.monitors[i]
+	for _, m := range e.monitors {
 		s := count.Sampling{NeedsSpans: e.needsSpans(m), ByOutcome: byOutcome, Last: signs.last}
 		if ratesBy[s.NeedsSpans] == nil {
 			ratesBy[s.NeedsSpans] = signs.survey.Rates(s.NeedsSpans, e.surveyTime())

@@ -30,7 +30,8 @@ type sequence struct {
 	// state is nil unless a piece has been counted, and the sequence has not ended since.
 	state    *count.Sequence
 	follower Follower
-	progress []progress // by monitor, once one has any
+	kept     *keptSequence // in the sample
+	progress []progress    // by monitor, once one has any
 
 	deadline symbol.Instant
 	timer    int // its place in timers, or -1
@@ -51,6 +52,7 @@ type piece struct {
 	origin       Origin
 	began, ended symbol.Instant
 	clock        uint32 // as in a forest
+	edition      count.Edition
 	unsampled    bool
 }
 
@@ -67,7 +69,7 @@ func (k *keyed) hold(s *sequence, r *Request, part *tree.Forest) {
 	if s.state == nil && len(s.pieces) == 0 {
 		s.chosen = k.chooses(r.Forest)
 	}
-	p := piece{origin: r.Origin, began: r.Began, ended: r.Ended, clock: r.Forest.Clock, unsampled: r.Unsampled}
+	p := piece{origin: r.Origin, began: r.Began, ended: r.Ended, clock: r.Forest.Clock, edition: r.Edition, unsampled: r.Unsampled}
 	if k.engine.config.Recording && r.Ended <= r.Began && len(s.pieces) == 0 && !k.Key.Trace {
 		// Nothing can come before it, or lie inside it.
 		p.forest = *part
@@ -186,8 +188,10 @@ func (k *keyed) count(s *sequence, run []piece) {
 	}
 	begins := s.state == nil
 	if begins {
-		k.start(s, &run[0], start)
+		k.start(s, run, start)
 		s.ended = end
+	} else if k.Stream {
+		s.state.Renew(editionOf(run))
 	}
 	s.ended = max(s.ended, end)
 	k.watch(s, run)
@@ -238,13 +242,26 @@ func pausesIn(run []piece) (pauses []symbol.Instant) {
 	return pauses
 }
 
-func (k *keyed) start(s *sequence, first *piece, at symbol.Instant) {
+// editionOf returns the oldest edition among pieces.
+func editionOf(run []piece) count.Edition {
+	edition := run[0].edition
+	for i := range run {
+		edition = min(edition, run[i].edition)
+	}
+	return edition
+}
+
+func (k *keyed) start(s *sequence, run []piece, at symbol.Instant) {
+	first := &run[0]
 	k.begun++
 	s.early = k.isEarly(first.began)
 	if s.state, k.spare = k.spare, nil; s.state == nil {
 		s.state = k.program.NewSequence()
 	}
-	s.state.Seen, s.state.Stratum = first.began, count.Recorded
+	s.state.Seen, s.state.Stratum, s.state.Edition = first.began, count.Recorded, editionOf(run)
+	if first.began <= k.blindUntil {
+		s.state.Edition = 0 // which is before the set, and so before all its terms
+	}
 	if k.Key.Trace {
 		s.state.Stratum = stratumOf(s.unsampled, k.merged.Sample)
 	}

@@ -6,7 +6,6 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
-	"github.com/otelmon/otelmon-go/otelmon/internal/sampling"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
@@ -18,7 +17,9 @@ type set struct {
 	program  *count.Program
 	monitors []*monitor
 	follow   func(Origin) Follower
-	key      int // the place of its key among those of the rules
+	key      int           // the place of its key among those of the rules
+	edition  count.Edition // its first
+	sample   setSample
 
 	allowance contrast.Allowance // if the engine reads all
 
@@ -28,24 +29,37 @@ type set struct {
 	keyed  keyed           // the open sequences, if they join requests
 }
 
-func (s *set) init(key int) {
-	s.key, s.single = key, s.program.NewSequence()
-	s.keyed = keyed{set: s, open: map[tree.Key]*sequence{}, pins: map[tree.Key]int{}}
-}
-
 // add takes a request, and says why if some of it is left out.
 func (s *set) add(r *Request) (why report.Reason, ok bool) {
-	untraced := (s.Key.Trace || s.Key.Links) && r.Trace == [16]byte{} // it is all that there is of its trace
 	switch {
-	case s.Whole || s.Joins() && r.Part != Complete && !untraced:
+	case r.Edition < s.edition:
+		s.missed(r.Ended)
+		return 0, true
+	case s.joins(r):
 		return s.keyed.add(r)
-	case r.Late != nil:
-		return s.late(r, r.Forest)
-	case r.Part == Fragment:
+	}
+	return s.addWhole(r)
+}
+
+// joins reports whether a request is only a part of its sequence.
+func (s *set) joins(r *Request) bool {
+	untraced := (s.Key.Trace || s.Key.Links) && r.Trace == [16]byte{} // it is all that there is of its trace
+	return s.Whole || s.Joins() && r.Part != Complete && !untraced
+}
+
+// addWhole is add for a request that is a sequence.
+func (s *set) addWhole(r *Request) (why report.Reason, ok bool) {
+	if r.Part == Fragment && r.Late == nil {
 		return 0, true
 	}
+	if s.offer(r, r.Forest); r.Late != nil {
+		return s.late(r, r.Forest)
+	}
 	steps := s.sorter.Steps(r.Forest)
-	s.countWhole(new(describe(r.Origin, r.Forest, s.chooses(r.Forest), r.Unsampled)), steps, s.sorter.Measures, r.Began, max(1, r.Times), r.Forest.Sample)
+	s.countWhole(&Ordered{
+		Request: describe(r.Origin, r.Forest, s.chooses(r.Forest), r.Unsampled), Steps: steps, Measures: s.sorter.Measures,
+		Mark: r.Forest.Sample, Began: r.Began, Times: max(1, r.Times), Edition: r.Edition,
+	})
 	if s.follow != nil && !s.sorter.Measures.Alone() {
 		for range max(1, r.Times) {
 			if f := s.follow(r.Origin); f != nil {
@@ -66,11 +80,12 @@ func hasGap(steps []symbol.Step) bool {
 	return slices.ContainsFunc(steps, func(step symbol.Step) bool { return step.Symbol == symbol.Gap })
 }
 
-// countWhole counts n equal sequences.
-func (s *set) countWhole(r *count.Request, steps []symbol.Step, m symbol.Measures, seen symbol.Instant, n int64, mark sampling.Mark) {
-	state := s.single
-	state.Seen, state.Times, state.Stratum, state.Sample = seen, n, stratumOf(r.NoSpans, mark), s.sampleOf(mark, true)
-	if mark.Linked {
+// countWhole counts requests that are sequences.
+func (s *set) countWhole(r *Ordered) {
+	state, steps, m, n := s.single, r.Steps, r.Measures, r.Times
+	state.Seen, state.Times, state.Edition = r.Began, n, r.Edition
+	state.Stratum, state.Sample = stratumOf(r.NoSpans, r.Mark), s.sampleOf(r.Mark, true)
+	if r.Mark.Linked {
 		s.noteLinked(steps, n)
 	}
 	if len(steps) > 0 {
@@ -80,7 +95,7 @@ func (s *set) countWhole(r *count.Request, steps []symbol.Step, m symbol.Measure
 		return
 	}
 	s.begun += n
-	state.Request(r, steps)
+	state.Request(&r.Request, steps)
 	state.Start(m.Start)
 	state.Read(steps, m)
 	state.End(m.End)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -75,9 +76,9 @@ func (e *Engine) save(goesOn bool) State {
 	}
 	e.saved = e.now
 	state.KeyCounts = map[string]KeyCounts{}
-	for i := range e.monitors {
-		if m := &e.monitors[i]; m.signs.later != (KeyCounts{}) {
-			state.KeyCounts[m.Name+": "+m.Expr] = m.signs.later
+	for _, m := range e.monitors {
+		if m.signs.later != (KeyCounts{}) {
+			state.KeyCounts[m.savedAs()] = m.signs.later
 		}
 	}
 	e.unclaimed = slices.DeleteFunc(e.unclaimed, func(s count.Saved) bool { return s.Claimed.Add(carried) < e.now })
@@ -97,12 +98,11 @@ func (e *Engine) Restore(state *State) error {
 	}
 	e.sampling.unsampled, e.sampling.partial, e.unclaimed = state.Sampling, state.Sampling, state.Counts
 	for _, s := range e.sets {
-		e.unclaimed = s.program.Restore(e.unclaimed)
+		e.unclaimed = s.program.Restore(e.unclaimed, e.now)
 	}
-	for i := range e.monitors {
-		if m := &e.monitors[i]; !m.complete && m.set.Key.IsSet() {
-			m.signs.later = state.KeyCounts[m.Name+": "+m.Expr]
-		}
+	e.unclaimedSigns = maps.Clone(state.KeyCounts)
+	for _, m := range e.monitors {
+		e.restoreSigns(m)
 	}
 	for i := range e.unclaimed {
 		if s := &e.unclaimed[i]; s.Claimed == 0 || s.Claimed > e.now {
@@ -122,6 +122,16 @@ func (e *Engine) Restore(state *State) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+func (m *monitor) savedAs() string { return m.Name + ": " + m.Expr }
+
+// restoreSigns gives a monitor what its keys had shown when the state was saved.
+func (e *Engine) restoreSigns(m *monitor) {
+	if !m.complete && m.set.Key.IsSet() {
+		m.signs.later = e.unclaimedSigns[m.savedAs()]
+	}
+	delete(e.unclaimedSigns, m.savedAs())
 }
 
 func (k *keyed) reopen(notes count.Notes, state *count.Sequence) {

@@ -16,7 +16,8 @@ const noAmount = -1
 
 // amountColumn is what a column of numbers has beside what all columns have.
 type amountColumn struct {
-	name       *symbol.NumberName
+	name       symbol.NumberID
+	read       bool // some monitor sums it
 	place      int  // in row.amounts
 	repeats    bool // an earlier column gives the same number
 	bad, empty occurrences
@@ -48,7 +49,8 @@ func (a *amountColumn) checkUnit(text string, x float64, line int) error {
 func (t *table) chooseAmounts() {
 	for i, c := range t.columns {
 		if c.rule.Source == rules.Number {
-			c.amounts = &amountColumn{name: t.Engine.Alphabet.NumberName(rules.NumberNames([]rules.Rule{c.rule})[0]), place: len(t.row.amounts)}
+			name := t.Engine.Alphabet.NumberName(rules.NumberNames([]rules.Rule{c.rule})[0])
+			c.amounts = &amountColumn{name: name, read: t.Engine.Rules.ReadsNumber(name), place: len(t.row.amounts)}
 			c.amounts.repeats = slices.ContainsFunc(t.columns[:i], func(earlier *column) bool { return earlier.rule.SameNumber(&c.rule) })
 			t.row.amounts = append(t.row.amounts, noAmount)
 		}
@@ -72,7 +74,7 @@ func (t *table) parseAmounts(line int, cells [][]byte) (unsettled error) {
 			continue
 		}
 		x := rules.ParseAmount(text)
-		if err == nil && a.name.Wanted.Load() {
+		if err == nil && a.read {
 			err = a.checkUnit(text, x, line)
 		}
 		if err != nil {
@@ -89,7 +91,7 @@ func (t *table) parseAmounts(line int, cells [][]byte) (unsettled error) {
 func (t *table) putAmounts() {
 	for _, c := range t.columns {
 		a := c.amounts
-		if a == nil || a.repeats || !a.name.Wanted.Load() {
+		if a == nil || a.repeats || !a.read {
 			continue
 		}
 		switch x := t.row.amounts[a.place]; {
@@ -99,7 +101,7 @@ func (t *table) putAmounts() {
 		case math.IsNaN(x):
 			a.bad.add(t.row.line)
 		}
-		t.forest.PutNumber(a.name.ID, t.row.amounts[a.place])
+		t.forest.PutNumber(a.name, t.row.amounts[a.place])
 	}
 }
 

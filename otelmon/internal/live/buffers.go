@@ -50,6 +50,7 @@ type sequence struct {
 	firstNumber, lastNumber int32
 	seen, start, end        symbol.Instant
 	n                       int64
+	edition                 count.Edition
 	unsampled               bool
 	// alike counts the requests with these steps so far, in this sequence and those before.
 	alike int64
@@ -117,7 +118,7 @@ func (b *buffers) add(steps []symbol.Step, m *symbol.Measures, r *request, timed
 	for _, i := range [...]uint64{first ^ 1, first} {
 		if b.recent[i] == 0 || timed {
 			place = &b.recent[i]
-		} else if s := &b.sequences[b.recent[i]-1]; s.unsampled == r.unsampled && s.mark == mark && count.Cell(s.seen) == count.Cell(r.began) &&
+		} else if s := &b.sequences[b.recent[i]-1]; s.unsampled == r.unsampled && s.edition == r.edition && s.mark == mark && count.Cell(s.seen) == count.Cell(r.began) &&
 			slices.EqualFunc(b.steps[s.from:s.to], steps, sameSymbol) {
 			if s.alike++; len(m.Numbers) == 0 && s.firstNumber == s.lastNumber && !s.detailed && !r.forest.Detailed {
 				if s.n++; s.origin.NotSampled && r.sampled {
@@ -138,7 +139,7 @@ func (b *buffers) add(steps []symbol.Step, m *symbol.Measures, r *request, timed
 	}
 	b.sequences = append(b.sequences, sequence{
 		from: from, to: from + int32(len(steps)), firstNumber: int32(len(b.numbers)), lastNumber: int32(len(b.numbers) + len(m.Numbers)),
-		seen: r.began, start: m.Start, end: m.End, n: 1, unsampled: r.unsampled, alike: alike, mark: mark,
+		seen: r.began, start: m.Start, end: m.End, n: 1, edition: r.edition, unsampled: r.unsampled, alike: alike, mark: mark,
 		origin: r.origin(), detailed: r.forest.Detailed, lastTrait: int32(len(b.traits)),
 	})
 	b.draw(r, alike)
@@ -174,9 +175,11 @@ func (b *buffers) miss(f *tree.Forest, began symbol.Instant, part engine.Part, o
 func (b *buffers) drain(e *engine.Engine, received []*request) []*request {
 	var firstTrait int32
 	for _, s := range b.sequences {
-		m := symbol.Measures{Numbers: b.numbers[s.firstNumber:s.lastNumber], Start: s.start, End: s.end}
-		r := count.Request{Origin: s.origin, Detailed: s.detailed, Traits: b.traits[firstTrait:s.lastTrait], NoSpans: s.unsampled}
-		e.AddSteps(&r, b.steps[s.from:s.to], m, s.seen, s.n, s.mark)
+		e.AddSteps(&engine.Ordered{
+			Request: count.Request{Origin: s.origin, Detailed: s.detailed, Traits: b.traits[firstTrait:s.lastTrait], NoSpans: s.unsampled},
+			Steps:   b.steps[s.from:s.to], Measures: symbol.Measures{Numbers: b.numbers[s.firstNumber:s.lastNumber], Start: s.start, End: s.end},
+			Mark: s.mark, Began: s.seen, Times: s.n, Edition: s.edition,
+		})
 		firstTrait = s.lastTrait
 	}
 	for _, d := range b.draws {

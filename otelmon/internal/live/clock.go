@@ -13,9 +13,8 @@ type timekeeper struct {
 	// clock returns Unix time that, by default, does not jump when the system's clock is set.
 	clock   func() symbol.Instant
 	started time.Time
-	// ticked is the time of the last tick, if that is precise enough to file requests by.
+	// ticked is the time of the last tick.
 	ticked atomic.Int64
-	coarse bool
 }
 
 // lastStart is the latest value of timekeeper.started, in Unix microseconds.
@@ -41,8 +40,8 @@ func (k *timekeeper) init(now func() time.Time) {
 // roughly returns the time at which to file a request. Reading the clock is a
 // large part of a span's cost, and unless requests must be put in order, the time
 // of the last tick will do.
-func (k *timekeeper) roughly() symbol.Instant {
-	if k.coarse {
+func (k *timekeeper) roughly(p *plan) symbol.Instant {
+	if p.coarse {
 		return symbol.Instant(k.ticked.Load())
 	}
 	return k.clock()

@@ -42,22 +42,27 @@ func (c *Config) complete() error {
 	if min(int64(c.Held), int64(c.Age), int64(c.Series)) < 0 {
 		return errors.New("the limit on held items, on age or on series is negative")
 	}
-	if len(c.Rules) == 0 {
+	c.Recent, c.Limits.Length = true, cmp.Or(c.Limits.Length, engine.DefaultLength)
+	c.Held, c.Age, c.Series = cmp.Or(c.Held, DefaultHeld), cmp.Or(c.Age, DefaultAge), cmp.Or(c.Series, DefaultSeries)
+	return c.check(engine.Declared{Rules: c.Rules, Monitors: c.Monitors})
+}
+
+// check refuses what an engine would take, but a live source may not.
+func (c *Config) check(d engine.Declared) error {
+	if len(d.Rules) == 0 {
 		return errors.New("there is no rule, so nothing would give a symbol")
 	}
 	keys := c.Default.Key.Names()
-	for _, m := range c.Monitors {
+	for _, m := range d.Monitors {
 		if m.Per != nil {
 			keys = append(keys, m.Per.Key.Names()...)
 		}
 	}
-	for _, r := range c.Rules {
+	for _, r := range d.Rules {
 		if slices.Contains(keys, r.Attribute) && r.Other == nil && len(r.Bounds) == 0 {
 			return fmt.Errorf("the attribute %q is the key of sequences, and as a symbol its values would reach metrics and saved state", r.Attribute)
 		}
 	}
-	c.Recent, c.Limits.Length = true, cmp.Or(c.Limits.Length, engine.DefaultLength)
-	c.Held, c.Age, c.Series = cmp.Or(c.Held, DefaultHeld), cmp.Or(c.Age, DefaultAge), cmp.Or(c.Series, DefaultSeries)
 	return nil
 }
 

@@ -41,7 +41,7 @@ func (e *Source) Follows(ctx context.Context, span trace.Span) bool {
 // it joins its key's sequence or the stream, or else is a sequence by itself,
 // unless it is in a trace whose other parts cannot be seen.
 func (e *Source) Emit(ctx context.Context, name string, attrs []attribute.KeyValue) {
-	if e.closed.Load() || !e.rules.ReadsEvents() {
+	if e.closed.Load() || !e.Rules().ReadsEvents() {
 		return
 	}
 	current := trace.SpanContextFromContext(ctx)
@@ -61,7 +61,8 @@ func (e *Source) Log(ctx context.Context, event *rules.Event) {
 }
 
 func (e *Source) addEvent(ctx context.Context, event *rules.Event, toEntry bool) {
-	if e.rules.ReadsBaggage() {
+	p := e.plan.Load()
+	if p.rules.ReadsBaggage() {
 		event.Baggage = baggage.FromContext(ctx)
 	}
 	id := tree.NewID(event.TraceID, event.SpanID)
@@ -81,7 +82,7 @@ func (e *Source) addEvent(ctx context.Context, event *rules.Event, toEntry bool)
 
 	f := e.getScratch()
 	defer e.putScratch(f)
-	e.rules.AddEvent(f, parent, event, rules.Scene{
+	p.rules.AddEvent(f, parent, event, rules.Scene{
 		Entry: m.request != nil && (parent.Span == tree.Entry.Span || m.entry),
 		Alone: call == nil && !event.SpanID.IsValid(),
 	})
@@ -93,9 +94,9 @@ func (e *Source) addEvent(ctx context.Context, event *rules.Event, toEntry bool)
 	_, recorded := span.(sdktrace.ReadOnlySpan)
 	recorded = recorded && e.sawSpan()
 	switch late := call != nil || recorded; {
-	case call != nil && call.request == nil, !e.joins && recorded && span.IsRecording():
+	case call != nil && call.request == nil, !p.joins && recorded && span.IsRecording():
 		e.missAll(f) // its request was shed
-	case e.joins || late || !event.SpanID.IsValid():
+	case p.joins || late || !event.SpanID.IsValid():
 		if r := e.redeem(e.Hold(), f); r != nil {
 			if r.trace, r.sampled = event.TraceID, span.SpanContext().IsSampled(); late {
 				r.late = e.lateness(toEntry || !recorded || wasEntry(span, call))
@@ -140,7 +141,7 @@ func (e *Source) readAll(attrs []attribute.KeyValue) *tree.Forest {
 	event := rules.Event{Time: e.timestamp(context.Background())}
 	for i := range attrs {
 		event.Attributes = attrs[i : i+1]
-		e.rules.AddEvent(f, tree.ID{}, &event, rules.Scene{Entry: true})
+		e.Rules().AddEvent(f, tree.ID{}, &event, rules.Scene{Entry: true})
 	}
 	return f
 }

@@ -7,6 +7,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/list"
 	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
@@ -47,6 +48,11 @@ type requestState struct {
 	// open counts the spans that have not ended, and the middleware.
 	open int
 	cost int64
+
+	edition count.Edition
+	// lot is for the sample of sequences, and drawn says that it is low enough.
+	lot   float64
+	drawn bool
 
 	trace trace.TraceID
 	part  engine.Part
@@ -134,9 +140,11 @@ func (r *request) claim() {
 	r.generation++
 }
 
-func (e *Source) newRequest() *request {
+func (e *Source) newRequest(p *plan) *request {
 	r := e.pool.Get().(*request)
-	r.open, r.timed, r.forest.Detailed = 1, e.WantsTrace(), e.rules.Allowance.Take()
+	r.open, r.edition, r.timed, r.forest.Detailed = 1, p.edition, e.WantsTrace(), p.rules.Allowance.Take()
+	r.lot = rand.Float64()
+	r.drawn = r.lot < e.engine.Bar()
 	return r
 }
 
@@ -219,8 +227,9 @@ func (e *Source) add(h handle, f *tree.Forest, closed int, unsampled bool) bool 
 
 // finish leaves a claimed request for the next tick, and reports whether that is overdue.
 func (e *Source) finish(r *request) (behind bool) {
+	p := e.plan.Load()
 	if r.served() {
-		r.entryViews.addEntry(e.rules, r)
+		r.entryViews.addEntry(p.rules, r)
 	} else if r.hasEvents && r.entrySpan.id != (tree.ID{}) {
 		r.forest.Adopt(r.entrySpan.id)
 	}
@@ -232,8 +241,8 @@ func (e *Source) finish(r *request) (behind bool) {
 	if r.timed {
 		e.teach(r)
 	}
-	ended := e.roughly()
-	if e.joins || r.late != nil {
+	ended := e.roughly(p)
+	if p.joins || r.drawn || r.late != nil {
 		return e.post(r, ended)
 	}
 
@@ -241,7 +250,7 @@ func (e *Source) finish(r *request) (behind bool) {
 	s.slowest = max(s.slowest, time.Duration(ended-r.began))
 	size := s.size()
 	if size < full {
-		s.keep(r)
+		s.keep(r, p)
 	} else {
 		s.lose(r, report.DropMemory)
 	}
@@ -274,12 +283,12 @@ func (e *Source) post(r *request, ended symbol.Instant) (behind bool) {
 		r.forest = tree.Forest{}
 		r.forest.Append(&lent)
 	}
-	if e.timed && e.cfg.Now != nil && len(r.spans) > 0 {
+	if e.plan.Load().timed && e.cfg.Now != nil && len(r.spans) > 0 {
 		restamp(&r.forest, r.began)
 	}
 	r.posted = engine.Request{
 		Forest: &r.forest, Origin: r.origin(), Began: r.began, Ended: ended,
-		Unsampled: r.unsampled, Part: r.part, Late: r.late,
+		Unsampled: r.unsampled, Part: r.part, Late: r.late, Edition: r.edition, Lot: r.lot,
 	}
 	cost := int64(requestCost + r.forest.Size())
 	held := r.home.held.Add(cost - r.cost)
@@ -334,7 +343,7 @@ func (e *Source) miss(f *tree.Forest, part engine.Part) {
 // lateness describes what comes after its request has finished. atEnd says that it belongs
 // to the entry span, so that all else came before it.
 func (e *Source) lateness(atEnd bool) *engine.Late {
-	if atEnd && !e.needs.After {
+	if atEnd && !e.plan.Load().needs.After {
 		return &lateAtEnd
 	}
 	return &lateAnywhere

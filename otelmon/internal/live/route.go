@@ -114,7 +114,7 @@ func (c *Call) Stop() {
 }
 
 // Wants reports whether a rule may read an attribute of the call.
-func (c *Call) Wants(attribute string) bool { return c.source.rules.Wants(attribute) }
+func (c *Call) Wants(attribute string) bool { return c.source.Rules().Wants(attribute) }
 
 // WantsDetails is [rules.Set.WantsDetails].
-func (c *Call) WantsDetails() bool { return c.source.rules.WantsDetails() }
+func (c *Call) WantsDetails() bool { return c.source.Rules().WantsDetails() }

@@ -103,7 +103,7 @@ func (e *Source) serve(ctx context.Context, http bool, name string) *Call {
 		return c
 	}
 
-	r := e.newRequest()
+	r := e.newRequest(e.plan.Load())
 	r.serve(http)
 	r.trace, r.unsampled, r.sampled = current.TraceID(), isUnsampled(span), current.IsSampled()
 	c.handle = e.launch(r, c.began)
@@ -180,7 +180,7 @@ type Outcome struct {
 func (c *Call) Finish(o Outcome, header propagation.TextMapCarrier, attrs []attribute.KeyValue) {
 	e := c.source
 	var bag baggage.Baggage
-	if e.rules.ReadsBaggage() {
+	if e.Rules().ReadsBaggage() {
 		if bag = baggage.FromContext(c.Context); bag.Len() == 0 && header != nil {
 			bag = baggage.FromContext(propagation.Baggage{}.Extract(context.Background(), header))
 		}

@@ -38,13 +38,14 @@ type member struct {
 	baggage baggage.Baggage
 	kind    uint8 // a trace.SpanKind
 	entry   bool
+	drawn   bool // as its request is
 }
 
 // set copies from, field by field: a wide copy of what was just written in narrow
 // pieces makes the processor wait.
 func (m *member) set(from *member) {
 	m.request, m.generation, m.parent = from.request, from.generation, from.parent
-	m.baggage, m.kind, m.entry = from.baggage, from.kind, from.entry
+	m.baggage, m.kind, m.entry, m.drawn = from.baggage, from.kind, from.entry, from.drawn
 }
 
 func (e *Source) shardOf(trace uint64) *shard {
@@ -84,10 +85,14 @@ func (s *shard) admit(r *request, now symbol.Instant) bool {
 }
 
 // keep puts a request that is a sequence in order, for the next tick. s.mu is held.
-func (s *shard) keep(r *request) {
+func (s *shard) keep(r *request, p *plan) {
 	steps := s.sorter.Steps(&r.forest)
-	s.add(steps, &s.sorter.Measures, r, s.source.timed)
-	if s.source.learner != nil && !s.sorter.Measures.Alone() {
+	alone := s.sorter.Measures.Alone()
+	if !p.sums && !alone { // they were read for the sample
+		s.sorter.Measures.Numbers = s.sorter.Measures.Numbers[:0]
+	}
+	s.add(steps, &s.sorter.Measures, r, p.timed)
+	if s.source.learner != nil && !alone {
 		var complete bool
 		if s.symbols, complete = appendSymbols(s.symbols[:0], steps); complete {
 			s.lessons.Add(s.symbols, r.trace)

@@ -19,7 +19,6 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
-	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/internal/sign"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
@@ -30,11 +29,8 @@ const maxShards = 16
 type Source struct {
 	Dropped *report.Counter
 
-	cfg   Config
-	rules *rules.Set
-	needs rules.Needs
-	// What the engine's monitors ask of requests: see the methods of the engine.
-	joins, joinsTraces, timed bool
+	cfg  Config
+	plan atomic.Pointer[plan]
 
 	timekeeper
 	requests
@@ -81,10 +77,8 @@ func New(cfg Config) (*Source, error) {
 		return nil, err
 	}
 	e.cfg.Saved = nil
-	e.Dropped, e.rules, e.needs = &e.engine.Dropped, e.engine.Rules, e.engine.Rules.Needs()
-	e.joins, e.joinsTraces, e.timed = e.engine.Joins(), e.engine.JoinsTraces(), e.engine.Timed()
-	e.needs.End = e.needs.End || e.timed
-	e.coarse = !e.joins && cfg.Now == nil && cfg.Age > 100*tickInterval
+	e.Dropped = &e.engine.Dropped
+	e.replan()
 	e.noteTick(e.clock())
 	e.makeShards()
 	go e.run()
@@ -108,11 +102,8 @@ func (e *Source) makeShards() {
 	e.scratch.New = func() any { return new(tree.Forest) }
 }
 
-// Config returns the settings, with the defaults filled in.
+// Config returns the settings that the source started with, with the defaults filled in.
 func (e *Source) Config() Config { return e.cfg }
-
-// Rules returns the compiled rules.
-func (e *Source) Rules() *rules.Set { return e.rules }
 
 // Close stops the source. Requests that are unfinished are lost, and later telemetry is
 // ignored. Report and Save go on giving the final state.

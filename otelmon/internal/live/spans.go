@@ -18,6 +18,7 @@ import (
 
 // starting is a span on its way into a request.
 type starting struct {
+	plan     *plan
 	id       tree.ID
 	trace    trace.TraceID
 	isServer bool   // or a consumer
@@ -47,14 +48,15 @@ func (e *Source) StartSpan(ctx context.Context, span sdktrace.ReadWriteSpan, isE
 	}
 	own, parent, kind := span.SpanContext(), span.Parent(), span.SpanKind()
 	var st starting
+	st.plan = e.plan.Load()
 	st.trace, st.isServer = own.TraceID(), rules.IsEntry(kind, true)
 	spanID := own.SpanID()
 	st.id, st.parent, st.kind = tree.IDOf(&st.trace, &spanID), parent.SpanID(), uint8(kind)
-	if e.rules.ReadsBaggage() {
+	if st.plan.rules.ReadsBaggage() {
 		st.baggage = baggage.FromContext(ctx)
 	}
 	if kind == trace.SpanKindServer {
-		if st.name = span.Name(); e.needs.Failed {
+		if st.name = span.Name(); st.plan.needs.Failed {
 			st.due = symbol.At(wire.Due(ctx))
 		}
 	}
@@ -136,16 +138,16 @@ func wasEntry(span trace.Span, call *Call) bool {
 
 // begin starts a request with the span at its top.
 func (e *Source) begin(st *starting, late bool) {
-	r := e.newRequest()
+	r := e.newRequest(st.plan)
 	r.trace = st.trace
 	r.spans = append(r.spans, st.id)
-	st.handle, st.entry = r.handle(), !late
+	st.handle, st.entry, st.drawn = r.handle(), !late, r.drawn
 	if late {
 		r.late = e.lateness(st.atEnd)
 	} else {
 		r.entrySpan = entrySpan{id: st.id, isServer: st.isServer, name: st.name, due: st.due}
 	}
-	now := e.roughly()
+	now := e.roughly(st.plan)
 
 	s := e.shardOf(st.id.Trace)
 	s.mu.Lock()
@@ -188,7 +190,7 @@ func (e *Source) join(h handle, st *starting, as role) bool {
 	}
 	r.open++
 	r.spans = append(r.spans, st.id)
-	st.handle, st.entry = h, as == entry
+	st.handle, st.entry, st.drawn = h, as == entry, r.drawn
 	if as == underEntry {
 		r.forest.Sample.Loose = r.forest.Sample.Loose || !st.parent.IsValid()
 		st.parent = entrySpanID
@@ -202,7 +204,7 @@ func (e *Source) join(h handle, st *starting, as role) bool {
 
 // pin tells the sequence of r's trace to wait for r. s.mu is held.
 func (s *shard) pin(r *request) {
-	if s.source.joinsTraces && !r.pinned && r.trace.IsValid() {
+	if s.source.plan.Load().joinsTraces && !r.pinned && r.trace.IsValid() {
 		r.pinned = true
 		s.pins = append(s.pins, pin{r.trace, 1})
 	}
@@ -220,7 +222,8 @@ func (e *Source) EndSpan(ended sdktrace.ReadOnlySpan) {
 	id := tree.IDOf(&span.TraceID, &span.SpanID)
 	var m member
 	e.lookup(id, &m)
-	e.describe(&span, ended, &m)
+	p := e.plan.Load()
+	p.describe(&span, ended, &m)
 	if state := own.TraceState(); state.Len() > 0 {
 		rules.ProvenanceOf(&span).State = state.Get("ot")
 	}
@@ -234,7 +237,7 @@ func (e *Source) EndSpan(ended sdktrace.ReadOnlySpan) {
 		return
 	}
 	if r.sampled = r.sampled || own.IsSampled(); r.forest.Detailed {
-		e.readTraits(r, ended, m.entry)
+		p.readTraits(r, ended, m.entry)
 	}
 	if r.timed {
 		e.time(r, ended, &span)
@@ -253,19 +256,19 @@ func (e *Source) EndSpan(ended sdktrace.ReadOnlySpan) {
 	case r.open == 1:
 		r.claim()
 		r.mu.Unlock()
-		e.rules.AddServed(&r.forest, &span, served)
+		p.rules.AddServed(&r.forest, &span, served)
 		e.finish(r)
-	case !e.needs.Calls:
+	case !p.needs.Calls:
 		r.entrySpan.read = r.entrySpan.read || span.Entry
 		before := r.forest.Size()
-		e.rules.AddServed(&r.forest, &span, served)
+		p.rules.AddServed(&r.forest, &span, served)
 		r.open--
 		e.settle(r, r.forest.Size()-before)
 	default:
 		r.entrySpan.read = r.entrySpan.read || span.Entry
 		r.mu.Unlock()
 		f := e.getScratch()
-		e.rules.AddServed(f, &span, served)
+		p.rules.AddServed(f, &span, served)
 		if !e.add(m.handle, f, 1, false) {
 			e.missAll(f)
 		}
@@ -276,16 +279,16 @@ func (e *Source) EndSpan(ended sdktrace.ReadOnlySpan) {
 var notEntry rules.Served
 
 // describe copies what rules read. It shares the span's slices.
-func (e *Source) describe(to *rules.Span, from sdktrace.ReadOnlySpan, m *member) {
+func (p *plan) describe(to *rules.Span, from sdktrace.ReadOnlySpan, m *member) {
 	to.ParentID, to.Kind, to.Entry, to.Baggage = m.parent, trace.SpanKind(m.kind), m.entry, m.baggage
 	to.Start = from.StartTime()
-	needs := &e.needs
+	needs := &p.needs
 	if needs.Name || m.entry { // samplers choose by the name and the route
 		to.Name = from.Name()
 	}
 	// Only the end and status of its client show that a server's clock is wrong.
-	timesCall := e.timed && to.Kind == trace.SpanKindClient
-	if needs.End || timesCall {
+	timesCall := p.timed && to.Kind == trace.SpanKindClient
+	if needs.End || timesCall || m.drawn {
 		to.End = from.EndTime()
 	}
 	if needs.Failed || timesCall {
@@ -308,7 +311,7 @@ func (e *Source) describe(to *rules.Span, from sdktrace.ReadOnlySpan, m *member)
 // endStray accounts for a span whose request was shed.
 func (e *Source) endStray(span *rules.Span) {
 	f := e.getScratch()
-	e.rules.AddSpan(f, span)
+	e.Rules().AddSpan(f, span)
 	e.missAll(f)
 	e.putScratch(f)
 }

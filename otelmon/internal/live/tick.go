@@ -25,6 +25,7 @@ type counter struct {
 
 	mu       sync.Mutex
 	engine   *engine.Engine
+	declared engine.Declared
 	teacher  teacher
 	spare    *buffers
 	received []*request
@@ -39,6 +40,7 @@ type counter struct {
 func (c *counter) init(cfg *Config, now symbol.Instant) (err error) {
 	c.poke, c.stop, c.stopped = make(chan struct{}, 1), make(chan struct{}), make(chan struct{})
 	ec := cfg.Config
+	c.declared = engine.Declared{Rules: ec.Rules, Monitors: ec.Monitors}
 	if cfg.Learner != nil {
 		ec.Follow = c.teacher.follow
 	}

@@ -19,7 +19,7 @@ type Ticket struct {
 // Hold begins a request or trace that the caller assembles itself.
 func (e *Source) Hold() Ticket {
 	now := e.clock()
-	return Ticket{e.launch(e.newRequest(), now), now}
+	return Ticket{e.launch(e.newRequest(e.plan.Load()), now), now}
 }
 
 // Deliver counts f as the whole of the ticket's request. It keeps nothing of f. If counting

@@ -9,12 +9,12 @@ import (
 )
 
 // readTraits reads a span of a request that is chosen for the contrast. r.mu is held.
-func (e *Source) readTraits(r *request, from sdktrace.ReadOnlySpan, entry bool) {
+func (p *plan) readTraits(r *request, from sdktrace.ReadOnlySpan, entry bool) {
 	span := rules.Span{Name: from.Name(), Failed: from.Status().Code == codes.Error, Attributes: from.Attributes(), Events: from.Events()}
 	if entry {
 		span.Resource = from.Resource()
 	}
-	e.rules.AddTraits(&r.forest, &span, !entry)
+	p.rules.AddTraits(&r.forest, &span, !entry)
 }
 
 func (r *request) origin() engine.Origin {

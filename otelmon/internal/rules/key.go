@@ -81,7 +81,7 @@ func (s *Set) setKeys(f *tree.Forest, span *Span, attached bool) {
 		switch k := &s.keys[i]; {
 		case k.Attribute != "":
 			value = keyText(span, k.Attribute)
-		case attached:
+		case attached || !k.IsSet():
 		case k.Baggage != "":
 			value = span.Baggage.Member(k.Baggage).Value()
 		default:

@@ -46,13 +46,18 @@ func NumberNames(list []Rule) []string {
 	return names
 }
 
-// addSpanNumbers gives the span's node the numbers that some monitor sums. What is not known
+// ReadAllNumbers has numbers read that no monitor sums. Call it before any telemetry is read.
+func (s *Set) ReadAllNumbers() { s.summed = s.numbers }
+
+// ReadsNumber reports whether numbers of a name are read.
+func (s *Set) ReadsNumber(name symbol.NumberID) bool {
+	return slices.ContainsFunc(s.summed, func(c *compiled) bool { return c.name == name })
+}
+
+// addSpanNumbers gives the span's node its numbers. What is not known
 // becomes NaN and never a gap, which would reach the terms that have no number.
 func (s *Set) addSpanNumbers(f *tree.Forest, span *Span, served *Served) {
-	for _, c := range s.numbers {
-		if !c.name.Wanted.Load() {
-			continue
-		}
+	for _, c := range s.summed {
 		applies, ok := s.applies(c, span)
 		x, found := math.NaN(), !ok
 		switch {
@@ -65,7 +70,7 @@ func (s *Set) addSpanNumbers(f *tree.Forest, span *Span, served *Served) {
 			x, found = c.find(span.Attributes, span.DroppedAttributes)
 		}
 		if found && !s.repeats(c, func(c *compiled) bool { applies, _ := s.applies(c, span); return applies }) {
-			if f.PutNumber(c.name.ID, x); served != nil {
+			if f.PutNumber(c.name, x); served != nil {
 				c.noteOrigin(span, served)
 			}
 		}
@@ -81,15 +86,15 @@ func (s *Set) addEventNumbers(f *tree.Forest, e *Event, span *Span, entry, serve
 		applies, _ := s.applies(c, span) // after a panic the span's own number is NaN
 		return applies
 	}
-	for _, c := range s.numbers {
-		if c.Source != Number || !c.name.Wanted.Load() {
+	for _, c := range s.summed {
+		if c.Source != Number {
 			continue
 		}
 		x, found := c.find(e.Attributes, e.DroppedAttributes)
 		if !found || !applies(c) || s.repeats(c, applies) {
 			continue
 		}
-		if f.PutNumber(c.name.ID, x); span == nil {
+		if f.PutNumber(c.name, x); span == nil {
 			c.unaided.Note()
 		} else if served {
 			c.fromSpan.Note()

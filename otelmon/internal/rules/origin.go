@@ -56,3 +56,27 @@ func (c *compiled) needsOnly(span *Span, served *Served) bool {
 		return true
 	}
 }
+
+// Inherit takes over from the set that s replaces: its salt, and what traffic has shown of the
+// rules that stay. Call it before any telemetry is read.
+func (s *Set) Inherit(old *Set) {
+	if s.Salt, s.panics = old.Salt, old.panics; old.stated.Seen() {
+		s.stated.Note()
+	}
+	for i := range s.rules {
+		for j := range old.rules {
+			c, was := &s.rules[i], &old.rules[j]
+			if same := c.same(&was.Rule); same && was.fromSpan.Seen() {
+				c.fromSpan.Note()
+			} else if same && was.unaided.Seen() {
+				c.unaided.Note()
+			}
+		}
+	}
+	for _, a := range s.awaited {
+		if was := old.firstAwaiting(a.id); was != nil {
+			a.names[0].Store(was.names[0].Load())
+			a.names[1].Store(was.names[1].Load())
+		}
+	}
+}

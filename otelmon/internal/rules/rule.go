@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -66,6 +67,22 @@ type Rule struct {
 
 	// After puts a span's symbol after its children.
 	After bool
+}
+
+// Same reports whether two lists have the same rules, in the same order.
+func Same(a, b []Rule) bool {
+	return slices.EqualFunc(a, b, func(a, b Rule) bool { return a.same(&b) })
+}
+
+// same takes functions to be the same if their code is.
+func (r *Rule) same(other *Rule) bool {
+	parts := func(r Rule) []any {
+		code := func(f any) uintptr { return reflect.ValueOf(f).Pointer() }
+		funcs := [...]uintptr{code(r.SpanFunc), code(r.EventFunc), code(r.Where)}
+		r.SpanFunc, r.EventFunc, r.Where = nil, nil, nil
+		return []any{r, funcs}
+	}
+	return reflect.DeepEqual(parts(*r), parts(*other))
 }
 
 // Request returns the rules for the route, status and duration of the entry span.

@@ -30,7 +30,8 @@ type Set struct {
 	rules    []compiled
 	// The rules that give a span's own symbols, those after its children, and an event's.
 	own, after, events []*compiled
-	numbers            []*compiled // those that give one
+	// numbers are the rules that give one, and summed those of them that are read.
+	numbers, summed []*compiled
 	// records adds the resource's to events, for a log record outside any span.
 	records                 []*compiled
 	keys                    []KeyRule
@@ -45,7 +46,7 @@ type Set struct {
 
 	traits  traits
 	awaited []awaited
-	panics  atomic.Int64
+	panics  *atomic.Int64
 	// stated says that a span has stated a sampling threshold.
 	stated sign.Sign
 }
@@ -53,7 +54,7 @@ type Set struct {
 type compiled struct {
 	Rule
 	key     *symbol.Key
-	name    *symbol.NumberName // of its number, if it gives one
+	name    symbol.NumberID // of its number, if it gives one
 	bounds  []float64
 	labels  []string
 	limited bool
@@ -63,20 +64,21 @@ type compiled struct {
 }
 
 // Compile checks the rules, also against the monitors, and binds them to an alphabet.
-// A forest gets the keys of each key rule under its place in keys.
+// A forest gets the keys of each key rule under its place in keys, where a zero rule gives none.
 func Compile(alphabet *symbol.Alphabet, monitors []*count.Monitor, list []Rule, keys []KeyRule) (*Set, error) {
 	s := &Set{
 		alphabet: alphabet,
 		rules:    make([]compiled, len(list)),
 		keys:     keys,
 		wanted:   map[string]bool{},
+		panics:   new(atomic.Int64),
 	}
 	rand.Read(s.Salt[:])
 	for _, k := range keys {
 		for _, name := range k.Attributes() {
 			s.wanted[name] = true
 		}
-		s.baggage = s.baggage || k.Attribute == ""
+		s.baggage = s.baggage || k.IsSet() && k.Attribute == ""
 		s.wantsAll, s.details = s.wantsAll || k.Func != nil, s.details || k.Attribute != ""
 	}
 	for i, r := range list {
@@ -93,6 +95,7 @@ func Compile(alphabet *symbol.Alphabet, monitors []*count.Monitor, list []Rule, 
 	}
 	s.onlyAttributes = !slices.ContainsFunc(list, func(r Rule) bool { return r.Source != Attr && r.Source != Number })
 	s.details = s.details || s.wantsAll
+	var sums []string
 	for i, m := range monitors {
 		if err := s.checkValues(m.Symbols()); err != nil {
 			return nil, err
@@ -101,7 +104,9 @@ func Compile(alphabet *symbol.Alphabet, monitors []*count.Monitor, list []Rule, 
 			return nil, err
 		}
 		s.await(i, m.Eventual())
+		sums = append(sums, m.Numbers()...)
 	}
+	s.summed = slices.DeleteFunc(slices.Clone(s.numbers), func(c *compiled) bool { return !slices.Contains(sums, c.Rule.key()) })
 	return s, nil
 }
 

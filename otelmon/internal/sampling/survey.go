@@ -1,6 +1,7 @@
 package sampling
 
 import (
+	"maps"
 	"math"
 	"time"
 
@@ -101,6 +102,15 @@ func (s *Survey) Count(m Mark, unsampled bool, n int64, now symbol.Instant) Rout
 		b.stated += n
 	}
 	return place
+}
+
+// Copy returns a survey that shares nothing with s.
+func (s *Survey) Copy() Survey {
+	c := Survey{places: maps.Clone(s.places)}
+	for _, r := range s.routes {
+		c.routes = append(c.routes, new(*r))
+	}
+	return c
 }
 
 // Place returns the place of a route.

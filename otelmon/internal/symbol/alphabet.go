@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -47,7 +48,7 @@ type Alphabet struct {
 	named    []*entry
 	admitted int // symbols that count towards Limits.Symbols
 	places   places
-	numbers  map[string]*NumberName
+	numbers  map[string]NumberID
 }
 
 // entry is a symbol.
@@ -134,20 +135,40 @@ func (a *Alphabet) Overflowed() int64 { return a.overflowed.Load() }
 // Intern returns the symbol with a flat text, "word" or "key=value".
 func (a *Alphabet) Intern(text string) ID { return a.words.Intern(text) }
 
-// Name gives a symbol that an expression names a place for good, whatever the limits.
-func (a *Alphabet) Name(text string) ID {
+// Find returns the symbol with a flat text, if it has a place.
+func (a *Alphabet) Find(text string) (ID, bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	e := a.add(ValidText(text))
-	if !e.named {
-		e.named, a.named = true, append(a.named, e)
-		a.longest.Store(max(a.longest.Load(), int64(len(e.text))))
-		a.words.learn(e)
-		for _, k := range a.keys.all() {
-			k.learn(e)
+	if e := a.byText[text]; e != nil {
+		return e.id, true
+	}
+	return Gap, false
+}
+
+// Copy returns an alphabet with the same ids, for counting what has been read with this one.
+func (a *Alphabet) Copy() *Alphabet {
+	c, _ := NewAlphabet(a.limits) // which have been checked
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	c.numbers = maps.Clone(a.numbers)
+	for _, from := range a.slots[End+1:] {
+		e := &entry{id: from.id, text: from.text, named: from.named}
+		if e.usage.Store(from.usage.Load()); e.usage.Load() != gone {
+			c.byText[e.text] = e
+		}
+		c.slots = append(c.slots, e)
+	}
+	return c
+}
+
+// keyOf returns the interner that a flat text belongs to.
+func (a *Alphabet) keyOf(text string) *Key {
+	if name, _, isPair := strings.Cut(text, "="); isPair {
+		if k, ok := a.keys.get(name); ok {
+			return k
 		}
 	}
-	return e.id
+	return a.words
 }
 
 // Key returns the interner of a key's values, or of bare words if name is

@@ -2,7 +2,6 @@ package symbol
 
 import (
 	"math"
-	"sync/atomic"
 )
 
 // Number is an amount that a span, an event or a row has. It is no symbol, and so has no
@@ -39,22 +38,15 @@ type Measures struct {
 // NumberID identifies the name of numbers in one [Alphabet].
 type NumberID int32
 
-// NumberName is the name of numbers. It is safe for concurrent use.
-type NumberName struct {
-	ID NumberID
-	// Wanted says that an expression has the name. Until then nobody need read such numbers.
-	Wanted atomic.Bool
-}
-
-// NumberName returns the one NumberName with a text, which comes from a rule or an expression.
-func (a *Alphabet) NumberName(text string) *NumberName {
+// NumberName returns the id of a name of numbers, which comes from a rule or an expression.
+func (a *Alphabet) NumberName(text string) NumberID {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.numbers[text] == nil {
+	if _, known := a.numbers[text]; !known {
 		if a.numbers == nil {
-			a.numbers = map[string]*NumberName{}
+			a.numbers = map[string]NumberID{}
 		}
-		a.numbers[text] = &NumberName{ID: NumberID(len(a.numbers))}
+		a.numbers[text] = NumberID(len(a.numbers))
 	}
 	return a.numbers[text]
 }

@@ -70,14 +70,24 @@ func (k *Key) makeRoom() bool {
 		k.hand = (k.hand + 1) % len(a.slots)
 		e := a.slots[k.hand]
 		if e.key != nil && e.holds == 0 && !e.named && (e.key == k || !k.full.Load()) && e.usage.CompareAndSwap(idle, gone) {
-			delete(a.byText, e.text)
-			p.resting = append(p.resting, restingSlot{e.id, p.age})
 			e.key.count(-1)
-			e.key.values.retire(func(e *entry) bool { return e.usage.Load() == gone })
+			a.evict(e, e.key)
 			return true
 		}
 	}
 	return false
+}
+
+// evict frees the slot of a value of k that is gone. a.mu is held.
+func (a *Alphabet) evict(e *entry, k *Key) {
+	delete(a.byText, e.text)
+	a.places.resting = append(a.places.resting, restingSlot{e.id, a.places.age})
+	isGone := func(e *entry) bool { return e.usage.Load() == gone }
+	if k.values.retire(isGone); k != a.words {
+		if named, _ := a.words.values.get(e.text); named == e {
+			a.words.values.retire(isGone)
+		}
+	}
 }
 
 // Advance tells the time. Once a minute it makes the symbols idle until they come again,

@@ -1,0 +1,295 @@
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/recent"
+	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+)
+
+// Each set keeps the requests of some of its sequences. A question about those is answered by
+// an engine of its own, which counts them again with all that the first knows of sampling.
+
+// shortestPeriod is the least time that a sample reaches back, once the engine is that old.
+const shortestPeriod = 5 * time.Minute
+
+type keptSequence = recent.Entry[*Request]
+
+// setSample is a set's sample.
+type setSample struct {
+	recent.Reservoir[*Request]
+	// edition is the first with the present rules.
+	edition count.Edition
+}
+
+func (s *set) startSample() {
+	e, shortest := s.engine, shortestPeriod
+	if s.Idle != NoIdle {
+		shortest = max(shortest, 2*min(s.Idle, 100*24*time.Hour)) // so that some sequences have ended
+	}
+	s.sample = setSample{recent.New[*Request](e.config.Sample, shortest), e.edition}
+	for _, q := range s.keyed.open {
+		q.kept = nil
+	}
+	if e.now != -symbol.Never {
+		s.advanceSample()
+	}
+}
+
+func (s *set) advanceSample() {
+	if e := s.engine; !e.config.Recording || e.now == e.started { // all of a recording is sampled alike
+		s.sample.Advance(e.now)
+	}
+}
+
+// Bar returns what the lot of a request must be below to be of use, where no sequences join. It
+// is safe for concurrent use.
+func (e *Engine) Bar() float64 { return math.Float64frombits(e.bar.Load()) }
+
+func (e *Engine) noteBar() {
+	bar := 0.0
+	for _, s := range e.sets {
+		bar = max(bar, s.sample.Bar())
+	}
+	e.bar.Store(math.Float64bits(bar))
+}
+
+// draw returns the entry for a sequence that begins with r, or nil.
+func (s *set) draw(r *Request) *keptSequence {
+	if s.sample.Bar() == 0 || r.Edition < s.sample.edition {
+		return nil
+	}
+	lot := r.Lot
+	if lot == 0 || s.Whole {
+		lot = s.engine.random.Float64()
+	}
+	return s.sample.Begin(r.Began, lot)
+}
+
+// offer puts part of r in the sample as a sequence by itself, as often as it is drawn.
+func (s *set) offer(r *Request, part *tree.Forest) {
+	if r.Times <= 1 || s.sample.Bar() == 0 {
+		s.keep(s.draw(r), r, part, 1)
+		return
+	}
+	for lot := range recent.Lots(s.engine.random, r.Times) {
+		kept := s.sample.Begin(r.Began, lot)
+		if s.keep(kept, r, part, 1); kept == nil {
+			return
+		}
+	}
+}
+
+// keep adds part of r, so many times, to a sequence of the sample, if that is still wanted.
+func (s *set) keep(kept *keptSequence, r *Request, part *tree.Forest, times int64) {
+	if !kept.Wants() {
+		return
+	}
+	s.sample.Append(kept, int(min(times, 1<<20))*(4+part.Size()), func() *Request {
+		own := *r
+		own.Forest, own.Times, own.Edition = &tree.Forest{Stands: part.Stands}, times, 0
+		if own.Forest.AppendWithoutTraits(part); r.Late != nil {
+			own.Late = &Late{Last: r.Late.Last, Unsure: r.Late.Unsure}
+		}
+		return &own
+	})
+}
+
+// keepInSequence is keep for a request that has found its sequence. A stream is cut into
+// stretches, each of which draws a lot.
+func (k *keyed) keepInSequence(s *sequence, r *Request, part *tree.Forest, begins bool) {
+	if k.Whole {
+		const stretch = 2048
+		begins, k.stretch = k.stretch == 0, (k.stretch + 4 + part.Size())
+		if k.stretch > stretch {
+			k.stretch = 0
+		}
+	}
+	if begins && r.Began > k.blindUntil {
+		s.kept = k.draw(r)
+	}
+	k.keep(s.kept, r, part, max(1, r.Times))
+}
+
+// Sample is a fair sample of the recent sequences of one kind, open ones included, or of all
+// those of a recording. It shares nothing that changes with its engine, and is safe for
+// concurrent use.
+type Sample struct {
+	// Kind says what one sequence is, and IsDefault that monitors have it unless they choose.
+	Kind      Sequences
+	IsDefault bool
+	// Each sequence that began from Since until Time is in it with the chance Share. Of a stream
+	// it has stretches.
+	Since, Time time.Time
+	Share       float64
+	// Declared is what the engine had.
+	Declared
+
+	config   Config
+	rules    *rules.Set
+	alphabet *symbol.Alphabet
+	sampling samplingSigns
+	started  symbol.Instant
+	entries  []keptSequence // by when they last had a request
+	lost     int64
+	flights  map[symbol.Instant]int64
+}
+
+// Samples returns one for each kind of sequence that the engine has, if [Config.Sample] is set.
+func (e *Engine) Samples() (samples []*Sample) {
+	if e.config.Sample == 0 {
+		return nil
+	}
+	alphabet, signs := e.Alphabet.Copy(), e.sampling.copy()
+	if e.config.Recording {
+		signs.last = 0
+	}
+	byDefault, _ := e.config.Default.complete() // it has been compiled, if a set has it
+	for _, s := range e.sets {
+		kept := s.sample.Sample()
+		slices.SortStableFunc(kept.Entries, func(a, b keptSequence) int { return cmp.Compare(lastOf(&a), lastOf(&b)) })
+		samples = append(samples, &Sample{
+			Kind: s.Sequences, IsDefault: s.Sequences == byDefault, Since: kept.Since.Time(), Time: e.now.Time(), Share: kept.Share,
+			Declared: Declared{e.config.Rules, e.config.Monitors},
+			config:   e.config, rules: e.Rules, alphabet: alphabet, sampling: signs, started: e.started,
+			entries: kept.Entries, lost: kept.Lost, flights: maps.Clone(e.flights),
+		})
+	}
+	return samples
+}
+
+func lastOf(kept *keptSequence) (last symbol.Instant) {
+	for _, r := range kept.Items {
+		last = max(last, r.Ended)
+	}
+	return last
+}
+
+// Len returns the number of sequences.
+func (s *Sample) Len() int { return len(s.entries) }
+
+// Numbers returns the names of the numbers that rules give.
+func (s *Sample) Numbers() []string {
+	return slices.Compact(slices.Sorted(slices.Values(rules.NumberNames(s.Rules))))
+}
+
+// Symbols yields the symbols of each sequence, in order and as text, with "" for a gap. The
+// slice is valid until the next.
+func (s *Sample) Symbols(yield func([]string) bool) {
+	var sorter tree.Sorter
+	var all tree.Forest
+	var texts []string
+	for _, kept := range s.entries {
+		all.Reset()
+		for _, r := range kept.Items {
+			if r.Late == nil || len(kept.Items) > 1 {
+				all.AppendWithoutTraits(r.Forest)
+			}
+		}
+		texts = texts[:0]
+		for _, step := range sorter.Steps(&all) {
+			if text, known := s.alphabet.Lookup(step.Symbol); known {
+				texts = append(texts, text)
+			} else if step.Unsure == 0 {
+				texts = append(texts, "")
+			}
+		}
+		if kept.Cut {
+			texts = append(texts, "")
+		}
+		if !yield(texts) {
+			return
+		}
+	}
+}
+
+// Ask returns the results that monitors of all time have on the sample, or the error that
+// declaring them would give. Its time is that of counting each kept request once.
+func (s *Sample) Ask(specs ...count.Spec) ([]count.Result, error) {
+	c := s.config
+	c.Default, c.Follow, c.Monitors, c.Sample = s.Kind, nil, nil, 0
+	for _, spec := range specs {
+		spec.AllTime, spec.Window = true, 0
+		c.Monitors = append(c.Monitors, Monitor{Spec: spec})
+	}
+	e := newEngine(s.alphabet.Copy())
+	next, err := e.compile(c)
+	if err != nil {
+		return nil, err
+	}
+	e.adopt(next)
+	e.Rules.Inherit(s.rules)
+	e.sampling = s.sampling.copy()
+	now := symbol.At(s.Time)
+	e.Advance(now)
+	e.started, e.readsAll = s.started, false
+
+	set, hidden := e.sets[0], s.hidden(e)
+	for i, kept := range s.entries {
+		set.replay(&kept, tree.Key{uint64(i) + 1}, hidden)
+	}
+	e.Lose(now, s.lost)
+	for began, n := range s.flights {
+		e.InFlight(began, int64(math.Ceil(s.Share*float64(n))))
+	}
+	if e.Settle(now + 1); c.Recording {
+		e.Drain(now)
+	}
+	return e.Look().Report().Results, nil
+}
+
+// hidden returns the overflow symbols that may stand for one that e's monitors name.
+func (s *Sample) hidden(e *Engine) (overflows []symbol.ID) {
+	for _, id := range e.sets[0].program.Named() {
+		text := e.Alphabet.Text(id)
+		if e.Alphabet.Seen(id) || s.alphabet.IsNamed(id) {
+			continue
+		}
+		if overflow, ok := e.Alphabet.Find(text[:strings.IndexByte(text, '=')+1] + symbol.Overflow); ok {
+			overflows = append(overflows, overflow)
+		}
+	}
+	return overflows
+}
+
+// replay counts a sequence of a sample, under a key if it needs one. Hidden symbols become gaps.
+func (s *set) replay(kept *keptSequence, key tree.Key, hidden []symbol.ID) {
+	last := &Request{Began: s.engine.now, Ended: s.engine.now, Forest: new(tree.Forest)}
+	add := func(r *Request) {
+		switch {
+		case !s.joins(r):
+			s.addWhole(r)
+		case r.keyless:
+			s.keyed.place(r, tree.Key{}, r.Forest)
+		default:
+			s.keyed.place(r, key, r.Forest)
+		}
+	}
+	for _, last = range kept.Items {
+		r := *last
+		if len(hidden) > 0 {
+			r.Forest = &tree.Forest{Stands: last.Forest.Stands}
+			r.Forest.Append(last.Forest)
+			for i, id := range r.Forest.Symbols() {
+				if slices.Contains(hidden, id) {
+					r.Forest.Symbols()[i] = symbol.Gap
+				}
+			}
+		}
+		add(&r)
+	}
+	if kept.Cut || s.Whole {
+		rest := Request{Forest: new(tree.Forest), Origin: last.Origin, Began: last.Ended, Ended: last.Ended, Part: last.Part}
+		rest.Forest.Add(tree.Node{Start: last.Forest.End(), End: last.Forest.End()})
+		rest.Forest.Put(symbol.Gap)
+		add(&rest)
+	}
+}
