@@ -14,6 +14,9 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 )
 
+// sampleSize is how many sequences of a kind are kept for questions on the page, from each of two periods.
+const sampleSize = 2000
+
 // Observer watches a service's telemetry for a set of monitors. Its methods are
 // safe for concurrent use. It has goroutines, which run until [Observer.Shutdown].
 type Observer struct {
@@ -70,7 +73,7 @@ func start(opts []Option) (o *Observer, err error) {
 	if c.source.Saved, err = o.state.load(); err != nil {
 		return o, err
 	}
-	c.source.OneEntry = true
+	c.source.OneEntry, c.source.Sample = true, sampleSize
 	if o.source, err = live.New(c.source); err != nil {
 		return o, err
 	}

@@ -1,9 +1,3 @@
-// Package contrast finds what tells the sequences whose trials fail from the rest.
-//
-// A feature is a symbol or a trait that a sequence has. A [Book] numbers the common
-// features of one kind of sequence, and a [Table] counts how often those with each have
-// failed one term. A sequence counts once, however many trials it has, as its trials share
-// their features and often their fate.
 package contrast
 
 import (

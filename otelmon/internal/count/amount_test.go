@@ -48,7 +48,7 @@ func (r *rig) amount(at Instant, n int, x float64) {
 	s := r.NewSequence()
 	s.Seen, s.Times = at, int64(n)
 	s.Start(at)
-	s.Read(nil, symbol.Measures{Numbers: []symbol.Number{{Name: r.alphabet.NumberName("x").ID, Value: x}}})
+	s.Read(nil, symbol.Measures{Numbers: []symbol.Number{{Name: r.alphabet.NumberName("x"), Value: x}}})
 	s.End(at)
 }
 
@@ -205,7 +205,7 @@ func TestMissingNumbersAndCountedSymbolsPutAnAmountInDoubt(t *testing.T) {
 	r.amount(epoch, 100, 1)
 	before := r.results(epoch)
 	for range 10 {
-		r.Miss(epoch, Missing{Numbers: []symbol.Number{{Name: r.alphabet.NumberName("x").ID}}})
+		r.Miss(epoch, Missing{Numbers: []symbol.Number{{Name: r.alphabet.NumberName("x")}}})
 		r.miss(epoch, Anywhere, "b")
 	}
 	for i, got := range r.results(epoch) {
@@ -336,7 +336,7 @@ func TestAViewKeepsItsAmountsAndCountingAllocatesNothing(t *testing.T) {
 	r := newRig(t, Config{}, exprs("E(sum(x) cap 10)", "Q(0.5, sum(x)) < 3")...)
 	r.amount(epoch, 1, 1)
 	view := r.monitors[0].Look()
-	s, m := r.NewSequence(), symbol.Measures{Numbers: []symbol.Number{{Name: r.alphabet.NumberName("x").ID, Value: 1.01}}}
+	s, m := r.NewSequence(), symbol.Measures{Numbers: []symbol.Number{{Name: r.alphabet.NumberName("x"), Value: 1.01}}}
 	s.Seen = epoch
 	allocations := testing.AllocsPerRun(100, func() {
 		s.Start(epoch)
@@ -373,7 +373,7 @@ func TestAQuantileGetsItsUpperEndAndAMeanItsVerdictAsDocumented(t *testing.T) {
 func BenchmarkAmounts(b *testing.B) {
 	for name, expr := range map[string]string{"P": "P(END)", "E": "E(sum(x) cap 10s)", "Q": "Q(0.99, sum(x)) < 1s"} {
 		r, random := newRig(b, Config{Recent: true}, exprs(expr)...), rand.New(rand.NewPCG(1, 1))
-		s, m := r.NewSequence(), symbol.Measures{Numbers: []symbol.Number{{Name: r.alphabet.NumberName("x").ID}}}
+		s, m := r.NewSequence(), symbol.Measures{Numbers: []symbol.Number{{Name: r.alphabet.NumberName("x")}}}
 		request := func() {
 			m.Numbers[0].Value = 0.05 * math.Exp(random.NormFloat64())
 			s.Start(s.Seen)

@@ -1,10 +1,3 @@
-// Package count turns sequences of symbols into trials, keeps those in one store by
-// time, and computes results from the store.
-//
-// A [Program] holds the monitors that read one kind of sequence, and a [Sequence]
-// follows one request or visit through them. Neither is safe for concurrent use.
-// [Monitor.Look] copies a monitor's counts, so that its results can be computed
-// while counting goes on.
 package count
 
 import (

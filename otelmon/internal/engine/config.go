@@ -53,6 +53,8 @@ type Monitor struct {
 	Per *Sequences
 	// Complete says that its sequences are whole and in order, whatever signs they show.
 	Complete bool
+	// FromFile says that a configuration file declared it, and so may take it away.
+	FromFile bool
 	// Premise, if set, may return why a result must have no verdict. It must be safe for
 	// concurrent use.
 	Premise func(*count.Result) string

@@ -149,9 +149,6 @@ func (e *Engine) Samples() (samples []*Sample) {
 		return nil
 	}
 	alphabet, signs := e.Alphabet.Copy(), e.sampling.copy()
-	if e.config.Recording {
-		signs.last = 0
-	}
 	byDefault, _ := e.config.Default.complete() // it has been compiled, if a set has it
 	for _, s := range e.sets {
 		kept := s.sample.Sample()
@@ -176,17 +173,32 @@ func lastOf(kept *keptSequence) (last symbol.Instant) {
 // Len returns the number of sequences.
 func (s *Sample) Len() int { return len(s.entries) }
 
+// Part returns the sample of those sequences that keep chooses by their place alone.
+func (s *Sample) Part(keep func(i int) bool) *Sample {
+	part := *s
+	part.entries = nil
+	for i, kept := range s.entries {
+		if keep(i) {
+			part.entries = append(part.entries, kept)
+		}
+	}
+	share := float64(len(part.entries)+1) / float64(len(s.entries)+1)
+	part.Share, part.lost = share*s.Share, int64(math.Ceil(share*float64(s.lost)))
+	return &part
+}
+
 // Numbers returns the names of the numbers that rules give.
 func (s *Sample) Numbers() []string {
 	return slices.Compact(slices.Sorted(slices.Values(rules.NumberNames(s.Rules))))
 }
 
-// Symbols yields the symbols of each sequence, in order and as text, with "" for a gap. The
-// slice is valid until the next.
-func (s *Sample) Symbols(yield func([]string) bool) {
+// Symbols yields the symbols of each sequence, in order and as text, with "" for a gap, and
+// their timestamps. The slices are valid until the next.
+func (s *Sample) Symbols(yield func([]string, []symbol.Instant) bool) {
 	var sorter tree.Sorter
 	var all tree.Forest
 	var texts []string
+	var times []symbol.Instant
 	for _, kept := range s.entries {
 		all.Reset()
 		for _, r := range kept.Items {
@@ -194,18 +206,18 @@ func (s *Sample) Symbols(yield func([]string) bool) {
 				all.AppendWithoutTraits(r.Forest)
 			}
 		}
-		texts = texts[:0]
+		texts, times = texts[:0], times[:0]
 		for _, step := range sorter.Steps(&all) {
 			if text, known := s.alphabet.Lookup(step.Symbol); known {
-				texts = append(texts, text)
+				texts, times = append(texts, text), append(times, step.At)
 			} else if step.Unsure == 0 {
-				texts = append(texts, "")
+				texts, times = append(texts, ""), append(times, step.At)
 			}
 		}
 		if kept.Cut {
-			texts = append(texts, "")
+			texts, times = append(texts, ""), append(times, all.End())
 		}
-		if !yield(texts) {
+		if !yield(texts, times) {
 			return
 		}
 	}

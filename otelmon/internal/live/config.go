@@ -9,6 +9,7 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
+	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 	"github.com/otelmon/otelmon-go/otelmon/internal/state"
 )
 
@@ -27,6 +28,8 @@ type Config struct {
 	Learner *learner.Config
 	// Saved is nil to start with no counts.
 	Saved *state.State
+	// File, if set, says how the configuration file stands. It must be safe for concurrent use.
+	File func() *report.Config
 	// Now is nil for the system's clock.
 	Now func() time.Time
 }

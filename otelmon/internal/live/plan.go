@@ -14,9 +14,10 @@ import (
 // A request notes the edition as it begins, and is read by that plan or later ones. Only the
 // terms of its edition count it, and every later plan reads all that those need.
 type plan struct {
-	edition count.Edition
-	rules   *rules.Set
-	needs   rules.Needs
+	edition  count.Edition
+	declared engine.Declared
+	rules    *rules.Set
+	needs    rules.Needs
 	// These are as the engine's methods say.
 	joins, joinsTraces, timed, sums bool
 	// coarse says that the time of the last tick is precise enough to file requests by.
@@ -24,10 +25,10 @@ type plan struct {
 }
 
 // replan follows the engine. e.mu is held, or the source has not started.
-func (e *Source) replan() {
+func (e *Source) replan(d engine.Declared) {
 	g := e.engine
 	p := &plan{
-		edition: g.Edition(), rules: g.Rules, needs: g.Rules.Needs(),
+		edition: g.Edition(), declared: d, rules: g.Rules, needs: g.Rules.Needs(),
 		joins: g.Joins(), joinsTraces: g.JoinsTraces(), timed: g.Timed(), sums: g.Sums(),
 	}
 	p.needs.End = p.needs.End || p.timed || p.joins && e.cfg.Sample > 0
@@ -38,6 +39,12 @@ func (e *Source) replan() {
 // Rules returns the compiled rules.
 func (e *Source) Rules() *rules.Set { return e.plan.Load().rules }
 
+// Declared returns a copy of the rules and monitors.
+func (e *Source) Declared() engine.Declared {
+	d := &e.plan.Load().declared
+	return engine.Declared{Rules: slices.Clone(d.Rules), Monitors: slices.Clone(d.Monitors)}
+}
+
 // Change lets edit change a copy of the rules and monitors, and then takes up all of that, as
 // [engine.Engine.Change] does, or returns an error and changes nothing. Requests go on meanwhile.
 // edit may not use the source.
@@ -45,7 +52,7 @@ func (e *Source) Rules() *rules.Set { return e.plan.Load().rules }
 // Other rules give other sequences, so the learner then takes a new reference for drift.
 func (e *Source) Change(edit func(*engine.Declared) error) (err error) {
 	e.afterTick(func() {
-		d := engine.Declared{Rules: slices.Clone(e.declared.Rules), Monitors: slices.Clone(e.declared.Monitors)}
+		d := e.Declared()
 		if e.final != nil {
 			err = errors.New("the observer has been shut down")
 		} else if err = edit(&d); err == nil {
@@ -62,11 +69,10 @@ func (e *Source) change(d engine.Declared) error {
 	if err := e.engine.Change(d); err != nil {
 		return err
 	}
-	if e.learner != nil && !rules.Same(symbolRules(e.declared.Rules), symbolRules(d.Rules)) {
+	if e.learner != nil && !rules.Same(symbolRules(e.plan.Load().declared.Rules), symbolRules(d.Rules)) {
 		e.learner.Accept()
 	}
-	e.declared = d
-	e.replan()
+	e.replan(d)
 	return nil
 }
 

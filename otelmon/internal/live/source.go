@@ -18,6 +18,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 	"github.com/otelmon/otelmon-go/otelmon/internal/sign"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
@@ -78,7 +79,7 @@ func New(cfg Config) (*Source, error) {
 	}
 	e.cfg.Saved = nil
 	e.Dropped = &e.engine.Dropped
-	e.replan()
+	e.replan(engine.Declared{Rules: cfg.Rules, Monitors: cfg.Monitors})
 	e.noteTick(e.clock())
 	e.makeShards()
 	go e.run()

@@ -25,7 +25,6 @@ type counter struct {
 
 	mu       sync.Mutex
 	engine   *engine.Engine
-	declared engine.Declared
 	teacher  teacher
 	spare    *buffers
 	received []*request
@@ -40,7 +39,6 @@ type counter struct {
 func (c *counter) init(cfg *Config, now symbol.Instant) (err error) {
 	c.poke, c.stop, c.stopped = make(chan struct{}, 1), make(chan struct{}), make(chan struct{})
 	ec := cfg.Config
-	c.declared = engine.Declared{Rules: ec.Rules, Monitors: ec.Monitors}
 	if cfg.Learner != nil {
 		ec.Follow = c.teacher.follow
 	}
@@ -171,6 +169,9 @@ func (e *Source) Report() *report.Report {
 		}
 	})
 	r := look.Report()
+	if e.cfg.File != nil {
+		r.Config = e.cfg.File()
+	}
 	if r.Started = e.started; e.learner != nil {
 		r.Learner = new(e.learner.Status())
 		r.Dropped[report.DropLearner] += r.Learner.Shed
