@@ -93,7 +93,7 @@ func (o *order) addBlock(list []Rule, ofSpan bool, has func(*Rule) bool) (next [
 
 // alwaysGives reports whether every span that r is for gives it a symbol.
 func (r *Rule) alwaysGives() bool {
-	if r.Source != Status && r.Source != Duration && r.Source != Route || len(r.Spans) > 0 || r.Where != nil {
+	if r.Source != Status && r.Source != Duration && r.Source != Route || len(r.Spans) > 0 || r.Where != nil || r.InboundOnly {
 		return false
 	}
 	for _, to := range r.Map {

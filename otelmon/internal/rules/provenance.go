@@ -18,6 +18,8 @@ type Provenance struct {
 	State string
 	// Service is a hash of the service's name, where spans of several come.
 	Service uint32
+
+	inbound bool // see isInbound
 }
 
 // ProvenanceOf returns a span's provenance, for its source to fill in. It is no field, as

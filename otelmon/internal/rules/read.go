@@ -30,7 +30,7 @@ func (o output) put(sym symbol.ID) {
 
 // applies reports whether c's limits let it read span; ok is false after a panic.
 func (s *Set) applies(c *compiled, span *Span) (applies, ok bool) {
-	if c.EntryOnly && !span.Entry || len(c.Spans) > 0 && !slices.Contains(c.Spans, span.Name) {
+	if c.EntryOnly && !span.Entry || c.InboundOnly && !span.provenance.inbound || len(c.Spans) > 0 && !slices.Contains(c.Spans, span.Name) {
 		return false, true
 	}
 	if c.Where == nil {
@@ -149,6 +149,9 @@ func (c *compiled) attribute(out output, attrs []attribute.KeyValue, field strin
 func (c *compiled) resource(out output, res *resource.Resource) {
 	if res != nil {
 		v, _ := res.Set().Value(attribute.Key(c.Attribute))
+		if c.Missing != "" && v.String() == "" {
+			v = attribute.StringValue(c.Missing)
+		}
 		c.value(out, &v)
 	}
 }

@@ -57,6 +57,8 @@ type Rule struct {
 	// Other is set. An empty replacement gives no symbol.
 	Map   map[string]string
 	Other *string
+	// Missing is the value of a Resource rule for a resource without the attribute.
+	Missing string
 
 	// EntryOnly limits the rule to entry spans and their events. Spans, which
 	// lists names, and Where limit it to some spans and their span events, so it
@@ -64,6 +66,8 @@ type Rule struct {
 	EntryOnly bool
 	Spans     []string
 	Where     func(Span) bool
+	// InboundOnly limits it to the entry spans of [Inbound], which has the rules that it needs.
+	InboundOnly bool
 
 	// After puts a span's symbol after its children.
 	After bool
@@ -187,7 +191,9 @@ func (r *Rule) readsEvents() bool { return r.Source == Attr || !r.readsSpans() }
 // readsRecords includes the rules that read only a log record outside any span.
 func (r *Rule) readsRecords() bool { return r.readsEvents() || r.Source == Resource }
 
-func (r *Rule) entryOnly() bool { return r.EntryOnly || r.Source == Resource || r.Source == Route }
+func (r *Rule) entryOnly() bool {
+	return r.EntryOnly || r.InboundOnly || r.Source == Resource || r.Source == Route
+}
 
 func (r *Rule) validate() error {
 	switch {

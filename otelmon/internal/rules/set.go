@@ -39,6 +39,7 @@ type Set struct {
 	wanted                  map[string]bool
 	wantsAll, details       bool
 	readsRoute, readsStatus bool
+	readsInbound            bool
 	// onlyAttributes says that all rules are of the kind Attr.
 	onlyAttributes bool
 
@@ -89,7 +90,7 @@ func Compile(alphabet *symbol.Alphabet, monitors []*count.Monitor, list []Rule, 
 		r.EntryOnly = r.entryOnly()
 		c := &s.rules[i]
 		c.Rule, c.key, c.bounds, c.labels = r, s.alphabet.Key(r.key()), r.bounds(), r.Labels()
-		c.limited = len(r.Spans) > 0 || r.Where != nil
+		c.limited = len(r.Spans) > 0 || r.Where != nil || r.InboundOnly
 		c.plain = r.Source == Attr && !c.limited && !r.EntryOnly && c.labels == nil && r.Map == nil && r.Other == nil
 		s.file(c)
 	}
@@ -131,6 +132,12 @@ func (s *Set) file(c *compiled) {
 		s.own = append(s.own, c)
 	}
 	s.wantsAll = s.wantsAll || c.Source == SpanFunc || c.Where != nil
+	if c.InboundOnly {
+		s.readsInbound = true
+		for _, k := range probing {
+			s.wanted[string(k)] = true
+		}
+	}
 	switch c.Source {
 	case Attr, Resource:
 		s.wanted[c.Attribute], s.details = true, true
@@ -181,6 +188,7 @@ func (s *Set) AddServed(f *tree.Forest, span *Span, served *Served) {
 	node.Start, node.End = symbol.Instant(span.Start.UnixNano()), symbol.Instant(span.End.UnixNano())
 	node.Kind, node.Entry, node.Failed = uint8(span.Kind), span.Entry, span.Failed
 	if span.Entry {
+		span.provenance.inbound = s.readsInbound && isInbound(span)
 		if node.Unsure = s.unsureOf(span); span.provenance.Service != 0 && node.Parent != 0 {
 			node.Operation = sampling.Hash(span.Name, "") ^ span.provenance.Service<<1
 		}
