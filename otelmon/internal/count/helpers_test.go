@@ -111,7 +111,7 @@ func (r *rig) restore(tb testing.TB, now Instant, saved []Saved) []Saved {
 		tb.Fatal(err)
 	}
 	r.Advance(now)
-	return r.Restore(back)
+	return r.Restore(back, r.now)
 }
 
 // The places in what brief returns.

@@ -1,0 +1,103 @@
+package live
+
+import (
+	"context"
+	"math/rand/v2"
+	"strconv"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
+)
+
+type sampled struct {
+	*Source
+	now atomic.Int64
+}
+
+func newSampled(t *testing.T, c engine.Config) *sampled {
+	t.Helper()
+	s := new(sampled)
+	s.now.Store(1e18)
+	c.Rules = []rules.Rule{{Source: rules.Attr, Attribute: "step"}, {Source: rules.Number, Attribute: "size"}}
+	var err error
+	if s.Source, err = New(Config{Config: c, Now: func() time.Time { return time.Unix(0, s.now.Load()) }}); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = s.Close(context.Background()) })
+	return s
+}
+
+func (s *sampled) request(step string, visitor int) {
+	s.Serve(context.Background(), "r").Finish(Outcome{Name: "r"}, nil, []attribute.KeyValue{
+		attribute.String("step", step), attribute.Int("size", 1+visitor%3), attribute.Int("visitor", visitor),
+	})
+	s.now.Add(int64(10 * time.Millisecond))
+}
+
+func ask(t *testing.T, s *engine.Sample, expr string) count.Result {
+	t.Helper()
+	results, err := s.Ask(count.Spec{Expr: expr, Confidence: 0.9999})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return results[0]
+}
+
+func TestASampleThatHasAllCountsAsAMonitorDoes(t *testing.T) {
+	visitors := engine.Sequences{Key: rules.KeyRule{Attribute: "visitor"}, Idle: time.Second}
+	for _, kind := range []engine.Sequences{{}, visitors} {
+		exprs := []string{"P(.* step=buy | first step=look)", "E(sum(size) cap 9)", "P(.* step=buy within 100ms | step=look)", "P(.* step=buy)"}
+		c := engine.Config{Sample: 1000, Default: kind}
+		for _, expr := range exprs {
+			c.Monitors = append(c.Monitors, engine.Monitor{Spec: count.Spec{Expr: expr, AllTime: true}})
+		}
+		s, random := newSampled(t, c), rand.New(rand.NewPCG(1, 1))
+		for i := range 900 {
+			s.request([]string{"look", "look", "buy"}[random.IntN(3)], i/5+random.IntN(4))
+		}
+		sample, results := s.Recent()[0], s.Report().Results
+		for i, expr := range exprs {
+			if got, want := ask(t, sample, expr).Terms[0].Counts, results[i].Terms[0].Counts; got != want || got.Successes+got.Failures == 0 {
+				t.Errorf("%+v, %s: got %+v, want %+v", kind, expr, got, want)
+			}
+		}
+	}
+}
+
+func TestASampleOfMuchTrafficIsFair(t *testing.T) {
+	for _, kind := range []engine.Sequences{{}, {Whole: true, Stream: true}} {
+		s := newSampled(t, engine.Config{Sample: 1000, Default: kind})
+		for i := range 20_000 { // the common sequence is mostly counted in bulk, and no monitor sums sizes
+			s.request([]string{"buy", "look", "look", "look", "look"}[i%5], i)
+			if i%100 == 0 {
+				s.Tick()
+			}
+		}
+		sample, questions := s.Recent()[0], map[string]float64{"P(step=buy)": 0.2, "E(sum(size) cap 3)": 2}
+		if kind.Stream {
+			questions = map[string]float64{"P(step=buy | step=look)": 0.25}
+		}
+		for expr, truth := range questions {
+			if r := ask(t, sample, expr); r.Lower > truth || r.Upper < truth || r.Upper-r.Lower > truth || sample.Share > 0.5 {
+				t.Errorf("%s is %v on a share of %v, want %v", expr, r, sample.Share, truth)
+			}
+		}
+	}
+}
+
+func TestAQuestionAboutASymbolThatFoundNoPlaceGetsNoAnswer(t *testing.T) {
+	s := newSampled(t, engine.Config{Sample: 1000, Limits: engine.Limits{Limits: symbol.Limits{ValuesPerKey: 2}}})
+	for i := range 300 {
+		s.request(strconv.Itoa(i%3), i)
+	}
+	if r := ask(t, s.Recent()[0], "P(step=2) < 0.1"); r.Verdict == count.Holds || r.Upper < 1.0/3 {
+		t.Errorf("got %v, while a third of the requests had it", r)
+	}
+}
