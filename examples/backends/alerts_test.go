@@ -57,7 +57,7 @@ func (s *scene) checkAlerts(t *testing.T) {
 	}
 
 	for alert := range exprs {
-		if !slices.Contains(checked, alert) || len(documented(t, alert)) == 0 {
+		if !slices.Contains(checked, alert) || len(documented(t, "alerts.md", alert)) == 0 {
 			t.Errorf("%s is not both checked and documented", alert)
 		}
 	}

@@ -58,7 +58,7 @@ func checkLastPush(t *testing.T, push pmetric.ResourceMetrics, printed examplete
 	if resource := push.Resource().Attributes().AsRaw(); resource["service.name"] != "lender" || resource["service.instance.id"] == nil {
 		t.Errorf("the resource is %v", resource)
 	}
-	names, parity := documented(t, `otelmon\.[a-z_.]+`), map[string]float64{}
+	names, parity := documented(t, "metrics.md", `otelmon\.[a-z_.]+`), map[string]float64{}
 	for _, scope := range push.ScopeMetrics().All() {
 		for _, m := range scope.Metrics().All() {
 			if !strings.HasPrefix(m.Name(), "otelmon.") {

@@ -85,33 +85,32 @@ func (s *scene) checkTruth(t *testing.T) {
 	}
 }
 
-// checkManual wants docs/metrics.md to name the metrics and reasons that were
-// scraped, and no others.
+// checkManual wants the manual to name the metrics and reasons that were scraped,
+// and no others.
 func (s *scene) checkManual(t *testing.T) {
 	scraped := s.Query(`{__name__=~"otelmon_.*"}`)
 	// The drift here is in symbols, so it has no operation to suspect.
 	names := distinct(append(values(scraped, model.MetricNameLabel), "otelmon_model_suspect"))
-	if diff := cmp.Diff(documented(t, "otelmon_[a-z_]+"), names); diff != "" {
+	if diff := cmp.Diff(documented(t, "metrics.md", "otelmon_[a-z_]+"), names); diff != "" {
 		t.Errorf("metrics (-documented +scraped):\n%s", diff)
 	}
-	for _, reason := range values(scraped, "reason") {
-		if len(documented(t, reason)) == 0 {
-			t.Errorf("the reason %s is not documented", reason)
-		}
+	if diff := cmp.Diff(documented(t, "limits.md", "[a-z_]+"), values(scraped, "reason")); diff != "" {
+		t.Errorf("reasons (-documented +scraped):\n%s", diff)
 	}
 }
 
-// documented returns the table cells of docs/metrics.md that hold only a name
-// which matches the pattern.
-func documented(t *testing.T, pattern string) []string {
+// documented returns the names that begin a row of a page's tables and match the pattern.
+func documented(t *testing.T, page, pattern string) []string {
 	t.Helper()
-	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "metrics.md"))
+	text, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", page))
 	if err != nil {
 		t.Fatal(err)
 	}
 	var names []string
-	for _, m := range regexp.MustCompile("\\| `("+pattern+")` \\|").FindAllStringSubmatch(string(page), -1) {
-		names = append(names, m[1])
+	for _, cell := range regexp.MustCompile("(?m)^\\| (`[^`]+`(, | \\| )?)+").FindAllString(string(text), -1) {
+		for _, m := range regexp.MustCompile("`("+pattern+")`").FindAllStringSubmatch(cell, -1) {
+			names = append(names, m[1])
+		}
 	}
 	return distinct(names)
 }

@@ -3,13 +3,16 @@ package integration
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/otelmon/otelmon-go/internal/testenv"
+	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
 func read(t *testing.T, page string) string {
@@ -37,14 +40,19 @@ func pages(t *testing.T) []string {
 	for i, path := range paths {
 		paths[i] = "docs/" + filepath.Base(path)
 	}
-	return append(paths, "README.md")
+	return append(paths, "README.md", "CHANGELOG.md")
 }
+
+// fenced matches a code block, with its language and its text.
+var fenced = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```")
 
 // snippets returns a page's code blocks in one language.
 func snippets(t *testing.T, page, language string) (blocks []string) {
 	t.Helper()
-	for _, m := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```").FindAllStringSubmatch(read(t, page), -1) {
-		blocks = append(blocks, m[1])
+	for _, m := range fenced.FindAllStringSubmatch(read(t, page), -1) {
+		if m[1] == language {
+			blocks = append(blocks, m[2])
+		}
 	}
 	return blocks
 }
@@ -125,6 +133,29 @@ func TestGoSnippetsCompile(t *testing.T) {
 	run(t, examples, nil, append([]string{"go", "list", "-export", "-overlay", filepath.Join(scratch, "overlay.json")}, packages...)...)
 }
 
+// An expression counts wherever it stands whole between quotes, or as an expr in YAML.
+// One with … in it is a sketch.
+func TestExpressionsParse(t *testing.T) {
+	const start = `(?:(?:min|max)\()?[PEQ]\(`
+	quoted := regexp.MustCompile("(?m)`(" + start + "[^`\n]*)`|'(" + start + `.*)'|"(` + start + `(?:[^"\\\n]|\\.)+)"|expr: (.*)`)
+	found := 0
+	for _, page := range pages(t) {
+		for _, m := range quoted.FindAllStringSubmatch(read(t, page), -1) {
+			expr := strings.NewReplacer(`\|`, "|", `\"`, `"`).Replace(strings.Join(m[1:], ""))
+			if strings.Contains(expr, "…") {
+				continue
+			}
+			found++
+			if _, err := markov.NewMonitor(markov.Config{}, markov.Spec{Expr: expr}); err != nil {
+				t.Errorf("%s: %v", page, err)
+			}
+		}
+	}
+	if found == 0 {
+		t.Error("there are no expressions")
+	}
+}
+
 func TestLinksLeadSomewhere(t *testing.T) {
 	for _, page := range pages(t) {
 		prose := regexp.MustCompile("(?ms)^```.*?^```|`[^`\n]*`").ReplaceAllString(read(t, page), "")
@@ -133,18 +164,55 @@ func TestLinksLeadSomewhere(t *testing.T) {
 			if m[1] != "" {
 				target = filepath.Join(filepath.Dir(page), m[1])
 			}
-			if _, err := os.Stat(filepath.Join(testenv.Root(), target)); err != nil {
-				t.Errorf("%s links to %s, which is missing", page, m[1])
-			} else if m[2] != "" && !anchors(read(t, target))[m[2]] {
-				t.Errorf("%s links to %s#%s, which is no heading", page, m[1], m[2])
-			}
+			wantTarget(t, page, target, m[2])
 		}
+	}
+}
+
+// Comments, messages and alert rules name pages too.
+func TestPagesThatTheCodeNamesExist(t *testing.T) {
+	named := 0
+	err := filepath.WalkDir(testenv.Root(), func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && slices.Contains([]string{".git", "node_modules", "testdata", "build"}, entry.Name()):
+			return filepath.SkipDir
+		case !slices.Contains([]string{".go", ".yml", ".yaml", ".json"}, filepath.Ext(path)):
+			return nil
+		}
+		text, err := os.ReadFile(path)
+		for _, m := range regexp.MustCompile(`\b(docs/\w+\.md)(?:#([\w-]+))?`).FindAllStringSubmatch(string(text), -1) {
+			named++
+			wantTarget(t, path, m[1], m[2])
+		}
+		return err
+	})
+	if err != nil || named == 0 {
+		t.Fatalf("%d pages are named, %v", named, err)
+	}
+}
+
+func TestEveryPageIsInTheREADME(t *testing.T) {
+	for _, page := range pages(t) {
+		if page != "README.md" && !strings.Contains(read(t, "README.md"), "]("+page+")") {
+			t.Errorf("the README does not link to %s", page)
+		}
+	}
+}
+
+func wantTarget(t *testing.T, from, target, anchor string) {
+	t.Helper()
+	if _, err := os.Stat(filepath.Join(testenv.Root(), target)); err != nil {
+		t.Errorf("%s links to %s, which is missing", from, target)
+	} else if anchor != "" && !anchors(read(t, target))[anchor] {
+		t.Errorf("%s links to %s#%s, which is no heading", from, target, anchor)
 	}
 }
 
 func anchors(text string) map[string]bool {
 	found := map[string]bool{}
-	for _, m := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(text, -1) {
+	for _, m := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(fenced.ReplaceAllString(text, ""), -1) {
 		found[strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(m[1]), ""), " ", "-")] = true
 	}
 	return found

@@ -66,8 +66,7 @@ func Start(t *testing.T, env []string, program string, args ...string) *Process 
 		_ = p.cmd.Wait() // Wait reads the status from ProcessState
 	}()
 	t.Cleanup(func() {
-		_ = p.cmd.Process.Kill() // it may have ended
-		<-p.ended
+		p.Kill()
 		if t.Failed() {
 			t.Logf("%v printed:\n%s", p.cmd.Args, p.Output())
 		}
@@ -114,6 +113,12 @@ func (p *Process) Wait(status int) {
 	if p.cmd.ProcessState.ExitCode() != status {
 		p.t.Fatalf("it ended with %v, want status %d", p.cmd.ProcessState, status)
 	}
+}
+
+// Kill ends the program at once, and waits for that.
+func (p *Process) Kill() {
+	_ = p.cmd.Process.Kill() // it may have ended
+	<-p.ended
 }
 
 // Interrupt is Ctrl-C. It fails the test unless the program then ends well.

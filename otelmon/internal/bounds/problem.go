@@ -1,11 +1,3 @@
-// Package bounds turns counts into an estimate and an interval for an
-// arithmetic expression over probabilities, means and quantiles.
-// Its functions are pure and safe
-// for concurrent use. The arguments behind them are in docs/intervals.md.
-//
-// A caller describes a monitor as a [Problem]. At start-up it calls [Check]
-// and [Partners] with no counts (and one made-up value for $g), and at each
-// look it fills in the counts and calls [Compute].
 package bounds
 
 // Symbol identifies a symbol. Only End has a meaning here.

@@ -1,11 +1,3 @@
-// Package input feeds files to an engine: text, tables, logs and traces.
-//
-// A file as people really save it gives the same counts as a clean one. Where
-// it is ambiguous, reading stops with an [Error] that names the line and the
-// cause, and whatever is left out is reported through Options.Note.
-//
-// Each line, row or trace is a request. The engine puts those together into
-// sequences, which end with their file.
 package input
 
 import (
