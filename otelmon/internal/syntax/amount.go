@@ -46,7 +46,7 @@ func (a *Amount) Func() string {
 // amountTerm reads what follows "E(" or "Q(".
 func (p *parser) amountTerm(name string, pos int) *Term {
 	t, a := p.newTerm(pos), new(Amount)
-	if name == "Q" {
+	if p.part = inAmount; name == "Q" {
 		at := p.here()
 		var ok bool
 		if a.Level, ok = p.number(); !ok || a.Level <= 0 || a.Level >= 1 {

@@ -10,17 +10,25 @@ import (
 )
 
 // Parse parses a monitor. A fault at some place in it is an *[Error].
-func Parse(source string) (m *Monitor, err error) {
+func Parse(source string) (*Monitor, error) {
 	if len(source) > MaxBytes {
 		return nil, fmt.Errorf("the expression has %d bytes, and the limit is %d", len(source), MaxBytes)
 	}
+	m, f := parse(source)
+	if f != nil {
+		return nil, f.explained()
+	}
+	return m, nil
+}
+
+func parse(source string) (m *Monitor, f *fault) {
 	defer func() {
-		switch fault := recover().(type) {
+		switch caught := recover().(type) {
 		case nil:
-		case *Error:
-			m, err = nil, fault
+		case *fault:
+			m, f = nil, caught
 		default:
-			panic(fault)
+			panic(caught)
 		}
 	}()
 	p := &parser{source: source}
@@ -36,14 +44,15 @@ func (p *parser) monitor() *Monitor {
 	m := &Monitor{Source: p.source, Left: p.sum()}
 	for _, op := range []string{">=", "<=", ">", "<"} {
 		if p.take(op) {
-			m.Op, m.Right = op, p.sum()
+			m.Op, m.RightPos = op, p.here()
+			m.Right = p.sum()
 			break
 		}
 	}
 	switch {
 	case p.rest() != "" && m.Op == "":
 		p.expected("+, -, *, /, >=, <=, >, < or the end")
-	case p.sees("<") || p.sees(">"):
+	case p.sees("<") || p.sees(">") || connective.MatchString(p.rest()):
 		p.failAt(p.pos, "a monitor makes one comparison: declare two, or use abs")
 	case p.rest() != "":
 		p.expected("+, -, *, / or the end")
@@ -81,6 +90,8 @@ func (p *parser) chain(operators string, operand func() Expr) Expr {
 	}
 	return x
 }
+
+var connective = regexp.MustCompile(`^(&&|\|\||(?i:and|or)\b)`)
 
 var namePattern = regexp.MustCompile(`^\w+`)
 

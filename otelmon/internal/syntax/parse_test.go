@@ -111,7 +111,7 @@ func TestErrorsPointAtThePlace(t *testing.T) {
 			t.Errorf("%s: got %v\nwant %q", marked, err, want)
 			continue
 		}
-		if caret := "\n    " + strings.Repeat(" ", utf8.RuneCountInString(before)) + "^"; !strings.HasSuffix(err.Error(), caret) {
+		if caret := "\n    " + strings.Repeat(" ", utf8.RuneCountInString(before)) + "^"; !strings.Contains(err.Error()+"\n", caret+"\n") {
 			t.Errorf("%s: the caret is misplaced:\n%v", marked, err)
 		}
 	}
@@ -180,7 +180,7 @@ func TestVariableBelongsToTheNearestMinOrMax(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seeds := range []map[string]string{canonical, faults} {
+	for _, seeds := range []map[string]string{canonical, faults, slips} {
 		for source := range seeds {
 			f.Add(strings.Replace(source, "‸", "", 1))
 		}
@@ -190,6 +190,11 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			if strings.ContainsFunc(err.Error(), func(r rune) bool { return r != '\n' && unicode.IsControl(r) }) {
 				t.Errorf("the error has a control character: %q", err)
+			}
+			if fault, ok := errors.AsType[*Error](err); ok && fault.Fix != "" {
+				if _, err := Parse(fault.Fix); err != nil {
+					t.Errorf("the correction of %q is wrong: %v", source, err)
+				}
 			}
 			return
 		}

@@ -10,9 +10,10 @@ import (
 
 // parser reads the source directly, since what a character means depends on
 // the place: '-' and '.' are parts of words inside P( ), and arithmetic
-// outside. It reports the first fault by panicking with an *Error, which
-// Parse recovers.
+// outside. It reports the first fault by panicking with a *fault, which
+// parse recovers.
 type parser struct {
+	place
 	source    string
 	pos       int
 	depth     int
@@ -22,7 +23,7 @@ type parser struct {
 }
 
 func (p *parser) failAt(pos int, format string, args ...any) {
-	panic(&Error{Source: p.source, Pos: pos, Message: fmt.Sprintf(format, args...)})
+	panic(&fault{Error{Source: p.source, Pos: pos, Message: fmt.Sprintf(format, args...)}, p.place})
 }
 
 // expected fails at the next token.
@@ -123,7 +124,7 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 // text reads a word or a quoted string.
 func (p *parser) text(what string) string {
 	if word := p.peekWord(); word != "" {
-		p.pos += len(word)
+		p.word, p.pos = p.pos, p.pos+len(word)
 		return word
 	}
 	if !p.sees(`"`) {

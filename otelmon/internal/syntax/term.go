@@ -13,7 +13,8 @@ func (p *parser) newTerm(pos int) *Term {
 	if p.terms++; p.terms > MaxTerms {
 		p.failAt(pos, "the expression has more than %d terms", MaxTerms)
 	}
-	return &Term{Pos: pos, Condition: []Symbol{{Pos: pos, Kind: Start}}}
+	p.place = place{part: inOutcome, termPos: pos}
+	return &Term{Source: p.source, Pos: pos, Condition: []Symbol{{Pos: pos, Kind: Start}}}
 }
 
 // term reads what follows "P(".
@@ -30,6 +31,7 @@ func (p *parser) term(pos int) *Term {
 // given reads a term's condition, if it has one, and its end. next is what else may come.
 func (p *parser) given(t *Term, next string) *Term {
 	if p.take("|") {
+		p.part, p.bar = inCondition, p.pos-1
 		t.First = p.takeKeyword("first")
 		t.Condition, next = p.condition(), "a symbol or )"
 	}
@@ -37,6 +39,7 @@ func (p *parser) given(t *Term, next string) *Term {
 		t.First = false // START comes once anyway
 	}
 	p.closeSymbols(")", next)
+	p.place = place{}
 	return t
 }
 

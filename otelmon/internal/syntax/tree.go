@@ -32,6 +32,8 @@ type Monitor struct {
 	Op     string // ">=", "<=", ">", "<", or empty if nothing is compared
 	Right  Expr   // nil if nothing is compared
 
+	RightPos int // byte offset of Right in the source
+
 	// GroupKey is as [Term.GroupKey], for the variables that are outside every min and
 	// max, and so give a series for each group. It is empty if there are none.
 	GroupKey string
@@ -70,7 +72,8 @@ type Call struct {
 // Term is P(Outcome within Within | first Condition), or with an Amount an E or a Q.
 // Its Outcome then matches up to where a trial stops gathering.
 type Term struct {
-	Pos       int // byte offset in the source
+	Source    string // the whole expression
+	Pos       int    // byte offset in it
 	Outcome   *Pattern
 	Amount    *Amount
 	Within    time.Duration // 0 if there is no limit
