@@ -89,6 +89,7 @@ func ExampleNewMonitor_error() {
 	// monitor "cart": expected a symbol or ), found "/" (a symbol with other characters needs "quotes"), at character 12
 	//     P(ok | GET /cart)
 	//                ^
+	// try: P(ok | "GET /cart")
 }
 
 func ExampleQuote() {
