@@ -10,7 +10,6 @@ import (
 
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
-	"github.com/otelmon/otelmon-go/otelmon/internal/defaults"
 	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 )
 
@@ -32,6 +31,7 @@ type Observer struct {
 	page     http.Handler
 
 	jobs     jobs
+	reloads  jobs // which stop before the source does
 	shutdown sync.Once
 	closed   chan struct{}
 	closeErr error
@@ -61,9 +61,11 @@ func start(opts []Option) (o *Observer, err error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	c.addImpliedRules()
-	defaults.Fill(&c.source.Config)
-	c.source.Learner = c.learning.resolve()
+	c.source.Learner, c.source.OneEntry, c.source.Sample = c.learning.resolve(), true, sampleSize
+	checkFile, err := c.declare()
+	if err != nil {
+		return nil, err
+	}
 	o = &Observer{isEntry: c.isEntry, denials: c.denials, state: c.state, closed: make(chan struct{})}
 	defer func() {
 		if err != nil {
@@ -73,7 +75,6 @@ func start(opts []Option) (o *Observer, err error) {
 	if c.source.Saved, err = o.state.load(); err != nil {
 		return o, err
 	}
-	c.source.OneEntry, c.source.Sample = true, sampleSize
 	if o.source, err = live.New(c.source); err != nil {
 		return o, err
 	}
@@ -92,6 +93,9 @@ func start(opts []Option) (o *Observer, err error) {
 	}
 	if o.state.path != "" {
 		o.jobs.every(o.state.interval, o.autosave)
+	}
+	if checkFile != nil {
+		o.reloads.every(fileInterval, func() { o.contain("reloading the configuration", func() { checkFile(o.source) }) })
 	}
 	running.add(o.source)
 	return o, nil
@@ -118,6 +122,7 @@ func (o *Observer) Shutdown(ctx context.Context) error {
 		running.remove(o.source)
 		go func() {
 			defer close(o.closed)
+			o.reloads.stop()
 			o.closeErr = o.source.Close(context.Background())
 			o.exporter.finish()
 			o.jobs.stop()

@@ -10,7 +10,6 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/live"
-	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
@@ -19,9 +18,9 @@ import (
 type Option func(*config)
 
 type config struct {
-	source live.Config
-	// implied are the rules that ready-made monitors need, unless the user's give their keys.
-	implied [][]rules.Rule
+	source  live.Config
+	implied impliedRules
+	file    fileStarter
 	// denials says of each kind of labelled case whether one has been denied.
 	denials   map[Fairness]*atomic.Bool
 	isEntry   func(sdktrace.ReadOnlySpan) bool

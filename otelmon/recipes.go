@@ -3,7 +3,6 @@ package otelmon
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -90,17 +89,13 @@ func ready(name, expr string, opts []MonitorOption, needs ...rules.Rule) Option 
 	}
 }
 
-// addImpliedRules adds the rules that ready-made monitors need and no rule gives,
-// each before the next one that its monitor needs, so that their order holds.
-func (c *config) addImpliedRules() {
-	for _, needs := range c.implied {
-		before := len(c.source.Rules)
-		for _, need := range slices.Backward(needs) {
-			if at := slices.IndexFunc(c.source.Rules, func(r rules.Rule) bool { return r.SameKey(&need) }); at >= 0 {
-				before = at
-			} else {
-				c.source.Rules = slices.Insert(c.source.Rules, before, need)
-			}
-		}
+// impliedRules are, for each ready-made monitor, the rules that it needs.
+type impliedRules [][]rules.Rule
+
+// addTo returns a list with the rules whose keys it lacks.
+func (implied impliedRules) addTo(list []rules.Rule) []rules.Rule {
+	for _, needs := range implied {
+		list = rules.Supply(list, needs, (*rules.Rule).SameKey)
 	}
+	return list
 }

@@ -28,7 +28,7 @@ type Config struct {
 	// TraceURL is the address of a trace in the tracing UI, with {trace_id} for its id.
 	TraceURL string `yaml:"trace_url" mapstructure:"trace_url"`
 
-	// The rest, described in docs/collector.md, is for the connector alone.
+	// The command uses none of the rest, and a service only Learner.
 
 	Storage              string   `yaml:"storage" mapstructure:"storage"`
 	Traces               Traces   `yaml:"traces" mapstructure:"traces"`
@@ -56,7 +56,7 @@ type Limits struct {
 	SymbolBytes  int `yaml:"symbol_bytes" mapstructure:"symbol_bytes"`
 	Groups       int `yaml:"groups" mapstructure:"groups"`
 
-	// The rest bound what the connector keeps of live traffic.
+	// The rest bound what a service or the connector keeps of live traffic.
 
 	Held       int      `yaml:"held" mapstructure:"held"`
 	Length     int      `yaml:"length" mapstructure:"length"`

@@ -1,11 +1,46 @@
 package config
 
-import "github.com/otelmon/otelmon-go/otelmon/internal/defaults"
+import (
+	"slices"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/defaults"
+	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
+	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
+)
 
 // WithConnectorDefaults returns c, and if that has no rule, with the connector's. If it has no
 // monitor either, it gets the errors and the latency of each route of each service.
 func (c Config) WithConnectorDefaults() *Config {
 	return c.withDefaults(defaults.Fleet, Rule{Resource: "service.name", As: "service"}, Rule{Read: request})
+}
+
+// WithServiceDefaults returns c as a service reads it, for that service's traces. more are the
+// expressions to be watched beside c's. If the expressions ask nothing of the default rules, c
+// stays without rules, and the command reads the names of spans.
+func (c Config) WithServiceDefaults(more []string) *Config {
+	exprs := slices.Clone(more)
+	for _, m := range c.Monitors {
+		exprs = append(exprs, m.Expr)
+	}
+	if len(exprs) > 0 && !slices.ContainsFunc(exprs, asksOfRequests) {
+		return &c
+	}
+	full := c.withDefaults(defaults.Traces, Rule{Read: request})
+	if len(more) > 0 {
+		full.Monitors = c.Monitors
+	}
+	return full
+}
+
+// asksOfRequests reports whether an expression names a route, a status or a duration.
+func asksOfRequests(expr string) bool {
+	given := func(key string) bool {
+		return slices.ContainsFunc(rules.Request(), func(r rules.Rule) bool { return r.Name() == key })
+	}
+	parsed, err := syntax.Parse(expr)
+	return err == nil && slices.ContainsFunc(parsed.Terms(), func(t *syntax.Term) bool {
+		return t.Amount != nil && given(t.Amount.Name) || slices.ContainsFunc(t.Symbols(), func(s syntax.Symbol) bool { return given(s.Key) })
+	})
 }
 
 func (c Config) withDefaults(scope defaults.Scope, symbols ...Rule) *Config {

@@ -34,6 +34,18 @@ func Load(path string) (*Config, error) {
 
 // Read is Load for a file's content.
 func Read(r io.Reader) (*Config, error) {
+	c, err := Decode(r)
+	if err != nil {
+		return nil, err
+	}
+	return c, c.Validate()
+}
+
+// ErrEmpty is the error for a file that has nothing but comments and blank space.
+var ErrEmpty = errors.New("the file is empty; write {} for the defaults")
+
+// Decode is Read for a caller that has more rules, and so validates by itself.
+func Decode(r io.Reader) (*Config, error) {
 	text, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
 	if err != nil {
 		return nil, err
@@ -69,14 +81,14 @@ func Read(r io.Reader) (*Config, error) {
 		}
 		c = c.WithConnectorDefaults()
 	}
-	return c, c.Validate()
+	return c, nil
 }
 
 func onlyDocument(text []byte) (*yaml.Node, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var document, second yaml.Node
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-		return nil, errors.New("the file is empty")
+		return nil, ErrEmpty
 	} else if err != nil {
 		return nil, err
 	}
@@ -84,6 +96,9 @@ func onlyDocument(text []byte) (*yaml.Node, error) {
 		return nil, err
 	} else if err == nil && second.Content[0].Tag != "!!null" {
 		return nil, fmt.Errorf("line %d: a second YAML document begins; put everything in one", second.Line)
+	}
+	if document.Content[0].Tag == "!!null" {
+		return nil, ErrEmpty
 	}
 	return document.Content[0], nil
 }

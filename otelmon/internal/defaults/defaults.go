@@ -38,12 +38,14 @@ func (s Scope) Monitors() []engine.Monitor {
 }
 
 // Fill gives a service without any rule those for the route, status and duration of its
-// requests, and if it has no monitor either, the default ones.
-func Fill(d *engine.Config) {
-	if len(d.Rules) > 0 {
-		return
+// requests. If it has no monitor either, it gets the default ones, and Fill returns true.
+func Fill(c *engine.Config) (monitors bool) {
+	if len(c.Rules) > 0 {
+		return false
 	}
-	if d.Rules = rules.Request(); len(d.Monitors) == 0 {
-		d.Monitors = Service.Monitors()
+	if c.Rules = rules.Request(); len(c.Monitors) > 0 {
+		return false
 	}
+	c.Monitors = Service.Monitors()
+	return true
 }
