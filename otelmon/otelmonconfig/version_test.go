@@ -113,7 +113,7 @@ func TestFileCannotTakeARuleThatTheProgramsMonitorNeeds(t *testing.T) {
 }
 
 func TestRulesOfBoth(t *testing.T) {
-	const text = "symbols: [read: request, attribute: tier]\nmonitors: [{name: m, expr: P(route=/cart status=ok . tier=gold priced END)}]"
+	const text = "symbols: [read: request, attribute: tier]\nmonitors: [{name: m, expr: P(route=\"/cart\" status=ok . tier=gold priced END)}]"
 	scenario(t, text, func(s *service) {
 		s.serve()
 		s.WantCounts("m", 9, 10)
@@ -127,7 +127,7 @@ func TestRulesOfBoth(t *testing.T) {
 }
 
 func TestSettingsOfBoth(t *testing.T) {
-	const text = "sequences: {key: tier}\nlimits: {groups: 5, held: 500000}\nlearner: {warmup: 1h}\nmonitors: [{name: m, expr: P(.* status=error | first route=/cart)}]"
+	const text = "sequences: {key: tier}\nlimits: {groups: 5, held: 500000}\nlearner: {warmup: 1h}\nmonitors: [{name: m, expr: P(.* status=error | first route=\"/cart\")}]"
 	scenario(t, text, func(s *service) {
 		s.serve()
 		s.WantCounts("m", 1, 1)

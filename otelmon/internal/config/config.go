@@ -79,6 +79,13 @@ func (c *Config) Validate() error {
 	if err != nil {
 		return err
 	}
+	if ec.AnySymbol { // the rules are to come from flags or defaults, and so may any number
+		for _, m := range c.Monitors {
+			for _, name := range summed(termsOf(m.Expr)) {
+				ec.Rules = append(ec.Rules, rules.Rule{Source: rules.Number, Attribute: name})
+			}
+		}
+	}
 	return ec.Validate()
 }
 

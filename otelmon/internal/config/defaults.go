@@ -37,10 +37,29 @@ func asksOfRequests(expr string) bool {
 	given := func(key string) bool {
 		return slices.ContainsFunc(rules.Request(), func(r rules.Rule) bool { return r.Name() == key })
 	}
-	parsed, err := syntax.Parse(expr)
-	return err == nil && slices.ContainsFunc(parsed.Terms(), func(t *syntax.Term) bool {
-		return t.Amount != nil && given(t.Amount.Name) || slices.ContainsFunc(t.Symbols(), func(s syntax.Symbol) bool { return given(s.Key) })
+	terms := termsOf(expr)
+	return slices.ContainsFunc(summed(terms), given) || slices.ContainsFunc(terms, func(t *syntax.Term) bool {
+		return slices.ContainsFunc(t.Symbols(), func(s syntax.Symbol) bool { return given(s.Key) })
 	})
+}
+
+// termsOf returns nothing for a bad expression, which the engine reports.
+func termsOf(expr string) []*syntax.Term {
+	parsed, err := syntax.Parse(expr)
+	if err != nil {
+		return nil
+	}
+	return parsed.Terms()
+}
+
+// summed returns the names of the numbers that the terms sum.
+func summed(terms []*syntax.Term) (names []string) {
+	for _, t := range terms {
+		if t.Amount != nil && t.Amount.Kind == syntax.Sum {
+			names = append(names, t.Amount.Of.Value)
+		}
+	}
+	return names
 }
 
 func (c Config) withDefaults(scope defaults.Scope, symbols ...Rule) *Config {
