@@ -369,7 +369,7 @@ func (s *Sequence) offer(t *term, g *group, step *symbol.Step) {
 
 // isFor reports whether a term has seen the sequence from its start.
 func (s *Sequence) isFor(t *term) bool {
-	return t.edition <= s.Edition && !(s.resumed && s.began < t.since)
+	return t.edition <= s.Edition && (!s.resumed || s.began >= t.since)
 }
 
 func (s *Sequence) await(tr trial) {
