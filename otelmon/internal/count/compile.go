@@ -7,12 +7,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/bounds"
 	"github.com/otelmon/otelmon-go/otelmon/internal/contrast"
 	"github.com/otelmon/otelmon-go/otelmon/internal/outcome"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
+	"github.com/otelmon/otelmon-go/otelmon/internal/words"
 )
 
 // Compile compiles monitors into a program with no counts. An error names the
@@ -78,6 +80,8 @@ func (p *Program) compile(spec Spec) (*Monitor, error) {
 		timeline: newTimeline(spec.Window), first: symbol.Never, watermark: ancient,
 	}
 	m.quantity, m.threshold = tree.Quantity()
+	setting := p.config.Setting
+	m.description = sync.OnceValue(func() *words.Description { return words.Describe(tree, setting) })
 	if t, isTerm := m.quantity.(*syntax.Term); spec.Objective && (!isTerm || t.Amount != nil || tree.Op == "") {
 		return nil, errors.New("an objective compares one P term, on the left, with a share, as in P(status=error) <= 0.001")
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/example"
+	"github.com/otelmon/otelmon-go/otelmon/internal/words"
 )
 
 // DefaultGroups is what a zero [Config.Groups] stands for.
@@ -68,4 +69,6 @@ type Config struct {
 	// EventKeys lists the keys that a dropped event could have given, with "" for
 	// bare words. Nil is all of them.
 	EventKeys []string
+	// Setting is for the sentences of results.
+	Setting words.Setting
 }

@@ -31,6 +31,7 @@ func (v *View) Results() []Result {
 			if r.Warnings = slices.Concat(warnings, r.Warnings); r.Verdict == Holds {
 				r.Misspelt = misspelt()
 			}
+			m.Say(&r)
 			v.results = append(v.results, r)
 		}
 	})

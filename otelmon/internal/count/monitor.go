@@ -6,6 +6,7 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/bounds"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
+	"github.com/otelmon/otelmon-go/otelmon/internal/words"
 )
 
 // Monitor is a compiled [Spec] with its counts.
@@ -17,6 +18,8 @@ type Monitor struct {
 	threshold float64
 	prior     bounds.Prior
 	whole     bounds.Result // with no evidence
+
+	description func() *words.Description
 
 	terms     []*term // distinct, in order of appearance
 	termOf    map[*syntax.Term]*term

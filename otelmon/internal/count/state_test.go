@@ -169,7 +169,7 @@ func TestOpensVersion1(t *testing.T) {
 		}
 		live.feed(epoch, 3, "g=1 a b c a b")
 		live.feed(epoch, 1, "g=2 b a")
-		ignored := []string{"Since", "First", "Waiting"}
+		ignored := []string{"Sentence", "Since", "First", "Waiting"}
 		if config.Recent { // an older start has more of δ
 			ignored = append(ignored, "Lower", "Upper", "MoreTrials")
 		}

@@ -154,6 +154,10 @@ func (c *Config) counting(s Sequences) count.Config {
 		rules.Describe(&cc, c.Rules)
 	}
 	cc.Numbers = rules.NumberNames(c.Rules)
+	cc.Setting = rules.Setting(c.Rules, c.OneEntry && !s.Joins() && !s.Stream)
+	if cc.Sequences == "trace" || cc.Sequences == "request" && c.OneEntry {
+		cc.Setting.Sequence = cc.Sequences
+	}
 	return cc
 }
 

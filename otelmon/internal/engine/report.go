@@ -73,6 +73,9 @@ func (l *Look) Report() *report.Report {
 			} else if look.missingKey != "" {
 				r.Warnings = append(r.Warnings, look.missingKey)
 			}
+			if was := &look.Results()[j]; r.Withheld != was.Withheld || r.Upper != was.Upper {
+				m.Say(r)
+			}
 		}
 	}
 	violated := slices.ContainsFunc(rep.Results, func(r count.Result) bool { return r.Verdict == count.Violated })
