@@ -13,6 +13,8 @@ import (
 
 	"github.com/otelmon/otelmon-go/internal/testenv"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
+	"github.com/otelmon/otelmon-go/otelmon/otelmonconfig"
+	"github.com/otelmon/otelmon-go/otelmon/otelmontest"
 )
 
 func read(t *testing.T, page string) string {
@@ -63,7 +65,8 @@ var imports = map[string]string{
 	"strings": "strings", "testing": "testing", "time": "time", "httptest": "net/http/httptest", "bytes": "bytes",
 
 	"otelmon": module + "/otelmon", "markov": module + "/otelmon/markov", "pfsa": module + "/pfsa",
-	"otelmongrpc": module + "/otelmon/otelmongrpc", "otelmontest": module + "/otelmon/otelmontest",
+	"otelmonconfig": module + "/otelmon/otelmonconfig", "otelmongrpc": module + "/otelmon/otelmongrpc",
+	"otelmontest": module + "/otelmon/otelmontest",
 
 	"otel": "go.opentelemetry.io/otel", "attribute": "go.opentelemetry.io/otel/attribute",
 	"trace": "go.opentelemetry.io/otel/trace", "propagation": "go.opentelemetry.io/otel/propagation",
@@ -131,6 +134,25 @@ func TestGoSnippetsCompile(t *testing.T) {
 	write(t, filepath.Join(scratch, "overlay.json"), string(description))
 	// Listing a package's export data compiles it without linking.
 	run(t, examples, nil, append([]string{"go", "list", "-export", "-overlay", filepath.Join(scratch, "overlay.json")}, packages...)...)
+}
+
+// TestTutorial loads the block for Prometheus, and the connector's tests those for a Collector.
+func TestYAMLSnippetsLoad(t *testing.T) {
+	loaded := 0
+	for _, page := range pages(t) {
+		for _, snippet := range snippets(t, page, "yaml") {
+			if page == "docs/tutorial.md" || page == "docs/collector.md" && strings.HasPrefix(snippet, "connectors:") {
+				continue
+			}
+			file := filepath.Join(t.TempDir(), filepath.Base(page)+".yaml")
+			write(t, file, snippet)
+			otelmontest.New(t, otelmonconfig.File(file))
+			loaded++
+		}
+	}
+	if loaded == 0 {
+		t.Error("there is no configuration")
+	}
 }
 
 // An expression counts wherever it stands whole between quotes, or as an expr in YAML.
