@@ -75,14 +75,16 @@ func (l *learningConfig) resolve() *learner.Config {
 type Model struct {
 	// Automaton is nil until one has been learned.
 	Automaton *pfsa.Automaton
-	States    int
+	// States is the number of its states.
+	States int
 	// EntropyRate is the model's own surprise, and Surprise that of recent
 	// traffic, in bits a step.
 	EntropyRate, Surprise float64
 	// Gain is the bits a step that the model saves over a first-order chain.
 	// [AssumeMarkov] is unsafe unless it is near 0.
 	Gain float64
-	Age  time.Duration
+	// Age is the time since the automaton was learned.
+	Age time.Duration
 
 	// Scored counts the sequences that got a score, and Anomalies those of them
 	// that were called anomalous.
@@ -115,8 +117,9 @@ type Surprise struct {
 	Symbols []string
 	// Step is the place in Symbols that surprised most, or len(Symbols) for END,
 	// and Bits is by how much.
-	Step      int
-	Bits      float64
+	Step int
+	Bits float64
+	// Anomalous says that it is rarer than [Learning] AnomalyRate allows a normal one to be.
 	Anomalous bool
 	// TraceID and Time are those of the latest of Count equal sequences.
 	TraceID trace.TraceID
@@ -127,8 +130,9 @@ type Surprise struct {
 // Change is a transition whose probability differs from the reference.
 type Change struct {
 	// From is one or two symbols in a row, and To the next.
-	From        []string
-	To          string
+	From []string
+	To   string
+	// Before and Now are the probability of To after From, in the reference and in recent traffic.
 	Before, Now float64
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
-// Option configures an [Observer].
+// Option is an argument of [New]: a rule, a monitor or a setting.
 type Option func(*config)
 
 type config struct {
@@ -33,7 +33,8 @@ type config struct {
 
 func (c *config) fail(err error) { c.err = errors.Join(c.err, err) }
 
-// WithSymbols adds rules. A span or event gives its symbols in their order.
+// WithSymbols adds rules. A span or event gives its symbols in their order. They take the
+// place of the default rule, so list [Entry] too to keep route, status and duration.
 func WithSymbols(list ...Rule) Option {
 	return func(c *config) {
 		for _, r := range list {
@@ -99,7 +100,7 @@ type Limits struct {
 	Series int
 }
 
-// WithLimits sets the limits.
+// WithLimits changes the bounds on memory and metrics, as for a service with over 100 routes.
 func WithLimits(l Limits) Option {
 	return func(c *config) {
 		c.source.Held, c.source.Age, c.source.Series = l.Held, l.Age, l.Series

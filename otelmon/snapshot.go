@@ -9,6 +9,7 @@ import (
 // Snapshot is what an observer knows at one time: the values of its metrics, and
 // what is behind them.
 type Snapshot struct {
+	// Time is when it was taken.
 	Time time.Time
 	// Results are in the order of the monitors. One with a bare $g has a result
 	// for each value.
@@ -17,13 +18,13 @@ type Snapshot struct {
 	Model Model
 	// Dropped counts what was left out, by the reasons of otelmon.dropped.
 	Dropped map[string]int64
-	// Warnings are about limits. Each result has those about its expression.
+	// Warnings are about limits, the learner and the configuration file. Each result has those about its expression.
 	Warnings []string
 }
 
 // Snapshot computes all results from the counts so far. That takes up to about a
-// millisecond for each monitor whose counts have changed, so do not call it for each request. It keeps no request
-// waiting.
+// millisecond for each monitor whose counts have changed, so do not call it for each
+// request. It keeps no request waiting.
 func (o *Observer) Snapshot() Snapshot {
 	r := o.source.Report()
 	for i := range r.Results {

@@ -26,7 +26,8 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/wire"
 )
 
-// UnaryServerInterceptor returns the interceptor for unary calls.
+// UnaryServerInterceptor makes a request of each unary call. Put it first in the chain, so that
+// it sees what the other interceptors answer.
 func UnaryServerInterceptor(o *otelmon.Observer) grpc.UnaryServerInterceptor {
 	return func(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (resp any, err error) {
 		err = serve(ctx, o, info.FullMethod, func(ctx context.Context) error {

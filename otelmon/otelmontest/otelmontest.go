@@ -1,5 +1,14 @@
 // Package otelmontest helps to test a service's monitors, on a clock that the
-// test moves.
+// test moves:
+//
+//	mon := otelmontest.New(t, otelmon.LatencyObjective("quick", time.Second, 0.99))
+//	mux := http.NewServeMux()
+//	mux.HandleFunc("GET /cart", func(http.ResponseWriter, *http.Request) { mon.Advance(2 * time.Second) })
+//
+//	for range 100 {
+//		mon.Middleware(mux).ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/cart", nil))
+//	}
+//	mon.WantVerdict("quick", markov.Violated, "/cart")
 package otelmontest
 
 import (
