@@ -76,3 +76,14 @@ func TestWhatIsDeclaredReplacesTheDefaults(t *testing.T) {
 		})
 	}
 }
+
+func TestGoalForADefaultMonitorKeepsItsCountsAndTheOther(t *testing.T) {
+	o := otelmontest.New(t)
+	serveCarts(o)
+	if err := o.SetMonitor("errors", "P(status=error | route=$g) < 0.01"); err != nil {
+		t.Fatal(err)
+	}
+	o.WantVerdict("errors", markov.Violated, "/cart/{id}")
+	o.WantCounts("errors", 100, 1000, "/cart/{id}")
+	o.WantInside("latency", 0.04, "/cart/{id}")
+}

@@ -29,8 +29,8 @@ import (
 //
 // A change of symbols or monitors is in force within about a second, whether the file is
 // rewritten, renamed into place, or swapped as a Kubernetes ConfigMap is. Terms that stay keep
-// their counts. A file that is rewritten in place and has lost a rule or a monitor may be half
-// written, so it must first stay the same for five seconds.
+// their counts. A file that is rewritten in place and has lost a rule, a monitor or its last line
+// break may be half written, so it must first stay the same for five seconds.
 //
 // A change is taken whole or not at all. The last good version stays in force while the file
 // is missing, is empty, has a mistake, or changes any other field, which needs a restart. The

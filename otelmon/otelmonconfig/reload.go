@@ -62,6 +62,9 @@ func (r *reloader) start(path string) (c live.Config, err error) {
 	if err != nil {
 		return c, fmt.Errorf("%s: %w", r.path, err)
 	}
+	if len(bytes.TrimSpace(r.latest.text)) == 0 { // as a failed download leaves it
+		r.inForce.unused = append(r.inForce.unused, "the file is empty, so it declares nothing; write {} if that is meant")
+	}
 	r.good, r.loaded = r.latest, r.now()
 	c = r.inForce.Config
 	c.File = r.status.Load
@@ -105,8 +108,9 @@ func (r *reloader) reload(source *live.Source, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	if r.inPlace && (r.latest.begins(&r.good) || next.lacksSomeOf(r.inForce)) {
-		if r.good.endsLine() && !r.latest.endsLine() {
+	lostPart, lostBreak := r.latest.begins(&r.good) || next.lacksSomeOf(r.inForce), r.good.endsLine() && !r.latest.endsLine()
+	if r.inPlace && (lostPart || lostBreak) {
+		if lostPart && lostBreak {
 			return errCutOff
 		}
 		if due := r.latest.at.Add(writerPatience); now.Before(due) {

@@ -99,6 +99,38 @@ func TestWriterThatPausesAnywhereTakesNothingAway(t *testing.T) {
 	}, otelmon.WithoutLearning())
 }
 
+func TestThresholdThatIsHalfWrittenIsNotJudgedBy(t *testing.T) {
+	scenario(t, one, func(s *service) {
+		s.serve()
+		next := strings.Replace(one, "0.5", "0.05", 1)
+		s.rewrite(strings.TrimSuffix(next, "5\n"), 4*time.Second)
+		s.wantThreshold("errors", 0.5)
+		s.rewrite(next, soon)
+		s.wantThreshold("errors", 0.05)
+	})
+}
+
+func TestReloadsUnderTrafficLoseNoRequest(t *testing.T) {
+	scenario(t, one, func(s *service) {
+		var clients sync.WaitGroup
+		for range 4 {
+			clients.Go(func() {
+				for range 100 {
+					s.serve()
+					time.Sleep(100 * time.Millisecond) // and so at the very times of the reloads
+				}
+			})
+		}
+		for range 5 {
+			s.replace(two + "symbols: [read: request, attribute: tier]\n")
+			s.replace(one)
+		}
+		clients.Wait()
+		s.WantCounts("errors", 400, 4000, "/cart")
+		s.WantNoWarnings()
+	})
+}
+
 func TestMonitorIsRemovedInPlaceOnceTheFileRests(t *testing.T) {
 	scenario(t, two, func(s *service) {
 		s.serve()
@@ -115,10 +147,12 @@ func TestBadFileKeepsTheLastGoodOne(t *testing.T) {
 	scenario(t, two, func(s *service) {
 		s.serve()
 		for text, want := range map[string]string{
-			"":                           "the file is empty",
-			"---\n# monitors\n":          "the file is empty",
-			"monitors: [":                "line 1",
-			"monitors:\n\t- name: a\n":   "line 2",
+			"":                         "the file is empty",
+			"---\n# monitors\n":        "the file is empty",
+			"monitors: [":              "line 1",
+			"monitors:\n\t- name: a\n": "line 2 is indented with a tab",
+			"monitors:\n  - name:\u00a0a\n    expr: b\n": "line 2 has a no-break space",
+			"```yaml\n" + two:            "line 1 is a fence of Markdown",
 			two + "    windw: 1h\n":      `line 6: an entry of monitors has no field "windw"`,
 			strings.Repeat("#", 4<<20+1): "larger than the limit",
 			one[:len(one)-7]:             "looks half written",

@@ -19,7 +19,7 @@ import (
 )
 
 func TestFileThatDeclaresNothingGivesTheDefaults(t *testing.T) {
-	for _, text := range []string{"", "# none yet\n", "{}", "monitors: []\nlimits: {groups: 5}"} {
+	for _, text := range []string{"# none yet\n", "{}", "monitors: []\nlimits: {groups: 5}"} {
 		scenario(t, text, func(s *service) {
 			s.serve()
 			pass(patient)
@@ -31,6 +31,16 @@ func TestFileThatDeclaresNothingGivesTheDefaults(t *testing.T) {
 			s.wantWarnings()
 		})
 	}
+}
+
+func TestFileThatIsEmptyAtTheStartSaysSo(t *testing.T) {
+	scenario(t, "", func(s *service) {
+		s.serve()
+		s.wantMonitors("errors", "latency")
+		s.wantWarnings("the file is empty")
+		s.replace(one)
+		s.wantWarnings()
+	})
 }
 
 func TestNewRefuses(t *testing.T) {
@@ -58,7 +68,7 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 		strings.TrimSpace(two), strings.ReplaceAll(two, ": ", ":\t"), "---\n" + two + "---\n",
 	} {
 		scenario(t, one, func(s *service) {
-			s.rewrite(text, soon)
+			s.rewrite(text, patient)
 			s.serve()
 			s.wantMonitors("errors", "slow")
 			s.wantWarnings()

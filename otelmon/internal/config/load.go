@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -90,7 +91,7 @@ func onlyDocument(text []byte) (*yaml.Node, error) {
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return nil, ErrEmpty
 	} else if err != nil {
-		return nil, err
+		return nil, withCause(err, text)
 	}
 	if err := decoder.Decode(&second); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
@@ -101,6 +102,26 @@ func onlyDocument(text []byte) (*yaml.Node, error) {
 		return nil, ErrEmpty
 	}
 	return document.Content[0], nil
+}
+
+// slips are what editors and pasting leave in a file, and the YAML library refuses without naming.
+var slips = []struct {
+	pattern *regexp.Regexp
+	cause   string
+}{
+	{regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`), "is indented with a tab; use spaces"},
+	{regexp.MustCompile(`(?m)(^[ -]*|:)\x{a0}`), "has a no-break space; use a plain one"},
+	{regexp.MustCompile("(?m)^```"), "is a fence of Markdown; delete it"},
+}
+
+// withCause adds its likely cause to an error of syntax.
+func withCause(err error, text []byte) error {
+	for _, slip := range slips {
+		if at := slip.pattern.FindIndex(text); at != nil {
+			return fmt.Errorf("%w (line %d %s)", err, 1+bytes.Count(text[:at[0]], []byte("\n")), slip.cause)
+		}
+	}
+	return err
 }
 
 func member(mapping *yaml.Node, name string) *yaml.Node {

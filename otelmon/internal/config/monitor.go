@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/bounds"
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
@@ -47,7 +48,7 @@ type Weight struct {
 }
 
 func (m *Monitor) monitor(sequences Sequences) (spec engine.Monitor, err error) {
-	spec.Spec = markov.Spec{Name: m.Name, Expr: m.Expr, Confidence: m.Confidence, AssumeMarkov: m.AssumeMarkov, Window: m.Window.Std(), AllTime: m.AllTime, Objective: m.Objective}
+	spec.Spec = markov.Spec{Name: m.Name, Expr: strings.TrimSpace(m.Expr), Confidence: m.Confidence, AssumeMarkov: m.AssumeMarkov, Window: m.Window.Std(), AllTime: m.AllTime, Objective: m.Objective}
 	spec.Complete = m.CompleteSequences
 	own := rules.KeyRule{Attribute: m.Key, Links: m.FollowLinks}
 	switch key := cmp.Or(own, sequences.key()); {
