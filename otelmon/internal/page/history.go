@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
@@ -31,52 +32,125 @@ func pointOf(at int64, r *markov.Result) Point {
 	return Point{at, r.Estimate, r.Lower, r.Upper, r.Verdict}
 }
 
-// History keeps evenly spaced looks at results, in bounded memory. When it is
-// full it doubles their spacing and forgets those in between; once the spacing
-// is at its widest, it forgets the oldest. It is not safe for concurrent use.
+// History keeps evenly spaced looks at each monitor, in bounded memory. When a monitor has
+// too many, it doubles their spacing and forgets those in between; once the spacing is at its
+// widest, it forgets the oldest. It is not safe for concurrent use.
 type History struct {
 	step, widest int64
-	looks        []int64
+	last         int64 // look
+	courses      map[string]*course // by monitor
 	bands        map[Series][]Point
 }
 
-// NewHistory returns a history whose looks are at first step apart, and in the
-// end widest.
-func NewHistory(step, widest int64) *History {
-	return &History{step: step, widest: widest, bands: map[Series][]Point{}}
+// A course is the looks at a monitor since it was declared as it is now.
+type course struct {
+	declared declaration
+	step     int64
+	looks    []int64
 }
 
-// Next returns from when on another look is due: the start of the next step.
-func (h *History) Next() int64 {
-	if len(h.looks) == 0 {
+// A declaration is what a result measures. Two that differ never share a band.
+type declaration struct {
+	expr, sequences string
+	method          markov.Method
+	confidence      float64
+	window          time.Duration
+	recent          bool
+}
+
+func declarationOf(r *markov.Result) declaration {
+	return declaration{r.Expr, r.Sequences, r.Method, r.Confidence, r.Window, r.Recent}
+}
+
+// NewHistory returns a history whose looks at a monitor are at first step apart, and in the
+// end widest.
+func NewHistory(step, widest int64) *History {
+	return &History{step: step, widest: widest, courses: map[string]*course{}, bands: map[Series][]Point{}}
+}
+
+// Next returns from when on another look is due.
+func (h *History) Next() (next int64) {
+	for i, c := range slices.Collect(maps.Values(h.courses)) {
+		next = either(i == 0, c.next(), min(next, c.next()))
+	}
+	return next
+}
+
+// next returns the start of the next step.
+func (c *course) next() int64 {
+	if len(c.looks) == 0 {
 		return 0
 	}
-	return (h.looks[len(h.looks)-1]/h.step + 1) * h.step
+	return (c.looks[len(c.looks)-1]/c.step + 1) * c.step
 }
 
 // due reports whether a time is in another step than the last look.
-func (h *History) due(at int64) bool { return at >= h.Next() || at < h.Next()-h.step }
+func (c *course) due(at int64) bool { return at >= c.next() || at < c.next()-c.step }
 
-// Add keeps a look. If the clock went back, it forgets the looks that now lie ahead.
+func (h *History) due(at int64) bool {
+	for _, c := range h.courses {
+		if c.due(at) {
+			return true
+		}
+	}
+	return at/h.widest != h.last/h.widest // a first monitor may have come
+}
+
+// follow forgets the monitors that have gone or changed, and gives new ones a course.
+func (h *History) follow(results []markov.Result) {
+	courses := make(map[string]*course, len(h.courses))
+	for i := range results {
+		r := &results[i]
+		if c := h.courses[r.Monitor]; c != nil && c.declared == declarationOf(r) {
+			courses[r.Monitor] = c
+		} else if courses[r.Monitor] == nil {
+			courses[r.Monitor] = &course{declared: declarationOf(r), step: h.step}
+		}
+	}
+	maps.DeleteFunc(h.bands, func(s Series, _ []Point) bool { return courses[s.Monitor] != h.courses[s.Monitor] })
+	h.courses = courses
+}
+
+// Add keeps a look at the monitors for which one is due. If the clock went back, it forgets
+// the looks that now lie ahead.
 func (h *History) Add(at int64, results []markov.Result) {
-	if n := len(h.looks); n > 0 && h.looks[n-1] >= at {
-		h.looks = slices.DeleteFunc(h.looks, func(look int64) bool { return look >= at })
-		h.forget()
+	h.follow(results)
+	h.last = at
+	due, thinned := map[string]bool{}, map[string]bool{}
+	for name, c := range h.courses {
+		if due[name] = c.due(at); due[name] {
+			thinned[name] = c.add(at, h.widest)
+		}
 	}
-	for len(h.looks) >= maxLooks {
-		h.thin()
-	}
-	h.looks = append(h.looks, at)
+	h.forget(thinned, at)
 	var waiting []*markov.Result // groups without a band
 	for i := range results {
 		r := &results[i]
-		if band, known := h.bands[seriesOf(r)]; known || r.Group == "" {
+		switch band, known := h.bands[seriesOf(r)]; {
+		case !due[r.Monitor]:
+		case known || r.Group == "":
 			h.bands[seriesOf(r)] = append(band, pointOf(at, r))
-		} else {
+		default:
 			waiting = append(waiting, r)
 		}
 	}
 	h.admit(at, waiting)
+}
+
+// add notes a look, and reports whether others had to go.
+func (c *course) add(at, widest int64) bool {
+	before := len(c.looks)
+	c.looks = slices.DeleteFunc(c.looks, func(look int64) bool { return look >= at })
+	for len(c.looks) >= maxLooks {
+		if c.step >= widest {
+			c.looks = slices.Delete(c.looks, 0, 1)
+		} else {
+			c.step = min(2*c.step, widest)
+			c.looks = slices.CompactFunc(c.looks, func(a, b int64) bool { return a/c.step == b/c.step })
+		}
+	}
+	c.looks = append(c.looks, at)
+	return len(c.looks) <= before
 }
 
 // admit gives bands to groups, the worst verdicts first. Without room, a group takes the
@@ -86,8 +160,8 @@ func (h *History) admit(at int64, waiting []*markov.Result) {
 		return
 	}
 	standing := func(s Series) markov.Verdict {
-		last := h.bands[s][len(h.bands[s])-1]
-		return either(last.At == at, last.Verdict, markov.Holds+1)
+		last, looks := h.bands[s][len(h.bands[s])-1], h.courses[s.Monitor].looks
+		return either(last.At == looks[len(looks)-1], last.Verdict, markov.Holds+1)
 	}
 	holders := slices.DeleteFunc(slices.Collect(maps.Keys(h.bands)), func(s Series) bool { return s.Group == "" })
 	slices.SortFunc(holders, func(a, b Series) int {
@@ -107,22 +181,15 @@ func (h *History) admit(at int64, waiting []*markov.Result) {
 	}
 }
 
-func (h *History) thin() {
-	if h.step >= h.widest {
-		h.looks = slices.Delete(h.looks, 0, 1)
-	} else {
-		h.step = min(2*h.step, h.widest)
-		h.looks = slices.CompactFunc(h.looks, func(a, b int64) bool { return a/h.step == b/h.step })
-	}
-	h.forget()
-}
-
-// forget removes the points of looks that are gone, and bands that have no others.
-func (h *History) forget() {
+// forget leaves some monitors the points of their looks before a time, and no band without any.
+func (h *History) forget(monitors map[string]bool, before int64) {
 	for series, band := range h.bands {
+		if !monitors[series.Monitor] {
+			continue
+		}
 		h.bands[series] = slices.DeleteFunc(band, func(p Point) bool {
-			_, kept := slices.BinarySearch(h.looks, p.At)
-			return !kept
+			_, kept := slices.BinarySearch(h.courses[series.Monitor].looks, p.At)
+			return !kept || p.At >= before
 		})
 		if len(h.bands[series]) == 0 {
 			delete(h.bands, series)
@@ -132,6 +199,7 @@ func (h *History) forget() {
 
 // Bands returns a copy of the band of each result, with the result as its last point.
 func (h *History) Bands(at int64, results []markov.Result) map[Series][]Point {
+	h.follow(results)
 	bands := make(map[Series][]Point, len(results))
 	for i := range results {
 		series := seriesOf(&results[i])
