@@ -5,7 +5,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
@@ -106,7 +105,7 @@ func (s *set) keep(kept *keptSequence, r *Request, part *tree.Forest, times int6
 // keepInSequence is keep for a request that has found its sequence. A stream is cut into
 // stretches, each of which draws a lot.
 func (k *keyed) keepInSequence(s *sequence, r *Request, part *tree.Forest, begins bool) {
-	if k.Whole {
+	if k.Whole && k.Stream {
 		const stretch = 2048
 		begins, k.stretch = k.stretch == 0, (k.stretch + 4 + part.Size())
 		if k.stretch > stretch {
@@ -244,9 +243,9 @@ func (s *Sample) Ask(specs ...count.Spec) ([]count.Result, error) {
 	e.Advance(now)
 	e.started, e.readsAll = s.started, false
 
-	set, hidden := e.sets[0], s.hidden(e)
+	set, names := e.sets[0], s.renamingFor(e)
 	for i, kept := range s.entries {
-		set.replay(&kept, tree.Key{uint64(i) + 1}, hidden)
+		set.replay(&kept, tree.Key{uint64(i) + 1}, names)
 	}
 	e.Lose(now, s.lost)
 	for began, n := range s.flights {
@@ -258,22 +257,8 @@ func (s *Sample) Ask(specs ...count.Spec) ([]count.Result, error) {
 	return e.Look().Report().Results, nil
 }
 
-// hidden returns the overflow symbols that may stand for one that e's monitors name.
-func (s *Sample) hidden(e *Engine) (overflows []symbol.ID) {
-	for _, id := range e.sets[0].program.Named() {
-		text := e.Alphabet.Text(id)
-		if e.Alphabet.Seen(id) || s.alphabet.IsNamed(id) {
-			continue
-		}
-		if overflow, ok := e.Alphabet.Find(text[:strings.IndexByte(text, '=')+1] + symbol.Overflow); ok {
-			overflows = append(overflows, overflow)
-		}
-	}
-	return overflows
-}
-
-// replay counts a sequence of a sample, under a key if it needs one. Hidden symbols become gaps.
-func (s *set) replay(kept *keptSequence, key tree.Key, hidden []symbol.ID) {
+// replay counts a sequence of a sample, under a key if it needs one.
+func (s *set) replay(kept *keptSequence, key tree.Key, names renaming) {
 	last := &Request{Began: s.engine.now, Ended: s.engine.now, Forest: new(tree.Forest)}
 	add := func(r *Request) {
 		switch {
@@ -287,18 +272,10 @@ func (s *set) replay(kept *keptSequence, key tree.Key, hidden []symbol.ID) {
 	}
 	for _, last = range kept.Items {
 		r := *last
-		if len(hidden) > 0 {
-			r.Forest = &tree.Forest{Stands: last.Forest.Stands}
-			r.Forest.Append(last.Forest)
-			for i, id := range r.Forest.Symbols() {
-				if slices.Contains(hidden, id) {
-					r.Forest.Symbols()[i] = symbol.Gap
-				}
-			}
-		}
+		r.Forest = names.forest(last)
 		add(&r)
 	}
-	if kept.Cut || s.Whole {
+	if kept.Cut || s.Whole && s.Stream {
 		rest := Request{Forest: new(tree.Forest), Origin: last.Origin, Began: last.Ended, Ended: last.Ended, Part: last.Part}
 		rest.Forest.Add(tree.Node{Start: last.Forest.End(), End: last.Forest.End()})
 		rest.Forest.Put(symbol.Gap)

@@ -19,13 +19,6 @@ func (a *Alphabet) Name(text string) ID {
 	return e.id
 }
 
-// IsNamed reports whether an expression names a symbol.
-func (a *Alphabet) IsNamed(id ID) bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return id.Slot() < len(a.slots) && a.slots[id.Slot()].id == id && a.slots[id.Slot()].named
-}
-
 // KeepNamed says which symbols expressions still name. The others become ordinary: they
 // count towards the limits, and can lose their places.
 func (a *Alphabet) KeepNamed(ids []ID) {
