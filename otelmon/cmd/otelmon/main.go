@@ -66,7 +66,7 @@ Exit status: 0; 1 if a monitor ends violated; 2 for bad usage or input.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(newEval(con), newSymbols(con), newLearn(con), newScore(con), newExplain(con), newRules(con))
+	root.AddCommand(newEval(con), newSymbols(con), newLearn(con), newScore(con), newExplain(con), newSuggest(con), newRules(con))
 	for _, cmd := range root.Commands() {
 		cmd.Flags().VisitAll(refuseRepeats)
 	}
