@@ -7,8 +7,9 @@ import (
 )
 
 // Handler returns a read-only page of the monitors, the learned model and some
-// recent sequences. With ?format=json it gives the same as JSON. It works at any
-// path, and loads nothing from elsewhere:
+// recent sequences. It suggests monitors, and answers any expression from a
+// sample of recent traffic, which changes nothing. With ?format=json it gives the
+// same as JSON. It works at any path, and loads nothing from elsewhere:
 //
 //	debug.Handle("/debug/otelmon/", mon.Handler())
 //
@@ -19,7 +20,7 @@ import (
 // charts until [Observer.Shutdown]. Later calls return the same handler.
 func (o *Observer) Handler() http.Handler {
 	o.pageOnce.Do(func() {
-		live := page.NewLive(o.pageView, o.source.Config().Now)
+		live := page.NewLive(o.pageView, o.source.Config().Now).WithQuestions(o.source.Recent)
 		o.page = live
 		o.jobs.every(page.SampleInterval, live.Sample)
 	})
@@ -29,7 +30,7 @@ func (o *Observer) Handler() http.Handler {
 func (o *Observer) pageView() page.View {
 	r := o.source.Report()
 	return page.View{
-		Time: r.Time, Intake: &r.Intake, TraceURL: o.source.Config().TraceURL,
+		Time: r.Time, Intake: &r.Intake, Config: r.Config, TraceURL: o.source.Config().TraceURL,
 		Results: r.Results, Warnings: r.Warnings(), Dropped: r.Dropped.ByReason(), Traffic: page.TrafficOf(r.Learner),
 	}
 }

@@ -27,6 +27,7 @@ const (
 	modelGraph
 	callGraph
 	oneOperation
+	question
 )
 
 // A place is what a query asks for.
@@ -34,12 +35,15 @@ type place struct {
 	kind           kind
 	monitor, group string
 	operation      operations.Name
+	expr, per      string
 	paused         bool
 }
 
 func placeOf(query url.Values) place {
 	p := place{monitor: query.Get("monitor"), group: query.Get("group"), paused: query.Has("paused")}
 	switch {
+	case query.Has("ask"):
+		p.kind, p.expr, p.per = question, strings.TrimSpace(query.Get("ask")), query.Get("per")
 	case query.Has("monitor"):
 		p.kind = either(query.Has("group"), oneGroup, oneMonitor)
 	case query.Get("graph") == "chain":
@@ -69,6 +73,10 @@ func (p place) href() string {
 	case oneOperation:
 		query.Set("service", p.operation.Service)
 		query.Set("operation", p.operation.Operation)
+	case question:
+		if query.Set("ask", p.expr); p.per != "" {
+			query.Set("per", p.per)
+		}
 	}
 	if p.paused {
 		query.Set("paused", "1")
@@ -76,7 +84,7 @@ func (p place) href() string {
 	return "?" + query.Encode()
 }
 
-// still tells whether p never refreshes: a large graph takes time to study.
+// still tells whether p never refreshes: a large graph takes time to study, and a question to type.
 func (p place) still() bool { return p.kind >= chainGraph }
 
 // A document is a live page or a report while it is written.
@@ -112,7 +120,14 @@ func livePage(v *View, at place) (body []byte, status int) {
 		toggled.paused = !at.paused
 		d.Put(`<a id="pause" href="{}">{}</a>`, toggled.href(), either(at.paused, "Resume", "Pause"))
 	}
-	d.Put(`<a href="?format=json">JSON</a></nav></header><p id="stale" role="status"></p><main>`)
+	asJSON := "?"
+	if at.kind == question {
+		asJSON = d.link(at) + "&"
+	} else if v.advice != nil {
+		d.Put(`<a href="{}">Ask</a>`, d.link(place{kind: question}))
+	}
+	d.Put(`<a href="{}format=json">JSON</a></nav></header><p id="stale" role="status"></p><main>`, asJSON)
+	d.badConfig()
 	status = http.StatusOK
 	if at.kind == overview {
 		d.overview()
@@ -144,6 +159,9 @@ func Report(v *View, title string, sequences, symbols int64) []byte {
 func (d *document) head(title string) {
 	if n := d.view.verdicts()[markov.Violated]; n > 0 {
 		title = whole(n) + " violated · " + title
+	}
+	if c := d.view.Config; c != nil && c.Error != "" {
+		title = "Bad configuration · " + title
 	}
 	d.Put(`<!doctype html><html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">`)
 	d.Put(`<meta name="color-scheme" content="light dark"><title>{}</title>`, title)
@@ -183,13 +201,17 @@ func (d *document) overview() {
 	}
 	d.Put(`</p>`)
 	d.intake()
-	d.warnings(d.view.Warnings, math.MaxInt)
+	d.warnings(slices.DeleteFunc(slices.Clone(d.view.Warnings), func(w string) bool { // which heads the page
+		return d.view.Config != nil && d.view.Config.Error != "" && strings.HasSuffix(w, d.view.Config.Error)
+	}), math.MaxInt)
 	if len(d.view.Results) == 0 && d.view.Traffic == nil {
 		d.Put(`<p class="card note">There is no monitor, and learning is off.</p>`)
 	}
 	d.monitors()
+	d.askBriefly()
 	d.traffic()
 	d.Put(`<footer>`)
+	d.configNote()
 	if dropped := d.view.dropped(); dropped != "" {
 		d.Put(`<p>Dropped: {}.</p>`, dropped)
 	}
@@ -213,6 +235,12 @@ func (d *document) detail() bool {
 	}
 	d.Put(`</p>`)
 	d.intake()
+	if d.at.kind == question {
+		if d.view.advice != nil {
+			d.question()
+		}
+		return d.view.advice != nil
+	}
 	if d.at.still() {
 		g := d.diagramAt(d.at)
 		if g != nil {

@@ -37,7 +37,7 @@ func pointOf(at int64, r *markov.Result) Point {
 // widest, it forgets the oldest. It is not safe for concurrent use.
 type History struct {
 	step, widest int64
-	last         int64 // look
+	last         int64              // look
 	courses      map[string]*course // by monitor
 	bands        map[Series][]Point
 }

@@ -1,13 +1,14 @@
 package page
 
 import (
-	"encoding/json"
 	"time"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/ask"
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
 	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
+	"github.com/otelmon/otelmon-go/otelmon/internal/suggest"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 	"github.com/otelmon/otelmon-go/pfsa"
 )
@@ -21,6 +22,30 @@ type viewJSON struct {
 	Warnings []string         `json:"warnings"`
 	Dropped  map[string]int64 `json:"dropped"`
 	Learner  *trafficJSON     `json:"learner"`
+	Config   *configJSON      `json:"config,omitempty"`
+}
+
+type configJSON struct {
+	Path   string    `json:"path"`
+	Loaded time.Time `json:"loaded"`
+	Error  string    `json:"error,omitempty"`
+	Unused []string  `json:"unused"`
+}
+
+type answerJSON struct {
+	Version int          `json:"version"`
+	Expr    string       `json:"expr"`
+	Error   *ask.Fault   `json:"error,omitempty"`
+	Sample  ask.Basis    `json:"sample,omitzero"`
+	Results []resultJSON `json:"results"`
+	ask.Declaration
+}
+
+type adviceJSON struct {
+	Version int         `json:"version"`
+	Samples []ask.Basis `json:"samples"`
+	ask.Known
+	Suggestions []suggest.JSON `json:"suggestions"`
 }
 
 type resultJSON struct {
@@ -108,13 +133,23 @@ func list[From, To any](from []From, convert func(*From) To) []To {
 
 func texts(from []string) []string { return append([]string{}, from...) }
 
-func (v *View) json() ([]byte, error) {
+func (v *View) json() viewJSON {
 	out := viewJSON{Version: 1, Time: v.Time.UTC(), Monitors: list(v.Results, v.resultJSON), Warnings: texts(v.Warnings), Dropped: v.Dropped}
 	if v.Traffic != nil {
 		out.Learner = v.Traffic.json()
 	}
-	body, err := json.Marshal(out)
-	return append(body, '\n'), err
+	if c := v.Config; c != nil {
+		out.Config = &configJSON{c.Path, c.Loaded.UTC(), c.Error, texts(c.Unused)}
+	}
+	return out
+}
+
+func answerJSONOf(a *ask.Answer) answerJSON {
+	return answerJSON{1, a.Expr, a.Fault, a.Sample, list(a.Results, func(r *markov.Result) resultJSON { return new(View).resultJSON(r) }), a.Declaration}
+}
+
+func (a *advice) json() adviceJSON {
+	return adviceJSON{1, append([]ask.Basis{}, a.samples...), a.known, list(a.suggestions, func(s *suggestion) suggest.JSON { return s.JSON(s.Declaration) })}
 }
 
 func (v *View) resultJSON(r *markov.Result) resultJSON {

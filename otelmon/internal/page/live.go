@@ -3,6 +3,8 @@ package page
 import (
 	"sync"
 	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 )
 
 const (
@@ -23,6 +25,7 @@ type Live struct {
 	look func() View
 	// The views go by clock, which spaces the points. Rests go by now, the system's clock.
 	clock, now func() time.Time
+	desk       *desk // nil if nothing can be asked
 
 	mu             sync.Mutex
 	history        *History
@@ -37,6 +40,12 @@ func NewLive(look func() View, clock func() time.Time) *Live {
 		clock = time.Now
 	}
 	return &Live{look: look, clock: clock, now: time.Now, history: NewHistory(int64(SampleInterval), int64(longestBand/maxLooks))}
+}
+
+// WithQuestions lets the page answer questions and make suggestions from some samples. Call it before the page is used.
+func (l *Live) WithQuestions(samples func() []*engine.Sample) *Live {
+	l.desk = &desk{samples: samples}
+	return l
 }
 
 // Sample adds a point to the bands if one is due.

@@ -72,7 +72,7 @@ func (d *document) index(monitors []monitor) {
 	for i, m := range monitors {
 		r := m.pressing()
 		link := either(d.live, d.link(place{monitor: r.Monitor, kind: oneMonitor}), "#monitor-"+strconv.Itoa(i))
-		d.Put(`<div class="row" data-key="{}"><span class="label"><a href="{}">`, r.Monitor, link)
+		d.Put(`<div class="row" data-key="{}" title="{}"><span class="label"><a href="{}">`, r.Monitor, r.Sentence, link)
 		d.name(r)
 		d.Put(`</a>`)
 		if m.grouped() {
@@ -156,7 +156,7 @@ func promise(r *markov.Result) string {
 // since says where the trials behind a result begin. A report of all trials need not say.
 func (d *document) since(r *markov.Result) string {
 	switch {
-	case r.Since.IsZero() || !d.live && !r.Recent && r.Window == 0:
+	case r.Since.IsZero() || d.at.kind == question || !d.live && !r.Recent && r.Window == 0:
 		return ""
 	case d.live:
 		return "since " + moment(r.Since, d.view.Time) + ", " + ago(d.view.Time.Sub(r.Since))
@@ -175,14 +175,23 @@ func (d *document) notices(m monitor, rows int) {
 	}
 	for _, why := range withheld[:min(rows, len(withheld))] {
 		d.Put(`<p class="warning withheld"><b>No verdict</b> `)
-		d.formula(why)
+		d.withFix(why)
 		d.Put(`</p>`)
 	}
 	d.warnings(slices.DeleteFunc(warnings, func(w string) bool { return slices.Contains(withheld, w) }), rows)
 }
 
+func (d *document) sentence(r *markov.Result) {
+	if r.Sentence != "" {
+		d.Put(`<p class="sentence">`)
+		d.formula(r.Sentence)
+		d.Put(`</p>`)
+	}
+}
+
 func (d *document) result(r *markov.Result) {
 	estimate, lower, upper := figures(r)
+	d.sentence(r)
 	d.Put(`<div class="result"><div class="reading">`)
 	if finite(r.Estimate) {
 		d.Put(`<p class="big">{}</p>`, estimate)
@@ -199,7 +208,9 @@ func (d *document) result(r *markov.Result) {
 		d.Put(`</p>`)
 	}
 	d.Put(`</div>`)
-	d.band(r, d.view.Bands[seriesOf(r)])
+	if d.at.kind != question {
+		d.band(r, d.view.Bands[seriesOf(r)])
+	}
 	d.Put(`</div>`)
 }
 
@@ -219,14 +230,15 @@ func (d *document) groups(m monitor, rows int) {
 	})
 	shown = shown[:min(rows, len(shown))]
 	s := intervalScale(shown)
-	if !d.live || d.at.kind != overview {
+	d.sentence(&shown[0]) // each row has its own as its title
+	if !d.live || d.at.kind != overview && d.at.kind != question {
 		d.worstGroups(shown)
 	}
 	d.Put(`<div class="groups">`)
 	for i := range shown {
 		r := &shown[i]
-		d.Put(`<div class="row" data-key="{}"><span class="label">`, r.Group)
-		if d.live {
+		d.Put(`<div class="row" data-key="{}" title="{}"><span class="label">`, r.Group, r.Sentence)
+		if d.live && d.at.kind != question {
 			d.Put(`<a href="{}"><bdi>{}</bdi></a>`, d.link(place{monitor: r.Monitor, group: r.Group, kind: oneGroup}), symbol(r.Group))
 		} else {
 			d.Put(`<bdi>{}</bdi>`, symbol(r.Group))
@@ -245,7 +257,7 @@ func (d *document) groups(m monitor, rows int) {
 	}
 	d.Put(`</svg></div></div>`)
 	d.more(len(m)-len(shown), "group", m[0].Monitor)
-	if d.live && d.at.kind == overview {
+	if d.live && (d.at.kind == overview || d.at.kind == question) {
 		d.why(&shown[0])
 	}
 }
@@ -373,7 +385,7 @@ func (d *document) warnings(warnings []string, rows int) {
 	for _, warning := range warnings {
 		if !said[warning] && len(said) < rows {
 			d.Put(`<p class="warning"><b>Warning</b> `)
-			d.formula(warning)
+			d.withFix(warning)
 			d.Put(`</p>`)
 		}
 		said[warning] = true

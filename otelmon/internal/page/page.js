@@ -1,5 +1,6 @@
 // Updates the live page in place. The server writes all of it, so this only fetches the
 // same address again and changes what differs, without moving what the reader is using.
+// It also completes the symbols of a question.
 
 const refreshMillis = 2000;
 const patienceMillis = 10000;
@@ -103,7 +104,7 @@ function isItem(node) {
  * @param {Node} fresh
  */
 function update(node, fresh) {
-  if (node.isEqualNode(fresh)) return;
+  if (node.isEqualNode(fresh) || (node instanceof HTMLFormElement && node.matches(":focus-within"))) return;
   if (!(node instanceof Element && fresh instanceof Element)) {
     if (!isPicked(node)) node.nodeValue = fresh.nodeValue;
     return;
@@ -157,11 +158,70 @@ function isAboveUse(item) {
   return false;
 }
 
+/**
+ * Returns where the symbol or name begins that ends at the caret.
+ * @param {HTMLInputElement} input
+ */
+function wordStart(input) {
+  const before = input.value.slice(0, input.selectionStart ?? 0);
+  const last = Array.from(before.matchAll(/(?:[^\s"()[\]{}|^*+?,<>/]|"(?:[^"\\]|\\.)*"?)+/g)).at(-1);
+  return last && last.index + last[0].length === before.length ? last.index : before.length;
+}
+
+/**
+ * Offers the symbols and numbers that have the word at the caret in them, or all if none has.
+ * @param {HTMLInputElement} input
+ */
+function offer(input) {
+  const plain = (/** @type {string} */ text) => text.replaceAll('"', "").toLowerCase();
+  const word = plain(input.value.slice(wordStart(input), input.selectionStart ?? 0));
+  const offers = Array.from(input.form?.querySelectorAll(".offers button") ?? []);
+  const matching = new Set(offers.filter((button) => plain(button.textContent ?? "").includes(word)));
+  for (const button of offers) button.toggleAttribute("hidden", matching.size > 0 && !matching.has(button));
+}
+
+/**
+ * Puts an offer at the caret, in place of the word that it completes.
+ * @param {HTMLInputElement} input
+ * @param {string} text
+ */
+function accept(input, text) {
+  const start = wordStart(input);
+  const end = input.selectionEnd ?? 0;
+  const word = input.value.slice(start, input.selectionStart ?? 0).replaceAll('"', "").toLowerCase();
+  const completes = word !== "." && text.replaceAll('"', "").toLowerCase().includes(word);
+  input.setRangeText(completes ? text : ` ${text}`, completes ? start : end, end, "end");
+  input.focus();
+  offer(input);
+}
+
+/** @param {Event} event @returns {HTMLElement | null} */
+function offerOf(event) {
+  return event.target instanceof Element ? event.target.closest(".offers button") : null;
+}
+
+document.addEventListener("input", (event) => {
+  if (event.target instanceof HTMLInputElement) offer(event.target);
+});
+// The caret stays in the question.
+document.addEventListener("mousedown", (event) => {
+  if (offerOf(event)) event.preventDefault();
+});
 document.addEventListener("click", (event) => {
+  const input = document.getElementById("question");
+  const picked = offerOf(event)?.textContent;
+  if (picked && input instanceof HTMLInputElement) accept(input, picked);
   if (event.target instanceof HTMLAnchorElement && event.target.id === "pause") {
     event.preventDefault();
     history.replaceState(null, "", event.target.href);
     refresh();
   }
 });
+
+// A question with a mistake has the caret at it.
+const question = document.querySelector("#question[autofocus]");
+if (question instanceof HTMLInputElement) {
+  const at = Number(question.dataset["caret"] ?? question.value.length);
+  question.setSelectionRange(at, at);
+}
 schedule();

@@ -147,7 +147,7 @@ func TestAnyNumbersCanBeShown(t *testing.T) {
 			if i := max(strings.Index(report, "NaN"), strings.Index(report, "Inf")); i >= 0 {
 				t.Fatalf("estimate %v and lower %v give %s", estimate, lower, report[i-60:i+3])
 			}
-			if _, err := v.json(); err != nil {
+			if _, err := json.Marshal(v.json()); err != nil {
 				t.Fatal(err)
 			}
 		}

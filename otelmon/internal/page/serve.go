@@ -4,8 +4,11 @@ import (
 	"crypto/sha256"
 	_ "embed" // for the style sheets, the script and the icon
 	"encoding/base64"
+	"encoding/json"
 	"net/http"
 	"strconv"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/ask"
 )
 
 var (
@@ -19,7 +22,7 @@ var (
 	icon string
 )
 
-const livePolicy = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
+const livePolicy = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'self'"
 
 func styleSheet() string { return graphStyle + pageStyle }
 
@@ -60,17 +63,45 @@ func (l *Live) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "icon":
 		header.Set("Cache-Control", "private, max-age=86400")
 		send(http.StatusOK, "image/svg+xml", []byte(icon))
-	case "json":
-		body, err := l.view().json()
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-			return
+	case "", "html", "json":
+		status, contentType, body := l.content(placeOf(query), query.Get("format") == "json")
+		if status == http.StatusTooManyRequests {
+			header.Set("Retry-After", "1")
 		}
-		send(http.StatusOK, "application/json", body)
-	case "", "html":
-		body, status := livePage(l.view(), placeOf(query))
-		send(status, "text/html; charset=utf-8", body)
+		send(status, contentType, body)
 	default:
 		http.Error(w, "the format must be html or json", http.StatusBadRequest)
 	}
+}
+
+// content returns a view of the page.
+func (l *Live) content(at place, asJSON bool) (status int, contentType string, body []byte) {
+	status = http.StatusOK
+	var answer *ask.Answer
+	if at.kind == question && at.expr != "" && l.desk != nil {
+		answer, status = l.desk.answer(at.expr, at.per)
+		if at.expr = answer.Expr; asJSON {
+			return encode(either(answer.Fault != nil && status == http.StatusOK, http.StatusBadRequest, status), answerJSONOf(answer))
+		}
+	}
+	v := l.view()
+	if v.answer = answer; l.desk != nil && (!asJSON || at.kind == question) {
+		v.advice = l.desk.advise(v, at.kind == overview || at.kind == question && status == http.StatusOK)
+	}
+	switch {
+	case asJSON && v.advice != nil:
+		return encode(status, v.advice.json())
+	case asJSON:
+		return encode(status, v.json())
+	}
+	body, found := livePage(v, at)
+	return max(status, found), "text/html; charset=utf-8", body
+}
+
+func encode(status int, value any) (int, string, []byte) {
+	body, err := json.Marshal(value)
+	if err != nil {
+		return http.StatusInternalServerError, "text/plain; charset=utf-8", []byte(err.Error())
+	}
+	return status, "application/json", append(body, '\n')
 }

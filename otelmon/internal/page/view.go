@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/ask"
 	"github.com/otelmon/otelmon-go/otelmon/internal/example"
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
@@ -33,6 +34,12 @@ type View struct {
 	TraceURL example.TraceURL
 	// Traffic is nil if nothing is learned.
 	Traffic *Traffic
+	// Config is nil without a configuration file.
+	Config *report.Config
+
+	// advice is nil where nothing can be asked, and answer where nothing was.
+	advice *advice
+	answer *ask.Answer
 }
 
 // Traffic is what has been learned of the sequences.
