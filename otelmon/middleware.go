@@ -33,8 +33,10 @@ import (
 // span processor or not, a request counts once.
 func (o *Observer) Middleware(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		x := &exchange{call: o.source.ServeHTTP(r.Context())}
-		inner := r.WithContext(x.call)
+		x := new(exchange)
+		o.source.ServeHTTP(r.Context(), &x.call)
+		x.request = *r.WithContext(&x.call)
+		inner := &x.request
 		if r.Body != nil && r.Body != http.NoBody && x.call.Wants(string(wire.RequestSize)) {
 			x.body = &wire.Body{ReadCloser: r.Body}
 			inner.Body = x.body
@@ -73,9 +75,10 @@ func SetFailed(ctx context.Context) {
 	observing(ctx, func(e *live.Source) { e.SetFailed(ctx) })
 }
 
-// exchange is one pass of a request through the middleware.
+// exchange is one pass of a request through the middleware, in one allocation.
 type exchange struct {
-	call     *live.Call
+	call     live.Call
+	request  http.Request // the handler's
 	response wire.Response
 	body     *wire.Body // nil unless a rule reads its size
 

@@ -81,33 +81,36 @@ func (c *Call) isDirectChild(ctx context.Context, parent trace.SpanContext) bool
 }
 
 // ServeHTTP begins a request for an HTTP middleware. Inside a server span that no
-// middleware has seen, or inside another such call, it is the same request. The
-// caller must call Finish.
-func (e *Source) ServeHTTP(ctx context.Context) *Call { return e.serve(ctx, true, "") }
+// middleware has seen, or inside another such call, it is the same request. c is a
+// zero Call, which the caller must Finish.
+func (e *Source) ServeHTTP(ctx context.Context, c *Call) { e.serve(ctx, c, true, "") }
 
 // Serve begins a request of any other kind. Inside a consumer span, or a server
 // span of this name, that no middleware has seen, it is the same request. The
 // caller must call Finish.
-func (e *Source) Serve(ctx context.Context, name string) *Call { return e.serve(ctx, false, name) }
+func (e *Source) Serve(ctx context.Context, name string) *Call {
+	c := new(Call)
+	e.serve(ctx, c, false, name)
+	return c
+}
 
-func (e *Source) serve(ctx context.Context, http bool, name string) *Call {
+func (e *Source) serve(ctx context.Context, c *Call, http bool, name string) {
 	span := trace.SpanFromContext(ctx)
 	current := span.SpanContext()
-	c := &Call{Context: ctx, source: e, outer: callIn(ctx), span: current.SpanID(), http: http, began: e.clock()}
+	c.Context, c.source, c.outer, c.span, c.http, c.began = ctx, e, callIn(ctx), current.SpanID(), http, e.clock()
 	c.start = e.timestamp(ctx)
 	e.sawServed.Note()
 	if http && c.outer != nil && c.nest(e.callIn(ctx), isUnsampled(span)) {
-		return c
+		return
 	}
 	if current.IsValid() && !current.IsRemote() && e.sawSpan() && c.joinSpan(current, name) {
-		return c
+		return
 	}
 
 	r := e.newRequest(e.plan.Load())
 	r.serve(http)
 	r.trace, r.unsampled, r.sampled = current.TraceID(), isUnsampled(span), current.IsSampled()
 	c.handle = e.launch(r, c.began)
-	return c
 }
 
 // isUnsampled reports whether a tracer of this process has chosen not to record span.

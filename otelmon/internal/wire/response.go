@@ -3,19 +3,14 @@
 package wire
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"io"
-	"net"
 	"net/http"
 	"os"
 	"reflect"
 	"strconv"
 	"sync"
 	"time"
-
-	"github.com/felixge/httpsnoop"
 )
 
 // Answer is how a request ended for its client.
@@ -53,43 +48,7 @@ func (s *Response) Watch(w http.ResponseWriter, r *http.Request) http.ResponseWr
 		s.timeout = WatchDeadline(s.ctx, s.writeBy)
 	}
 	s.watchRPC(r)
-	hooks := httpsnoop.Hooks{
-		WriteHeader: func(next httpsnoop.WriteHeaderFunc) httpsnoop.WriteHeaderFunc {
-			return func(code int) { next(code); s.sent(code, 0, nil) }
-		},
-		Write: func(next httpsnoop.WriteFunc) httpsnoop.WriteFunc {
-			return func(b []byte) (int, error) {
-				n, err := next(b)
-				s.sent(http.StatusOK, int64(n), err)
-				return n, err
-			}
-		},
-		ReadFrom: func(next httpsnoop.ReadFromFunc) httpsnoop.ReadFromFunc {
-			return func(src io.Reader) (int64, error) {
-				n, err := next(src)
-				if n > 0 {
-					s.sent(http.StatusOK, n, nil) // the error may be the reader's
-				}
-				return n, err
-			}
-		},
-		Flush: func(next httpsnoop.FlushFunc) httpsnoop.FlushFunc {
-			return func() { s.sent(http.StatusOK, 0, nil); next(); s.flushed() }
-		},
-		SetWriteDeadline: func(next httpsnoop.SetWriteDeadlineFunc) httpsnoop.SetWriteDeadlineFunc {
-			return func(at time.Time) error {
-				err := next(at)
-				if err == nil {
-					s.setWriteBy(at)
-				}
-				return err
-			}
-		},
-		Hijack: func(next httpsnoop.HijackFunc) httpsnoop.HijackFunc {
-			return func() (net.Conn, *bufio.ReadWriter, error) { s.setWriteBy(time.Time{}); return next() }
-		},
-	}
-	return httpsnoop.Wrap(w, hooks)
+	return withAbilities(writer{s})
 }
 
 // writeDeadline returns when the WriteTimeout of the server of ctx passes for a
