@@ -233,6 +233,10 @@ func (s *Sequence) loseOpen() {
 func (s *Sequence) finish() {
 	s.file()
 	s.review()
+	s.clear()
+}
+
+func (s *Sequence) clear() {
 	s.reset()
 	s.unsure = 0
 	s.past, s.trail, s.gapped, s.resumed = s.past[:0], trail{symbols: s.trail.symbols[:0]}, false, false

@@ -189,7 +189,7 @@ func (s *set) adopt(program *count.Program, monitors []*monitor) {
 	if s.program == nil {
 		s.open(program)
 	}
-	s.program, s.single, s.keyed.spare = program, program.NewSequence(), nil
+	s.program, s.single = program, program.NewSequence()
 	if e.now != -symbol.Never {
 		program.Advance(e.now)
 		e.unclaimed = program.Restore(append(left, e.unclaimed...), s.since())
@@ -209,7 +209,7 @@ func (s *set) adopt(program *count.Program, monitors []*monitor) {
 	}
 	s.monitors = monitors
 	for _, q := range s.keyed.open {
-		if q.state != nil {
+		if s.keyed.wake(q); q.state != nil {
 			handover.Move(q.state)
 		}
 		if was := q.progress; len(was) > 0 {
@@ -220,7 +220,9 @@ func (s *set) adopt(program *count.Program, monitors []*monitor) {
 				}
 			}
 		}
+		s.keyed.rest(q)
 	}
+	s.keyed.spareState = nil // which may be of the old program
 }
 
 // open readies a new set. Where requests have come before, their keys are not known, and so

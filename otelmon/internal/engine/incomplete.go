@@ -86,7 +86,7 @@ func (k *keyed) watch(s *sequence, run []piece) {
 		for i, m := range k.monitors {
 			if role := m.Role(p.forest.Symbols()); role != 0 && !m.complete && m.edition <= s.state.Edition {
 				if len(s.progress) == 0 {
-					s.progress, k.spareProgress = slices.Grow(k.spareProgress[:0], len(k.monitors))[:len(k.monitors)], nil
+					s.progress = slices.Grow(s.progress, len(k.monitors))[:len(k.monitors)]
 					clear(s.progress)
 				}
 				// What has had its condition is whole, whenever it began.

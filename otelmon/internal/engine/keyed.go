@@ -29,7 +29,7 @@ type keyed struct {
 	byUse, ended list.List[sequence]
 	waiting      []*sequence // those with pieces
 	timers       timers
-	spare        *count.Sequence // of the last sequence that ended
+	sleepers
 
 	held int64
 	// counted is how many requests have been counted since the last save.
@@ -46,10 +46,9 @@ type keyed struct {
 	everKeyed bool
 	chains    chains
 
-	spareProgress []progress
-	byTime        []*piece
-	splitter      tree.Sorter
-	merged        tree.Forest
+	byTime   []*piece
+	splitter tree.Sorter
+	merged   tree.Forest
 }
 
 func newKeyed(s *set) keyed {
@@ -81,6 +80,10 @@ func (k *keyed) place(r *Request, key tree.Key, part *tree.Forest) (why report.R
 		s = k.open[key]
 	}
 	begins := s == nil
+	if !begins {
+		k.wake(s)
+		defer k.rest(s)
+	}
 	switch late := r.Late; {
 	case late != nil && late.Unsure:
 		k.offer(r, part)
@@ -93,6 +96,7 @@ func (k *keyed) place(r *Request, key tree.Key, part *tree.Forest) (why report.R
 		return k.keyless(r, part)
 	case s == nil:
 		s = k.begin(key, r)
+		defer k.rest(s)
 	}
 	if r.Unsampled && !k.Key.Trace {
 		k.program.Doubt(count.Holes, r.Began, 1)
@@ -145,7 +149,8 @@ func (k *keyed) begin(key tree.Key, r *Request) *sequence {
 		}
 	}
 	// A trace is sampled whole, or not at all.
-	s := &sequence{key: key, last: r.Began, counted: r.Began, passed: -symbol.Never, expired: -symbol.Never, latest: -symbol.Never, timer: -1, unsampled: r.Unsampled && k.Key.Trace}
+	s := &sequence{key: key, last: r.Began, awake: k.newAwake(), timer: -1}
+	s.counted, s.unsampled = r.Began, r.Unsampled && k.Key.Trace
 	k.open[key], k.everKeyed = s, true
 	return s
 }
@@ -159,8 +164,11 @@ func (k *keyed) settle(watermark, horizon symbol.Instant) {
 	}
 	k.waiting = slices.DeleteFunc(k.waiting, func(s *sequence) bool {
 		k.release(s, horizon, overdue)
-		s.waits = len(s.pieces) > 0
-		return !s.waits
+		waits := len(s.pieces) > 0
+		if s.waits = waits; !waits {
+			k.rest(s)
+		}
+		return !waits
 	})
 	// Last, since after a long step of the clock an END may have come in time.
 	defer k.expire(horizon)
@@ -168,14 +176,19 @@ func (k *keyed) settle(watermark, horizon symbol.Instant) {
 		watermark, horizon = k.engine.now+1, k.engine.now+1
 	}
 	for s := k.byUse.Front(); s != nil && s.last.Add(k.Idle) < horizon; s = k.byUse.Front() {
-		if k.engine.pins[s.key] > 0 {
+		if k.wake(s); k.engine.pins[s.key] > 0 {
+			k.rest(s)
 			s.last = horizon - 1
 			k.byUse.PushBack(s, &s.use)
 			continue
 		}
 		k.release(s, symbol.Never, symbol.Never)
-		k.end(s)
+		if k.end(s); s.last.Add(k.Idle) < watermark {
+			k.remove(s)
+			continue
+		}
 		k.ended.PushBack(s, &s.use)
+		k.rest(s)
 	}
 	for s := k.ended.Front(); s != nil && s.last.Add(k.Idle) < watermark; s = k.ended.Front() {
 		k.remove(s)
@@ -184,6 +197,7 @@ func (k *keyed) settle(watermark, horizon symbol.Instant) {
 
 func (k *keyed) drain(until symbol.Instant) {
 	for s := k.byUse.Front(); s != nil; s = k.byUse.Front() {
+		k.wake(s)
 		if k.release(s, symbol.Never, symbol.Never); s.state != nil && s.last.Add(k.Idle) >= until {
 			if k.engine.config.Recent && k.Idle != NoIdle { // as in a service, where it would go on
 				s.state.Suspend(until - s.lag)
@@ -203,7 +217,7 @@ func (k *keyed) drain(until symbol.Instant) {
 
 // abandon closes s without an END.
 func (k *keyed) abandon(s *sequence, why report.Reason) {
-	if k.Key.Trace {
+	if k.wake(s); k.Key.Trace {
 		k.lose(s, why) // more of the trace could have come anywhere in its order
 	} else if k.release(s, symbol.Never, symbol.Never); s.state != nil {
 		s.state.Abandon()
@@ -217,6 +231,9 @@ func (k *keyed) remove(s *sequence) {
 	s.use.Remove()
 	delete(k.open, s.key)
 	if s.timer >= 0 {
-		heap.Remove(&k.timers, s.timer)
+		heap.Remove(&k.timers, int(s.timer))
+	}
+	if s.awake != nil && !s.waits {
+		k.spareAwake, s.awake = s.awake, nil
 	}
 }

@@ -34,10 +34,8 @@ func (s *set) startSample() {
 	if s.Idle != NoIdle {
 		shortest = max(shortest, 2*min(s.Idle, 100*24*time.Hour)) // so that some sequences have ended
 	}
+	s.sample.Close()
 	s.sample = setSample{recent.New[*Request](e.config.Sample, shortest), e.edition}
-	for _, q := range s.keyed.open {
-		q.kept = nil
-	}
 	if e.now != -symbol.Never {
 		s.advanceSample()
 	}

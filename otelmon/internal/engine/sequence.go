@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/compact"
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/list"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
@@ -15,9 +16,19 @@ import (
 type sequence struct {
 	key tree.Key
 	use list.Link[sequence]
-	// last is when its latest request ended, and counted when the latest that has been
-	// counted did.
-	last, counted symbol.Instant
+	// last is when its latest request ended.
+	last symbol.Instant
+	// awake is nil while the rest of its fields are packed in asleep.
+	*awake
+	asleep compact.Packed
+	timer  int32 // its place in timers, or -1
+	rests  bool  // it is in sleepers.lately
+}
+
+// awake is the rest of a sequence. [keyed.fields] must list each that outlasts its pieces.
+type awake struct {
+	// counted is when the latest request that has been counted ended.
+	counted symbol.Instant
 	// A request that began before passed, or has a timestamp before expired, comes too late.
 	passed, expired symbol.Instant
 	// latest is the timestamp of the latest piece that has mattered to a monitor.
@@ -32,9 +43,6 @@ type sequence struct {
 	follower Follower
 	kept     *keptSequence // in the sample
 	progress []progress    // by monitor, once one has any
-
-	deadline symbol.Instant
-	timer    int // its place in timers, or -1
 
 	size      int  // of a trace's pieces
 	waits     bool // it is in keyed.waiting
@@ -255,9 +263,7 @@ func (k *keyed) start(s *sequence, run []piece, at symbol.Instant) {
 	first := &run[0]
 	k.begun++
 	s.early = k.isEarly(first.began)
-	if s.state, k.spare = k.spare, nil; s.state == nil {
-		s.state = k.program.NewSequence()
-	}
+	s.state = k.newState()
 	s.state.Seen, s.state.Stratum, s.state.Edition = first.began, count.Recorded, editionOf(run)
 	if first.began <= k.blindUntil {
 		s.state.Edition = 0 // which is before the set, and so before all its terms
@@ -284,10 +290,7 @@ func (k *keyed) finish(s *sequence, ended bool) {
 	if s.follower != nil {
 		s.follower.End(ended)
 	}
-	if s.progress != nil {
-		k.spareProgress = s.progress
-	}
-	s.progress, s.resumed = nil, false
-	k.spare, s.state, s.follower, s.expired, s.size = s.state, nil, nil, -symbol.Never, 0
+	s.progress, s.resumed = s.progress[:0], false
+	k.spareState, s.state, s.follower, s.expired, s.size = s.state, nil, nil, -symbol.Never, 0
 	k.setTimer(s)
 }

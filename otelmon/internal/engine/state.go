@@ -61,11 +61,12 @@ func (e *Engine) save(goesOn bool) State {
 		}
 		k := &s.keyed
 		open := Open{SavedSequences: s.program.Suspend(func(yield func(count.Notes, *count.Sequence) bool) {
-			for q := k.byUse.Front(); q != nil; q = q.use.Next() {
-				notes := count.Notes{int64(q.key[0]), int64(q.key[1]), int64(q.counted), int64(q.passed - q.counted), int64(q.lag), int64(q.ended - q.counted)}
-				if q.state != nil && !yield(notes, q.state) {
-					return
-				}
+			more := true
+			for q := k.byUse.Front(); q != nil && more; q = q.use.Next() {
+				k.peek(q, func() {
+					notes := count.Notes{int64(q.key[0]), int64(q.key[1]), int64(q.counted), int64(q.passed - q.counted), int64(q.lag), int64(q.ended - q.counted)}
+					more = q.state == nil || yield(notes, q.state)
+				})
 			}
 		})}
 		if goesOn {
@@ -148,6 +149,7 @@ func (k *keyed) reopen(notes count.Notes, state *count.Sequence) {
 	s.resumed = true
 	k.byUse.PushBack(s, &s.use)
 	k.setTimer(s)
+	k.rest(s)
 }
 
 // Close returns the last state, and then gives up all that is open. Every request has been

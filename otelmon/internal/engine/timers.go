@@ -8,26 +8,32 @@ import (
 )
 
 // timers is a heap of the sequences with a trial that `within` will fail.
-type timers []*sequence
+type timers []timer
+
+type timer struct {
+	deadline symbol.Instant
+	sequence *sequence
+}
 
 func (t timers) Len() int           { return len(t) }
 func (t timers) Less(i, j int) bool { return t[i].deadline < t[j].deadline }
 
 func (t timers) Swap(i, j int) {
 	t[i], t[j] = t[j], t[i]
-	t[i].timer, t[j].timer = i, j
+	t[i].sequence.timer, t[j].sequence.timer = int32(i), int32(j)
 }
 
+// Push takes a *sequence. Its deadline is the last of all, until the caller fixes it.
 func (t *timers) Push(x any) {
 	s := x.(*sequence)
-	s.timer = len(*t)
-	*t = append(*t, s)
+	s.timer = int32(len(*t))
+	*t = append(*t, timer{symbol.Never, s})
 }
 
 func (t *timers) Pop() any {
 	last := len(*t) - 1
-	s := (*t)[last]
-	(*t)[last], *t = nil, (*t)[:last]
+	s := (*t)[last].sequence
+	(*t)[last], *t = timer{}, (*t)[:last]
 	s.timer = -1
 	return s
 }
@@ -36,25 +42,27 @@ func (t *timers) Pop() any {
 // those may settle the trial in time.
 func (k *keyed) setTimer(s *sequence) {
 	if s.timer >= 0 {
-		heap.Remove(&k.timers, s.timer)
+		heap.Remove(&k.timers, int(s.timer))
 	}
 	if s.state == nil || len(s.pieces) > 0 {
 		return
 	}
 	if due := s.state.Due(); due != symbol.Never {
-		s.deadline = due.Add(time.Duration(s.lag))
 		heap.Push(&k.timers, s)
+		k.timers[s.timer].deadline = due.Add(time.Duration(s.lag))
+		heap.Fix(&k.timers, int(s.timer))
 	}
 }
 
 // expire fails the trials whose within ran out before the horizon.
 func (k *keyed) expire(horizon symbol.Instant) {
 	for len(k.timers) > 0 && k.timers[0].deadline < horizon-1 {
-		s := k.timers[0]
-		if len(s.pieces) == 0 {
+		s := k.timers[0].sequence
+		if k.wake(s); len(s.pieces) == 0 {
 			s.expired = s.state.Due()
 			s.state.Expire(s.expired)
 		}
 		k.setTimer(s)
+		k.rest(s)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/compact"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
@@ -78,6 +79,20 @@ func (s *Story) Pause() {
 		s.earlier = append(s.earlier, step.Symbol)
 	}
 	s.steps, s.read = nil, 0
+}
+
+// Fields lists those of a story that has paused.
+func (s *Story) Fields(c *compact.Codec) {
+	c.Symbols(&s.earlier)
+	compact.Int(c, &s.before)
+	for i := range compact.Slice(c, &s.origins) {
+		o := &s.origins[i]
+		c.Trace(&o.Trace)
+		c.Flags(&o.NotSampled)
+		compact.Pointer(c, &o.Place)
+		compact.Pointer(c, &o.File)
+		compact.Int(c, &o.Line)
+	}
 }
 
 // Reset makes the story ready for another sequence.

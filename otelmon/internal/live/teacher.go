@@ -3,6 +3,7 @@ package live
 import (
 	"slices"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/compact"
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/learner"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
@@ -61,8 +62,19 @@ func (l *lesson) End(ended bool) {
 	if ended && !l.partial && !t.stream {
 		t.lessons.Add(l.symbols, l.trace)
 	}
-	if t.room += len(l.symbols); cap(l.symbols) <= 64 {
-		t.spare = l
+	t.room += len(l.symbols)
+	l.Recycle()
+}
+
+func (l *lesson) Fields(c *compact.Codec) {
+	c.Flags(&l.partial)
+	c.Trace(&l.trace)
+	c.Symbols(&l.symbols)
+}
+
+func (l *lesson) Recycle() {
+	if cap(l.symbols) <= 64 {
+		l.teacher.spare = l
 	}
 }
 

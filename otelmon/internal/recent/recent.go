@@ -68,9 +68,23 @@ func (r *Reservoir[T]) Advance(now symbol.Instant) {
 	case p.began == -symbol.Never:
 		p.began = now
 	case now < p.began: // the clock was set back
+		r.Close()
 		r.newer, r.older = &period[T]{began: now, bar: p.bar}, nil
 	case now >= p.began.Add(max(oldest, r.shortest)), p.bar < 1 && now >= p.began.Add(r.shortest):
+		r.older.close()
 		r.newer, r.older = &period[T]{began: now, bar: min(1, rise*p.bar)}, p
+	}
+}
+
+// Close lets all entries go, also those that open sequences still point to.
+func (r *Reservoir[T]) Close() {
+	r.newer.close()
+	r.older.close()
+}
+
+func (p *period[T]) close() {
+	for p != nil && len(p.entries) > 0 {
+		*p.entries.Pop().(*Entry[T]) = Entry[T]{}
 	}
 }
 
