@@ -193,7 +193,11 @@ func (o *order) check(t *syntax.Term) error {
 	case at.Sign() == 0:
 		return fmt.Errorf("%s can have no trial: its condition needs symbols in a row, and %s", t, o.describe())
 	case t.Amount == nil && o.after(t.Outcome, at).Sign() == 0:
-		return fmt.Errorf("%s can never succeed: its outcome must follow its condition, at once unless it begins with .*, and %s", t, o.describe())
+		fix, anything := "", &syntax.Pattern{Kind: syntax.Repeat, Parts: []*syntax.Pattern{{Kind: syntax.NoneOf}}, Max: syntax.Unbounded}
+		if o.after(t.Outcome, o.after(anything, at)).Sign() != 0 {
+			fix = t.Skipping(".*", false)
+		}
+		return t.Refuse(fmt.Sprintf("%s can never succeed: its outcome must follow its condition, at once unless it begins with .*, and %s", t, o.describe()), fix)
 	}
 	return nil
 }
