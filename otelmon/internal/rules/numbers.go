@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 
@@ -127,7 +126,7 @@ func ParseAmount(text string) float64 {
 	if err == nil {
 		return symbol.Amount(x)
 	}
-	if d, err := time.ParseDuration(strings.TrimSpace(text)); err == nil {
+	if d, err := syntax.ParseDuration(strings.TrimSpace(text)); err == nil {
 		return symbol.Amount(syntax.Seconds(d))
 	}
 	return math.NaN()
