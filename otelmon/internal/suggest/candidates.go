@@ -3,6 +3,7 @@ package suggest
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/ask"
@@ -59,8 +60,10 @@ func (s *survey) candidates(yield func(candidate)) {
 func (s *survey) route(w *seen, yield func(candidate)) {
 	// What callers wait for matters more than the calls beneath it.
 	merit := math.Log(float64(w.in)) * (1 + float64(w.leads)/float64(w.in))
+	// A call that has never failed is watched well enough through its caller.
+	errorsMatter := s.joins || 2*w.leads > w.in || slices.ContainsFunc(s.words, func(o *seen) bool { return o.ending == bad && s.pairOf(w, o).together > 0 })
 	for _, ok := range s.words {
-		if p := s.pairOf(w, ok); ok.source == rules.Status && ok.ending == good && 2*p.together > w.in {
+		if p := s.pairOf(w, ok); errorsMatter && ok.source == rules.Status && ok.ending == good && 2*p.together > w.in {
 			outcome := syntax.QuoteSymbol(ok.stem + "error")
 			if p.adjacent < p.together {
 				outcome = fmt.Sprintf("[^%s]* %s", ok, outcome)

@@ -31,7 +31,7 @@ type survey struct {
 type seen struct {
 	word
 	place int
-	// It came so many times, in so many sequences, and was the first in so many.
+	// It came so many times, in so many sequences, and was the first route in so many.
 	times, in, leads int
 	// In opened sequences it was the first with its stem, and in repeated of those another followed.
 	opened, repeated int
@@ -140,6 +140,7 @@ func (s *survey) read(words []*seen, times []symbol.Instant, hash uint64) {
 		}
 	}
 	var later []*seen
+	entry := slices.IndexFunc(words, func(w *seen) bool { return w != nil && w.source == rules.Route })
 	for i, w := range slices.Backward(words) {
 		if w == nil {
 			continue
@@ -149,7 +150,7 @@ func (s *survey) read(words []*seen, times []symbol.Instant, hash uint64) {
 			if w.ending != neutral && !slices.ContainsFunc(words[:i], akin) {
 				w.opened, w.repeated = w.opened+1, w.repeated+oneIf(slices.ContainsFunc(later, akin))
 			}
-			w.in, w.leads, w.sequences = w.in+1, w.leads+oneIf(i == 0), w.sequences+hash
+			w.in, w.leads, w.sequences = w.in+1, w.leads+oneIf(i == entry), w.sequences+hash
 			// A span, an event or a row gives its symbols in the order of the rules.
 			own := i
 			for last := w.rule; own+1 < len(words) && times[own+1] == times[i] && (words[own+1] == nil || words[own+1].rule > last); {
