@@ -15,13 +15,17 @@ import (
 
 // Exit statuses, on which scripts depend.
 const (
-	exitOK       = 0
-	exitViolated = 1
-	exitBad      = 2
+	exitOK        = 0
+	exitViolated  = 1
+	exitBad       = 2
+	exitUndecided = 3
 )
 
 // errViolated ends a run whose output already says which monitor is violated.
 var errViolated = errors.New("a monitor is violated")
+
+// errUndecided ends a run that required all monitors to hold, and has said which do not.
+var errUndecided = errors.New("a monitor is undecided")
 
 func main() {
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
@@ -40,6 +44,8 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return exitOK
 	case errors.Is(err, errViolated):
 		return exitViolated
+	case errors.Is(err, errUndecided):
+		return exitUndecided
 	default:
 		con.say("otelmon: ", err.Error())
 		return exitBad
@@ -54,7 +60,8 @@ func newRoot(con *console) *cobra.Command {
 probabilities in them, with intervals that hold however often you look, and
 learns an automaton against which it scores new sequences.
 
-Exit status: 0; 1 if a monitor ends violated; 2 for bad usage or input.`,
+Exit status: 0; 1 if a monitor ends violated; 2 for bad usage or input; 3 if one
+ends undecided under eval --require-holds.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
