@@ -68,9 +68,9 @@ func (w word) String() string { return syntax.QuoteSymbol(w.text) }
 // measures reports whether the symbol only describes a span that another names.
 func (w word) measures() bool { return w.source == rules.Status || w.source == rules.Duration }
 
-// isCall reports whether the symbol stands for a span.
+// isCall reports whether the symbol stands for a span, or for the service that has it.
 func (w word) isCall() bool {
-	return w.source == rules.Route || w.source == rules.Result || w.source == rules.SpanName
+	return w.source == rules.Route || w.source == rules.Result || w.source == rules.SpanName || w.source == rules.Resource
 }
 
 // subject is what the symbol is about: a route, a span or a step.
