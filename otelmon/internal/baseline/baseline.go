@@ -1,13 +1,3 @@
-// Package baseline describes normal traffic and judges new traffic against it.
-//
-// [Train] turns a corpus into a [Baseline]: an automaton, how surprising normal
-// sequences are to it, and a frozen reference for drift. A [Judge] then takes
-// sequences in order, and tells for each its surprise, whether it is anomalous,
-// and whether traffic has drifted. The package starts no goroutine.
-// docs/learner.md gives the promises and their arguments.
-//
-// A stream has no sequences, so blocks of [BlockLength] symbols take their
-// place. Comments say "unit" for a sequence or a block.
 package baseline
 
 import (

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/bursts"
 )
 
 // A dispersion is the variance of the hits in batches of one size.
@@ -102,6 +104,30 @@ func burstiness(hits []int32, units int) float64 {
 	// A stretch's own rate has absorbed (1+c)/stretch of the variance.
 	expected /= 1 - min(0.5, max(0, 2*(expected/changes-1))/stretch)
 	return coarse(max(0, 2*(expected/changes-1)))
+}
+
+// repetition returns the burstiness that the runs of equal sequences show, if there
+// are too few for their signs to show it.
+func repetition(pieces []scored) float64 {
+	if len(pieces) >= bursts.Memory {
+		return 0
+	}
+	var runs bursts.Runs
+	for i, piece := range pieces {
+		for j, earlier := range pieces[:i] {
+			if slices.Equal(piece.symbols, earlier.symbols) {
+				continue
+			}
+			// In a random order, each pair is as likely to be neighbours.
+			if runs.Expected += 2 / float64(len(pieces)); j == i-1 {
+				runs.Changes++
+			}
+		}
+	}
+	if runs.Changes >= 0.75*runs.Expected { // all are equal, or the odd ones come singly
+		return 0
+	}
+	return coarse(max(runs.Burstiness(), runs.Possible(float64(len(pieces)))))
 }
 
 // shareClumping gives each sign at least the median burstiness of the signs that

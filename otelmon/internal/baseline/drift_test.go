@@ -50,6 +50,8 @@ func TestFiguresOfFalseDrift(t *testing.T) {
 		{shopTraffic, 20_000, testenv.Sized(0, 1, 50)},
 		{longTailTraffic, 1000, testenv.Sized(0, 1, 50)},
 		{visitorTraffic, 250, testenv.Sized(0, 1, 20)},
+		{burstTraffic, 40, testenv.Sized(2, 4, 100)},
+		{burstTraffic, 150, testenv.Sized(0, 1, 100)},
 		{burstTraffic, 500, testenv.Sized(1, 2, 200)},
 		{burstTraffic, 5000, testenv.Sized(0, 2, 100)},
 		{sortedTraffic, 2000, testenv.Sized(0, 1, 100)},
@@ -155,7 +157,7 @@ func TestFiguresOfFaults(t *testing.T) {
 		{shopTraffic, "retries double", 20_000, with(func(s *shop) { s.retry = 0.4 }), 3000, "pay → retry"},
 		{shopTraffic, "1% take a new path", 20_000, oneIn(100, usualShop.start(random(7)), home, fail), 6000, "home → fail"},
 		{dailyTraffic, "1% take a new path", day, oneIn(100, daily(random(7)), home, fail), 6000, "home → fail"},
-		{burstTraffic, "nobody buys", 20_000, bursts(shop{health: 0.1})(random(7)), 4000, "item → cart"},
+		{burstTraffic, "nobody buys", 20_000, inBursts(shop{health: 0.1})(random(7)), 4000, "item → cart"},
 		{sortedTraffic, "purchases fall from 40% to 25%", 20_000, sorted(30, 30, shop{0.1, 0.25, 0.2, 0.02}.start)(random(7)), 3000, "item → cart"},
 		{batchTraffic, "nobody buys", 20_000, sorted(1, 400, shop{health: 0.1}.start)(random(7)), 4000, "item → cart"},
 		{visitorTraffic, "tastes narrow", 1000, visitors(0.4)(random(7)), 400, "search → search"},
@@ -358,5 +360,16 @@ func TestPartOfADayAllowsForTheRest(t *testing.T) {
 	}
 	if firstDrift(j, hours(48, 48.5, 0.1)) == 0 {
 		t.Error("errors are no drift")
+	}
+}
+
+// Few sequences are not taken for bursts unless they show some.
+func TestShortReferenceWithoutRunsFindsDrift(t *testing.T) {
+	usual := slices.Repeat([][]string{{"a", "b", "c"}}, 25)
+	for _, odd := range [][][]string{nil, {{"a", "c"}}} {
+		j := judgeOf(t, trainOn(t, false, slices.Concat(usual, odd, usual)), Rates{})
+		if firstDrift(j, slices.Repeat([][]string{{"a", "x"}}, 100)) == 0 || j.AnomalyRate() > 0.05 {
+			t.Errorf("with %v among them: no drift, or the anomaly rate %v", odd, j.AnomalyRate())
+		}
 	}
 }

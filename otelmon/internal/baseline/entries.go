@@ -106,7 +106,7 @@ func (m material) byEntry() map[pfsa.Symbol]*material {
 // describe fills in the references of b: one for each entry if sequences have
 // entries, and else one for all.
 func (t *trainer) describe(b *Baseline, m material) {
-	whole := t.reference(m, maxTransitions, 0)
+	whole := t.reference(m, maxTransitions, repetition(m.pieces))
 	b.Uneven = !t.corpus.Stream() && whole.uneven()
 	if b.Reference = whole; t.corpus.Stream() || t.ctx.Err() != nil {
 		return

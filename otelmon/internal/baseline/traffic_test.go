@@ -94,8 +94,8 @@ func visitors(shift float64) func(*rand.Rand) source {
 	}
 }
 
-// bursts repeats each of the shop's sequences, 10 times on average.
-func bursts(s shop) func(*rand.Rand) source {
+// inBursts repeats each of the shop's sequences, 10 times on average.
+func inBursts(s shop) func(*rand.Rand) source {
 	return func(r *rand.Rand) source {
 		next := s.start(r)
 		var last []pfsa.Symbol
@@ -171,10 +171,10 @@ var (
 	shopTraffic     = traffic{name: "a shop", start: usualShop.start}
 	longTailTraffic = traffic{name: "a long tail of symbols", start: longTail}
 	visitorTraffic  = traffic{name: "long, correlated visits", start: visitors(0)}
-	burstTraffic    = traffic{name: "the shop in bursts", start: bursts(usualShop)}
+	burstTraffic    = traffic{name: "the shop in bursts", start: inBursts(usualShop)}
 	sortedTraffic   = traffic{name: "the shop in sorted batches of 30", start: sorted(30, 30, usualShop.start)}
 	batchTraffic    = traffic{name: "the shop in sorted batches of up to 400", start: sorted(1, 400, usualShop.start)}
-	mixedTraffic    = traffic{name: "the shop in bursts, in sorted batches", start: sorted(1, 400, bursts(usualShop))}
+	mixedTraffic    = traffic{name: "the shop in bursts, in sorted batches", start: sorted(1, 400, inBursts(usualShop))}
 	dailyTraffic    = traffic{name: "the shop with a daily cycle", start: daily}
 	parityTraffic   = traffic{name: "a parity stream", stream: true, start: parity.start}
 	stickyTraffic   = traffic{name: "a stream with long runs", stream: true, start: sticky.start}

@@ -22,6 +22,9 @@ func (w *Watcher) answer(p *position, trace *[16]byte) {
 				s.at.freshLogTimes[s.kind] += float64(s.at.logTime[s.kind] / asked)
 			}
 		}
+		if learns && s.kind == called && !s.at.op.pooled() {
+			p.freshRuns.Add(s.trail.Follow(yes))
+		}
 		if judges && s.level == 0 {
 			s.at.judged[s.kind]++
 		}
@@ -31,7 +34,7 @@ func (w *Watcher) answer(p *position, trace *[16]byte) {
 		if w.test(p, s, &s.rise, excess, trace); w.config.Record && s.kind.ofTime() {
 			w.recordPlainly(p, s, yes, trace)
 		}
-		if s.kind == called && !s.at.op.pooled() { // which loses the names that pass the gate
+		if s.kind == called && !s.at.passing() && !s.at.op.pooled() { // which loses the names that pass the gate
 			w.test(p, s, &s.fall, 1-yes, trace)
 		}
 	}
@@ -40,7 +43,8 @@ func (w *Watcher) answer(p *position, trace *[16]byte) {
 // open returns the test in a slot, which is made at its first yes.
 func (w *Watcher) open(p *position, s subject, slot **test) *test {
 	if *slot == nil {
-		*slot = &test{standard: p.standard(s, slot == &s.fall, w.config.Tolerance, w.burstiness(p, s.kind))}
+		*slot = new(test)
+		w.setStandard(p, s, *slot)
 		if before := (tally{count: count{Of: float64(s.at.judged[s.kind] - 1)}}); w.config.Record {
 			(*slot).recorded = &record{all: before, plain: before}
 		}
@@ -48,16 +52,8 @@ func (w *Watcher) open(p *position, s subject, slot **test) *test {
 	return *slot
 }
 
-// burstiness returns that of the requests that reach p, for a kind of question.
-// The ids of other entries count only if the reference of p's own is too short to
-// show bursts, or for the calls of a position that has such names too.
-func (w *Watcher) burstiness(p *position, k kind) float64 {
-	entry := p.entry()
-	shown := max(entry.neighbours.burstiness(), w.neighbours.burstiness())
-	if entry.traces < grownTraces || k.ofCalls() && p.ladders[unlisted][0].rate() > rare {
-		return max(shown, w.allNeighbours.burstiness())
-	}
-	return shown
+func (w *Watcher) setStandard(p *position, s subject, t *test) {
+	t.standard, t.changes = p.standard(s, t == s.fall, w.config.Tolerance, w.burstiness(p, s.kind)), w.changes
 }
 
 // recordPlainly notes an answer on time with no allowance for slower machines.
@@ -76,7 +72,9 @@ func (w *Watcher) test(p *position, s subject, slot **test, share float64, trace
 	if share == 0 && (t == nil || !t.running() && t.recorded == nil) {
 		return
 	}
-	t = w.open(p, s, slot)
+	if t = w.open(p, s, slot); !t.alarmed && t.changes != w.changes { // other positions may have shown bursts since
+		w.setStandard(p, s, t)
+	}
 	if t.hopeless() && t.recorded == nil {
 		return
 	}

@@ -105,3 +105,10 @@ func TestShortReferenceTakesBurstsFromAnyEntry(t *testing.T) {
 		}
 	}
 }
+
+func TestShortRecordingThatNeverVariesIsBelieved(t *testing.T) {
+	w := operations.NewWatcher(train(t, always("quote pay"), 50), scoring)
+	if feed(t, w, always("quote"), 50) == 0 {
+		t.Error("a missing call is no drift")
+	}
+}

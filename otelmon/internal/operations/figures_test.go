@@ -98,11 +98,11 @@ func TestFiguresOfFalseDrift(t *testing.T) {
 			}
 		}
 		t.Logf("%s, reference of %d: false drift in %d of %d runs of %d", c.name, c.reference, n, c.runs, traces)
-		if alarms, all = alarms+n, all+c.runs; tooMany(n, c.runs, 0.01) {
+		if alarms, all = alarms+n, all+c.runs; tooMany(n, c.runs) {
 			t.Errorf("%s: that is above the promised rate", c.name)
 		}
 	}
-	if tooMany(alarms, all, 0.01) {
+	if tooMany(alarms, all) {
 		t.Errorf("false drift in %d of all %d runs", alarms, all)
 	}
 }
@@ -141,7 +141,7 @@ func TestFiguresOfAMonth(t *testing.T) {
 		}
 	}
 	t.Logf("%d false alarms in %d runs; %d faults missed", alarms, runs, missed)
-	if tooMany(alarms, runs, 0.01) || missed > 0 {
+	if tooMany(alarms, runs) || missed > 0 {
 		t.Error("want no more than 1%, and none")
 	}
 }

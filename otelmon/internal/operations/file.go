@@ -57,7 +57,7 @@ func (m *Model) UnmarshalJSON(data []byte) error {
 const largest = 1 << 60
 
 func (s *stored) check() error {
-	if s.Covered < 0 || s.Covered > largest || !s.Neighbours.possible() {
+	if s.Covered < 0 || s.Covered > largest || !s.Neighbours.possible() || !s.Arrivals.possible() {
 		return errors.New("the traffic that its operations cover is impossible")
 	}
 	names := map[Name]bool{}

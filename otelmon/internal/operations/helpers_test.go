@@ -69,7 +69,7 @@ func firstSuspect(w *operations.Watcher) operations.Suspect {
 	return operations.Suspect{}
 }
 
-// tooMany reports whether k events in n runs refute a rate, at the level 0.001.
-func tooMany(k, n int, rate float64) bool {
-	return k > 0 && distuv.Binomial{N: float64(n), P: rate}.Survival(float64(k-1)) < 0.001
+// tooMany reports whether k events in n runs refute the promised 1%, at the level 0.001.
+func tooMany(k, n int) bool {
+	return k > 0 && distuv.Binomial{N: float64(n), P: 0.01}.Survival(float64(k-1)) < 0.001
 }

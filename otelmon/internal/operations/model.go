@@ -5,7 +5,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/otelmon/otelmon-go/pfsa"
 )
@@ -18,6 +17,7 @@ type stored struct {
 	// Covered is the time that the reference has seen, in nanoseconds.
 	Covered    int64                 `json:"covered"`
 	Neighbours spread                `json:"neighbours,omitzero"`
+	Arrivals   spread                `json:"arrivals,omitzero"`
 	Operations list[storedOperation] `json:"operations"`
 	// Positions has each caller before its callees.
 	Positions list[storedPosition] `json:"positions"`
@@ -55,7 +55,7 @@ type storedPosition struct {
 // Model returns the reference as it stands. It first learns the automata that
 // have fallen behind, and fails if the context ends meanwhile.
 func (w *Watcher) Model(ctx context.Context) (*Model, error) {
-	m := &Model{stored{Covered: w.covered, Neighbours: w.neighbours}}
+	m := &Model{stored{Covered: w.covered, Neighbours: spreadOf(w.neighbours), Arrivals: spreadOf(w.arrivals.Runs)}}
 	for _, op := range w.operations {
 		if sequences, _ := op.size(); sequences > 0 && sequences >= 2*op.learnedFrom {
 			if err := op.learn(ctx, w.learnOptions()); err != nil {
@@ -72,7 +72,7 @@ func (w *Watcher) Model(ctx context.Context) (*Model, error) {
 		s := storedPosition{
 			Operation: p.op.index, Caller: -1, Via: -1,
 			Age: p.age, Grown: p.grown, Traces: p.traces, LogSelf: p.logTimes[slow], LogReach: p.logTimes[reach],
-			Neighbours: p.neighbours,
+			Neighbours: spreadOf(p.neighbours),
 		}
 		if p.parent != nil {
 			s.Caller = p.parent.index
@@ -101,11 +101,11 @@ func (a answers) rounded() answers {
 }
 
 func (w *Watcher) restore(m *Model) {
-	w.clock, w.covered, w.neighbours = m.Covered, m.Covered, m.Neighbours
-	var traces float64
+	w.clock, w.covered, w.neighbours = m.Covered, m.Covered, m.Neighbours.runs()
+	w.arrivals.Runs = m.Arrivals.runs()
 	for i := range m.Positions {
 		if p := &m.Positions[i]; p.Caller < 0 {
-			traces = min(largest, traces+p.Traces)
+			w.traces = min(largest, w.traces+p.Traces)
 		}
 	}
 	w.operations = make([]*operation, len(m.Operations))
@@ -115,7 +115,7 @@ func (w *Watcher) restore(m *Model) {
 			continue
 		}
 		op := w.setOperation(i, s.Name)
-		op.use.first = -int64(traces)
+		op.use.first = -int64(w.traces)
 		op.concurrent = map[uint16]bool{}
 		for _, callee := range s.Concurrent {
 			op.concurrent[callee] = true
@@ -136,8 +136,8 @@ func (w *Watcher) restore(m *Model) {
 			parent = w.positions[s.Caller]
 		}
 		p := w.addPosition(w.operations[s.Operation], parent)
-		p.age, p.grown, p.introduced, p.neighbours = s.Age, s.Grown, true, s.Neighbours
-		w.allNeighbours.add(s.Neighbours)
+		p.age, p.grown, p.introduced, p.neighbours = s.Age, s.Grown, true, s.Neighbours.runs()
+		w.allNeighbours.Add(p.neighbours)
 		p.traces, p.logTimes[slow], p.logTimes[reach] = s.Traces, s.LogSelf, s.LogReach
 		p.op.use.traces = min(largest, p.op.use.traces+int64(s.Traces))
 		if s.Via >= 0 {
@@ -152,7 +152,7 @@ func (w *Watcher) restore(m *Model) {
 		}
 	}
 	for _, p := range w.positions {
-		p.router = p.routes()
+		p.router, p.turnover = p.routes(), p.findTurnover()
 	}
 }
 
@@ -168,65 +168,4 @@ func (m *Model) Size() int {
 		}
 	}
 	return len(known)
-}
-
-// heldSpans bounds what a [Trainer] holds back.
-const heldSpans = 1 << 18
-
-// A Trainer learns a model from a recording of normal traces, in bounded memory.
-type Trainer struct {
-	w *Watcher
-	// The first traces are held back until their names are known, as a short
-	// recording cannot spare the first sightings of each.
-	held  []Trace
-	spans int
-}
-
-// NewTrainer returns a trainer. Pause, if not nil, is that of a [Config].
-func NewTrainer(pause func()) *Trainer {
-	w := NewWatcher(nil, Config{Growth: time.Duration(math.MaxInt64), Pause: pause})
-	w.SetJudging(false)
-	return &Trainer{w: w}
-}
-
-// Add takes the next trace. It may keep the texts of its spans, but not their slice.
-func (t *Trainer) Add(ctx context.Context, trace *Trace) error {
-	if t.spans >= heldSpans {
-		return t.w.Add(ctx, trace)
-	}
-	t.w.counts.Traces++
-	t.w.gate.begin(trace)
-	for i := range trace.Spans {
-		t.w.operationOf(&trace.Spans[i])
-	}
-	t.held = append(t.held, Trace{trace.ID, slices.Clone(trace.Spans), trace.Began, trace.Keys})
-	if t.spans += len(trace.Spans); t.spans < heldSpans {
-		return nil
-	}
-	return t.release(ctx)
-}
-
-func (t *Trainer) release(ctx context.Context) error {
-	if t.held != nil {
-		t.w.gate = new(gate) // no trace may count twice
-	}
-	for i := range t.held {
-		if err := t.w.Add(ctx, &t.held[i]); err != nil {
-			return err
-		}
-	}
-	t.held = nil
-	return nil
-}
-
-// Model returns the finished model, whose positions learn no more.
-func (t *Trainer) Model(ctx context.Context) (*Model, error) {
-	if err := t.release(ctx); err != nil {
-		return nil, err
-	}
-	for _, p := range t.w.positions {
-		t.w.takeIn(p)
-		p.grown = p.traces >= fewestTraces
-	}
-	return t.w.Model(ctx)
 }

@@ -46,9 +46,9 @@ func (p *position) mixed() bool { return p.op.pooled() && (p.parent == nil || p.
 
 // judges reports whether a rise is tested of an answer about p's calls. Which
 // calls are made is the mix of requests at a router or a pool of requests. That a
-// pool is called at all counts as a new call.
+// pool is called at all counts as a new call, and an id is called while it has its time.
 func (p *position) judges(s subject) bool {
-	if s.kind == called && s.level == 0 && s.at.op.pooled() {
+	if s.kind == called && s.level == 0 && (s.at.op.pooled() || s.at.passing()) {
 		return false
 	}
 	return !s.kind.ofCalls() || !p.mixed() && (!p.router || s.kind == idle)

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"math"
 	"time"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/bursts"
 )
 
 const (
@@ -72,8 +74,11 @@ type position struct {
 	// traces are those of the reference, and freshTraces those of the period.
 	traces, freshTraces float64
 	freshOrders         map[string]*int
-	// neighbours, of an entry, is the spread of all the optional calls under it.
-	neighbours spread
+	// neighbours, of an entry, has the runs of all the optional calls under it, and
+	// freshRuns those of p's own in the period.
+	neighbours, freshRuns bursts.Runs
+	arrived               int   // how many of the recent arrivals began at it
+	turnover              count // of its callees; see findTurnover
 
 	// By the watcher's clock:
 	settled int64 // when its period began
@@ -207,17 +212,6 @@ func (p *position) pending() bool {
 	return false
 }
 
-// freshSpread returns that of p's optional calls in the period.
-func (p *position) freshSpread() (sum spread) {
-	for _, c := range p.children {
-		// A share of several calls varies less than a yes or no, and would hide bursts.
-		if fresh := &c.ladders[called][0].fresh; fresh.Yes == math.Trunc(fresh.Yes) {
-			sum.add(fresh.spread(0))
-		}
-	}
-	return sum
-}
-
 // endPeriod forgets the period, after the reference has taken it in if it is normal.
 func (p *position) endPeriod(now int64, normal bool) {
 	for s := range p.subjects() {
@@ -230,9 +224,9 @@ func (p *position) endPeriod(now int64, normal bool) {
 	}
 	if normal {
 		p.traces, p.age = p.traces+p.freshTraces, p.age+now-p.settled
-		p.router = p.routes()
+		p.router, p.turnover = p.routes(), p.findTurnover()
 	}
-	p.freshTraces, p.freshOrders, p.settled = 0, nil, now
+	p.freshTraces, p.freshOrders, p.freshRuns, p.settled = 0, nil, bursts.Runs{}, now
 }
 
 // routes reports whether p is part of a gateway: its callers and itself make one
@@ -300,6 +294,9 @@ func (p *position) standard(s subject, fall bool, tolerance, burstiness float64)
 		a.factor = max(tolerance, 3)
 	case before.rate() >= rare:
 		a.factor = max(tolerance, 2)
+	}
+	if t := p.turnover; t.Of > 0 && s.upsetByTurnover() {
+		before, a.factor = count{min(t.Of, t.Yes+before.rate()*t.Of), t.Of}, max(tolerance, turnoverFactor)
 	}
 	// A level that is seldom reached cannot show its bursts. Those below it do.
 	for level := range s.level {

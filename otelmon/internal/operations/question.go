@@ -1,6 +1,10 @@
 package operations
 
-import "math"
+import (
+	"math"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/bursts"
+)
 
 // A count is how many traces said yes to a question, of how many that were
 // asked. A trace with several calls says yes by the share of them that do.
@@ -48,25 +52,6 @@ func (s spread) excess() float64 {
 		return 0
 	}
 	return s.Seen/s.Expected - 1
-}
-
-// burstiness returns the clumping that explains the spread of batches of four. If
-// neighbours have the correlation ρ, their excess is (3ρ + 2ρ² + ρ³)/2, and that
-// of long batches is 2ρ/(1−ρ).
-func (s spread) burstiness() float64 {
-	const slight = 0.15 // as when questions share their chance swings
-	excess, low, high := s.excess(), 0.0, 0.99
-	if excess < slight {
-		return 0
-	}
-	for range 16 {
-		if r := (low + high) / 2; r*(3+r*(2+r))/2 < excess {
-			low = r
-		} else {
-			high = r
-		}
-	}
-	return 2 * high / (1 - high)
 }
 
 // answers is the reference for one question.
@@ -153,6 +138,7 @@ func (a *answers) takeIn(p *period, long bool) {
 type question struct {
 	answers
 	fresh period
+	trail bursts.Trail // of a question on the number of calls
 
 	// Of the trace in hand: the calls that say yes for the reference, and those
 	// that say yes beyond what is allowed.
@@ -171,7 +157,8 @@ func (l *ladder) extend(reached, levels int) {
 	for len(*l) < min(reached+1, levels) {
 		var q question
 		if n := len(*l); n > 0 {
-			q.answers, q.fresh = (*l)[n-1].answers, (*l)[n-1].fresh
+			top := &(*l)[n-1]
+			q.answers, q.fresh, q.trail = top.answers, top.fresh, top.trail
 		}
 		*l = append(*l, q)
 	}

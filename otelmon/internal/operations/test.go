@@ -76,6 +76,7 @@ func (s *standard) evidence(now count) float64 {
 // promise holds for all beginnings at once, so any way to choose one is fair.
 type test struct {
 	standard
+	changes  int64 // of the watcher, when that was made
 	run      tally
 	slice    count   // its latest slice of time
 	sliced   int64   // when that began

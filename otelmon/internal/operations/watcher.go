@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/bursts"
 	"github.com/otelmon/otelmon-go/pfsa"
 )
 
@@ -50,15 +51,17 @@ type Watcher struct {
 	// neighbours tells how much requests that follow each other are alike. A rare
 	// answer cannot show that, so it is taken from the calls that are optional, in
 	// the periods in which their caller made no new one.
-	neighbours spread
+	neighbours bursts.Runs
 	// allNeighbours is the same of all periods: the sum of those of the entries.
-	allNeighbours spread
+	allNeighbours bursts.Runs
+	arrivals      arrivals
 
 	// The clock adds up the time between traces, in nanoseconds, leaving out long gaps.
 	clock, latest int64
 	covered       int64 // by the reference
 	swept         int64
-	changes       int64 // to the reference
+	changes       int64   // to the reference
+	traces        float64 // in the reference
 
 	alarmed map[*test]int64 // when each was last asked
 	counts  Counts
@@ -113,6 +116,9 @@ func (w *Watcher) Add(ctx context.Context, t *Trace) error {
 	if slices.ContainsFunc(w.visited, func(p *position) bool { return p.traces > 0 }) {
 		w.counts.Judged++
 	}
+	if len(w.queue) > 0 && w.learns(w.queue[0].at) {
+		w.arrivals.follow(w.queue[0].at)
+	}
 	for _, p := range w.visited {
 		w.answer(p, &t.ID)
 	}
@@ -164,14 +170,18 @@ func (w *Watcher) learns(p *position) bool {
 
 func (w *Watcher) takeIn(p *position) {
 	w.orderRoom = p.op.takeIn(p.freshOrders, w.orderRoom)
-	calls := p.freshSpread()
-	p.entry().neighbours.add(calls)
-	w.allNeighbours.add(calls)
-	// Names that come and go, as ids do, say nothing of the requests of other entries.
-	if p.ladders[unlisted][0].fresh.Yes == 0 {
-		w.neighbours.add(calls)
+	calls, novel := p.freshRuns, p.ladders[unlisted][0].fresh.Yes > 0
+	if p.parent == nil {
+		w.traces += p.freshTraces
 	}
 	p.endPeriod(w.clock, true)
+	p.entry().neighbours.Add(calls)
+	w.allNeighbours.Add(calls)
+	// Names that come and go, as ids do, say nothing of the requests of other entries.
+	// Nor does a change that is not undone.
+	if !novel && p.turnover.Of == 0 && calls.Changes >= 2 {
+		w.neighbours.Add(calls)
+	}
 	p.grown = time.Duration(p.age) >= w.config.Growth && p.traces >= grownTraces
 	w.covered = w.clock
 	w.changes++
@@ -202,6 +212,10 @@ func (w *Watcher) admit(name Name) *operation {
 		w.room.wait(hash, w.counts.Traces)
 		return nil
 	}
+	return w.addOperation(name)
+}
+
+func (w *Watcher) addOperation(name Name) *operation {
 	index := len(w.operations)
 	if len(w.byName) < index {
 		index = slices.IndexFunc(w.operations, func(op *operation) bool { return op.vacant })
@@ -240,7 +254,12 @@ func (w *Watcher) positionOf(op *operation, parent *position) *position {
 		w.room.wait(place, w.counts.Traces)
 		return nil
 	}
-	return w.addPosition(op, parent)
+	p = w.addPosition(op, parent)
+	if parent != nil && !slices.ContainsFunc(parent.children, func(c *position) bool { return c.op.pooled() }) {
+		// It was not called before, not even as part of a pool.
+		p.ladders[called][0].trail = bursts.AfterNoes(parent.traces + parent.freshTraces)
+	}
+	return p
 }
 
 func (w *Watcher) addPosition(op *operation, parent *position) *position {

@@ -1,6 +1,3 @@
-// Package genesess infers the graph and the arc counts of a probabilistic
-// automaton by the algorithm GenESeSS: find a synchronizing string, grow the
-// states outward from it, and count the arcs. See docs/genesess.md.
 package genesess
 
 import (

@@ -45,6 +45,8 @@ type Traffic struct {
 	OneName bool
 	// Bursts adds stalls of the whole system, and runs of requests that are alike.
 	Bursts bool
+	// Run is the mean length of those runs.
+	Run float64
 	// HeavyTails multiplies one time in 20 by a Pareto variable with no variance.
 	HeavyTails bool
 	// Slowdown multiplies all times, unless it is 0.
@@ -67,7 +69,7 @@ type Traffic struct {
 func (m *Mesh) Traffic(seed uint64) *Traffic {
 	source := rand.NewPCG(0, 0)
 	return &Traffic{
-		Now: time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC), Gap: 100 * time.Millisecond, Share: 1,
+		Now: time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC), Gap: 100 * time.Millisecond, Share: 1, Run: 5,
 		mesh: m, random: rand.New(rand.NewPCG(seed, 2)), shape: rand.New(source), shapeSource: source,
 	}
 }
@@ -75,7 +77,7 @@ func (m *Mesh) Traffic(seed uint64) *Traffic {
 // Next returns a trace, whose memory the next call reuses.
 func (t *Traffic) Next() *operations.Trace {
 	t.Now = t.Now.Add(time.Duration(t.random.ExpFloat64() * float64(t.Gap)))
-	if !t.Bursts || t.random.Float64() < 0.2 {
+	if !t.Bursts || t.random.Float64() < 1/t.Run {
 		t.shapeSeed = t.random.Uint64()
 	}
 	t.shapeSource.Seed(t.shapeSeed, 3)
