@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -71,36 +72,22 @@ func fromProtobuf(b *testing.B, c capture) source {
 	}}
 }
 
-// measure sends the batches from one goroutine a core, as a receiver does. An
-// operation is one pass over the capture.
-func (s source) measure(b *testing.B, to consumer.Traces, finish func()) {
-	runtime.GC()
-	began, cpu := time.Now(), cpuTime()
-	for pass := 0; b.Loop(); pass++ {
-		var next atomic.Int64
-		var senders sync.WaitGroup
-		for range runtime.GOMAXPROCS(0) {
-			senders.Go(func() {
-				for i := int(next.Add(1)) - 1; i < s.batches; i = int(next.Add(1)) - 1 {
-					check(to.ConsumeTraces(b.Context(), s.get(i, pass)))
-				}
-			})
-		}
-		senders.Wait()
+// send makes one pass over the capture, from one goroutine a core, as a receiver does.
+func (s source) send(to consumer.Traces, pass int) {
+	var next atomic.Int64
+	var senders sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		senders.Go(func() {
+			for i := int(next.Add(1)) - 1; i < s.batches; i = int(next.Add(1)) - 1 {
+				check(to.ConsumeTraces(context.Background(), s.get(i, pass)))
+			}
+		})
 	}
-	finish()
-	spans := float64(b.N * s.spans)
-	b.ReportMetric(float64(cpuTime()-cpu)/spans, "cpu-ns/span")
-	b.ReportMetric(spans/time.Since(began).Seconds(), "spans/s")
+	senders.Wait()
 }
 
-// BenchmarkSpans passes each capture, in its own order and in batches of 512, to
-// nothing, to contrib's span-metrics connector with its defaults, and to otelmon.
-// Both export every second. otelmon's figures have all its work in them: traces
-// wait for a second, all are ordered and counted before the clock stops, and the
-// learner runs.
-func BenchmarkSpans(b *testing.B) {
-	const everySecond = "metrics_flush_interval: 1s\n"
+// eachSource runs a benchmark for each capture, in its own order and in batches of 512.
+func eachSource(b *testing.B, run func(*testing.B, capture, source)) {
 	for _, c := range captures {
 		for _, from := range []struct {
 			name string
@@ -109,24 +96,93 @@ func BenchmarkSpans(b *testing.B) {
 			b.Run(c.name+"/"+from.name, func(b *testing.B) {
 				s := from.load(b, c)
 				clear(loaded) // or the garbage collector would work on that
-				b.Run("nothing", func(b *testing.B) { s.measure(b, consumertest.NewNop(), func() {}) })
-				b.Run("spanmetrics", func(b *testing.B) {
-					s.measure(b, startBench(b, spanmetricsconnector.NewFactory(), everySecond), func() {})
-				})
-				b.Run("otelmon", func(b *testing.B) {
-					settings := c.settings + everySecond + "traces: {wait: 1s, root_wait: 1s}\nlimits: {held: 100000000}"
-					in := startBench(b, NewFactory(), settings).(*share)
-					s.measure(b, in, func() {
-						in.traces.Load().sweepAt(time.Now().Add(time.Second))
-						in.source.Tick()
-					})
-					if counts := in.traces.Load().snapshot(); counts.spans[accepted] < int64(b.N*s.spans)*99/100 {
-						b.Fatalf("too many spans took a shortcut; by outcome: %v", counts.spans)
-					}
-				})
+				run(b, c, s)
 			})
 		}
 	}
+}
+
+// rivals are contrib's span-metrics connector with its defaults, and otelmon with the capture's
+// rules and with its own defaults. All export every second, and traces wait for a second.
+var rivals = []string{"spanmetrics", "otelmon", "defaults"}
+
+func startRival(b *testing.B, name string, c capture) consumer.Traces {
+	const everySecond = "metrics_flush_interval: 1s\n"
+	const settings = everySecond + "traces: {wait: 1s, root_wait: 1s}\nlimits: {held: 100000000, remembered: 100000000}"
+	switch name {
+	case "spanmetrics":
+		return startBench(b, spanmetricsconnector.NewFactory(), everySecond)
+	case "otelmon":
+		return startBench(b, NewFactory(), c.settings+settings)
+	case "defaults":
+		return startBench(b, NewFactory(), settings)
+	}
+	return consumertest.NewNop()
+}
+
+// finish has otelmon order and count all that it got, which must be so many spans.
+func finish(b *testing.B, to consumer.Traces, spans int) {
+	if in, ok := to.(*share); ok {
+		in.traces.Load().sweepAt(time.Now().Add(time.Second))
+		in.source.Tick()
+		if counts := in.traces.Load().snapshot(); counts.spans[accepted] < int64(spans)*99/100 {
+			b.Fatalf("too many spans took a shortcut; by outcome: %v", counts.spans)
+		}
+	}
+}
+
+// BenchmarkSpans runs each rival alone, from its start and with all of its garbage collection.
+// An operation is one pass over the capture.
+func BenchmarkSpans(b *testing.B) {
+	eachSource(b, func(b *testing.B, c capture, s source) {
+		for _, name := range append([]string{"nothing"}, rivals...) {
+			b.Run(name, func(b *testing.B) {
+				to := startRival(b, name, c)
+				runtime.GC()
+				began, cpu := time.Now(), cpuTime()
+				for pass := 0; b.Loop(); pass++ {
+					s.send(to, pass)
+				}
+				finish(b, to, b.N*s.spans)
+				spans := float64(b.N * s.spans)
+				b.ReportMetric(float64(cpuTime()-cpu)/spans, "cpu-ns/span")
+				b.ReportMetric(spans/time.Since(began).Seconds(), "spans/s")
+			})
+		}
+	})
+}
+
+// BenchmarkTurns lets the rivals take turns, a pass each, so that a machine's changes of speed hit
+// all alike. An operation is one round. It gives the medians of CPU time, and of otelmon's
+// throughput over that of span metrics in the same round, by CPU time and by the clock.
+func BenchmarkTurns(b *testing.B) {
+	eachSource(b, func(b *testing.B, c capture, s source) {
+		var started []consumer.Traces
+		for _, name := range rivals {
+			started = append(started, startRival(b, name, c))
+		}
+		figures := map[string][]float64{}
+		note := func(unit string, x float64) { figures[unit] = append(figures[unit], x) }
+		for round := 0; b.Loop(); round++ {
+			cpu, clock := make([]float64, len(rivals)), make([]float64, len(rivals))
+			for _, i := range rand.Perm(len(rivals)) {
+				began, used := time.Now(), cpuTime()
+				s.send(started[i], round)
+				finish(b, started[i], (round+1)*s.spans)
+				cpu[i], clock[i] = float64(cpuTime()-used), float64(time.Since(began))
+			}
+			for i, name := range rivals {
+				if note(name+"-cpu-ns/span", cpu[i]/float64(s.spans)); i > 0 {
+					note(name+"-by-cpu", cpu[0]/cpu[i])
+					note(name+"-by-clock", clock[0]/clock[i])
+				}
+			}
+		}
+		for unit, xs := range figures {
+			slices.Sort(xs)
+			b.ReportMetric(xs[len(xs)/2], unit)
+		}
+	})
 }
 
 func liveHeap() float64 {

@@ -1,4 +1,4 @@
-# A Collector with the otelmon connector, and all that config.yaml uses.
+# A Collector with the otelmon connector, and what config.yaml and the manual use.
 # From this directory:
 #
 #   go run go.opentelemetry.io/collector/cmd/builder@v0.165.0 --config builder.yaml
@@ -16,13 +16,17 @@ connectors:
     name: otelmonconnector
 
 processors:
+  - gomod: go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.165.0
+  - gomod: go.opentelemetry.io/collector/processor/batchprocessor v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/tailsamplingprocessor v0.165.0
 
 exporters:
   - gomod: go.opentelemetry.io/collector/exporter/otlphttpexporter v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/exporter/prometheusexporter v0.165.0
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/exporter/fileexporter v0.165.0
 
 extensions:
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/healthcheckextension v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/storage/filestorage v0.165.0
 
 providers:

@@ -153,11 +153,18 @@ monitors:
 	keyed := filepath.Join(t.TempDir(), "keyed.yaml")
 	check(os.WriteFile(keyed, []byte(sessions), 0o600))
 
+	empty := filepath.Join(t.TempDir(), "empty.yaml")
+	check(os.WriteFile(empty, []byte("connectors:\n  otelmon:\n"), 0o600))
+
 	command := buildCommand(t)
 	for _, c := range []struct {
 		capture
 		file, settings string
-	}{{captures[0], "config.yaml", settings}, {captures[1], "config.yaml", settings}, {captures[1], keyed, strings.Replace(sessions, "session.id", "session.id, idle: 1m", 1)}} {
+	}{
+		{captures[0], "config.yaml", settings},
+		{captures[1], empty, "metrics_flush_interval: 1m\n"},
+		{captures[1], keyed, strings.Replace(sessions, "session.id", "session.id, idle: 1m", 1)},
+	} {
 		t.Run(c.name+"/"+filepath.Base(c.file), func(t *testing.T) {
 			eval := exec.Command(command, "eval", "--json", "--config", c.file, c.path(t))
 			var messages bytes.Buffer

@@ -79,10 +79,61 @@ func TestRealCollector(t *testing.T) {
 		}
 	}
 
+	plain := startCollector(t, program, "symbols: []\nmonitors: []")
+	plain.sendTraces(shuffled(spans["hipstershop"]))
+	checks["the defaults"] = func(t *testing.T) {
+		page := plain.await(t, len(spans["hipstershop"]))
+		for route, want := range hipsterRoutes {
+			if got := page.trials("errors", route.label()); got.Successes != want.Successes || got.Failures != want.Failures {
+				t.Errorf("%v has %+v, want %+v", route, got, want)
+			}
+		}
+		if page.sum("otelmon_estimate", `monitor="latency"`) == 0 || page.sum("otelmon_trials_total", "ealth") > 0 {
+			t.Error("there is no latency, or a health check passes for a route")
+		}
+		fetch(must(http.NewRequest(http.MethodGet, "http://"+plain.health, nil)))
+	}
+
+	// It takes a while to recover, during which the restarts run.
+	checks["health_check"] = shedUntilUnhealthy(t, program)
+
 	t.Run("restarts", func(t *testing.T) { testRestarts(t, program) })
 	for name, check := range checks {
 		t.Run(name, check)
 	}
+}
+
+// shedUntilUnhealthy overloads a Collector that has no more configuration than it needs. It
+// returns the check that it recovers.
+func shedUntilUnhealthy(t *testing.T, program string) func(*testing.T) {
+	c := &collector{sent: map[[24]byte]bool{}}
+	reserveAddresses(&c.grpc, &c.http, &c.health)
+	c.run(t, program, "--feature-gates=extension.healthcheck.useComponentStatus", "--config", fmt.Sprintf(`yaml:
+receivers: {otlp: {protocols: {grpc: {endpoint: %q}, http: {endpoint: %q}}}}
+processors: {batch: }
+connectors:
+  otelmon:
+  otelmon/small: {limits: {held: 100}, traces: {remember: 7d}}
+exporters: {file: {path: %q}}
+extensions:
+  health_check:
+    http: {endpoint: %q, status: {enabled: true, path: /status}}
+    component_health: {include_recoverable_errors: true, recovery_duration: 1s}
+service:
+  extensions: [health_check]
+  telemetry: {metrics: {level: none}}
+  pipelines:
+    traces: {receivers: [otlp], processors: [batch], exporters: [otelmon, otelmon/small]}
+    metrics: {receivers: [otelmon, otelmon/small], exporters: [file]}
+`, c.grpc, c.http, filepath.Join(t.TempDir(), "metrics.jsonl"), c.health))
+	health := func() error {
+		_, err := tryFetch(must(http.NewRequest(http.MethodGet, "http://"+c.health+"/status", nil)))
+		return err
+	}
+	eventually(t, "the Collector is healthy", func() bool { return health() == nil })
+	c.sendTraces([]ptrace.Traces{batchOf(failures(200)...)})
+	eventually(t, "health_check tells of shedding", func() bool { return strings.Contains(fmt.Sprint(health()), "limits::held") })
+	return func(t *testing.T) { eventually(t, "the Collector recovers", func() bool { return health() == nil }) }
 }
 
 func splitByTrace(spans []recorded, n int) [][]recorded {
@@ -141,7 +192,7 @@ func buildCollector(t *testing.T) string {
 
 // collector is a running Collector.
 type collector struct {
-	grpc, http, metrics, telemetry string
+	grpc, http, metrics, telemetry, health string
 	// sent has the trace and span id of every span.
 	sent map[[24]byte]bool
 	// stored counts the requests that the trace store got from the sampler.
@@ -160,12 +211,12 @@ func startCollector(t *testing.T, program, settings string) *collector {
 		c.stored.Add(1)
 	}))
 	t.Cleanup(store.Close)
-	reserveAddresses(&c.grpc, &c.http, &c.metrics, &c.telemetry)
+	reserveAddresses(&c.grpc, &c.http, &c.metrics, &c.telemetry, &c.health)
 	_, telemetryPort, _ := strings.Cut(c.telemetry, ":")
 
 	// The spans of a trace are spread over the whole time that sending takes.
 	overrides := fmt.Sprintf(`
-extensions: {file_storage: {directory: %q}}
+extensions: {file_storage: {directory: %q}, health_check: {endpoint: %q}}
 receivers: {otlp: {protocols: {grpc: {endpoint: %q}, http: {endpoint: %q}}}}
 processors: {tail_sampling: {decision_wait: 2s}}
 exporters: {prometheus: {endpoint: %q}, otlp_http: {endpoint: %q}}
@@ -174,17 +225,23 @@ connectors:
   otelmon:
     traces: {wait: 20s, root_wait: 20s}
     metrics_flush_interval: 500ms
-`, t.TempDir(), c.grpc, c.http, c.metrics, store.URL, telemetryPort)
+`, t.TempDir(), c.health, c.grpc, c.http, c.metrics, store.URL, telemetryPort)
 	own := "connectors:\n  otelmon:\n    " + strings.ReplaceAll(settings, "\n", "\n    ")
 
-	c.command = []string{program, "--config", "config.yaml", "--config", "yaml:" + overrides, "--config", "yaml:" + own}
+	c.run(t, program, "--config", "config.yaml", "--config", "yaml:"+overrides, "--config", "yaml:"+own)
+	return c
+}
+
+// run starts the Collector, and stops it when the test ends.
+func (c *collector) run(t *testing.T, command ...string) {
+	c.command = command
 	t.Cleanup(func() {
 		if err := c.stop(os.Interrupt); err != nil || t.Failed() {
-			t.Errorf("the Collector ended with %v:\n%s", err, &c.log)
+			const shown = 4000
+			t.Errorf("the Collector ended with %v, and its log with:\n%s", err, c.log.Bytes()[max(0, c.log.Len()-shown):])
 		}
 	})
 	c.start(t)
-	return c
 }
 
 func (c *collector) start(t *testing.T) {

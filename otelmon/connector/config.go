@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/confmap"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
 	"github.com/otelmon/otelmon-go/otelmon/internal/config"
@@ -30,6 +31,7 @@ const (
 	defaultHeld          = 10_000_000
 	defaultRemembered    = 10_000_000
 	defaultSeries        = 50_000
+	defaultSymbolBytes   = 256
 
 	// The Collector reads a number without a unit as nanoseconds, so a duration
 	// below shortest is a mistake.
@@ -39,15 +41,23 @@ const (
 	mostItems = 1_000_000_000
 )
 
+// Unmarshal implements [confmap.Unmarshaler]. It fills in the defaults last, as some depend on
+// what is given: a long wait raises root_wait, and rules of one's own end the default monitors.
+func (c *Config) Unmarshal(conf *confmap.Conf) error {
+	var given config.Config
+	if err := conf.Unmarshal(&given); err != nil {
+		return err
+	}
+	*c = *(*Config)(&given).withDefaults()
+	return nil
+}
+
 // Validate checks every field, and every expression against the rules. It does not
 // open the learner's model.
 func (c *Config) Validate() error {
 	full := c.withDefaults()
-	if err := errors.Join((*config.Config)(c).Validate(), full.checkRanges(), full.checkLearner(), c.checkStorage()); err != nil {
+	if err := errors.Join((*config.Config)(full).Validate(), full.checkRanges(), full.checkLearner(), c.checkStorage()); err != nil {
 		return err
-	}
-	if len(c.Symbols) == 0 {
-		return errors.New("symbols is empty; give at least one rule, such as `- read: request`")
 	}
 	ec, err := full.live()
 	if err != nil {
@@ -57,8 +67,12 @@ func (c *Config) Validate() error {
 }
 
 func (c *Config) withDefaults() *Config {
-	full := *c
-	t, l := &full.Traces, &full.Limits
+	full := (*Config)(config.Config(*c).WithConnectorDefaults())
+	t, l, learning := &full.Traces, &full.Limits, &full.Learner
+	ec, _ := (*config.Config)(full).Engine() // its errors are for Validate
+	l.Symbols, l.ValuesPerKey, l.Groups = ec.Limits.Symbols, ec.Limits.ValuesPerKey, ec.Limits.Groups
+	l.SymbolBytes = cmp.Or(l.SymbolBytes, defaultSymbolBytes)
+	l.Sequences = cmp.Or(l.Sequences, engine.DefaultSequences)
 	t.Wait = cmp.Or(t.Wait, config.Duration(defaultWait))
 	t.RootWait = cmp.Or(t.RootWait, max(config.Duration(defaultRootWait), t.Wait))
 	t.Remember = cmp.Or(t.Remember, config.Duration(defaultRemember))
@@ -68,7 +82,12 @@ func (c *Config) withDefaults() *Config {
 	l.Series = cmp.Or(l.Series, defaultSeries)
 	l.Remembered = cmp.Or(l.Remembered, defaultRemembered)
 	full.MetricsFlushInterval = cmp.Or(full.MetricsFlushInterval, config.Duration(defaultFlushInterval))
-	return &full
+	learning.BufferSymbols = cmp.Or(learning.BufferSymbols, learner.DefaultBufferSymbols)
+	learning.CPUShare = cmp.Or(learning.CPUShare, learner.DefaultCPUShare)
+	learning.AnomalyRate = cmp.Or(learning.AnomalyRate, baseline.DefaultAnomalyRate)
+	learning.Warmup = cmp.Or(learning.Warmup, config.Duration(learner.DefaultWarmup))
+	learning.Growth = cmp.Or(learning.Growth, config.Duration(learner.DefaultGrowth))
+	return full
 }
 
 func (c *Config) checkRanges() error {

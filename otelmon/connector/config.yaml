@@ -11,6 +11,8 @@ receivers:
         endpoint: 127.0.0.1:4318
 
 extensions:
+  health_check:
+    endpoint: 127.0.0.1:13133
   # Keeps counts and the model over a restart. Each Collector needs a directory of its own.
   file_storage:
     directory: storage
@@ -18,13 +20,12 @@ extensions:
     fsync: true
 
 connectors:
+  # Every setting is optional. With none, it gives errors and latency by service and route.
   otelmon:
     storage: file_storage
     symbols:
-      # service, route, status and duration, wherever a trace enters a service
-      - resource: service.name
-        as: service
-      - read: request
+      # service, route, status and duration of each request that a service answers
+      - read: inbound
       # pay=ok or pay=error; put the name of a span of yours here
       - read: result
         spans: [grpc.hipstershop.PaymentService/Charge]
@@ -40,6 +41,10 @@ connectors:
       wait: 10s
 
 processors:
+  # Has room for the connector at its default limits.
+  memory_limiter:
+    check_interval: 1s
+    limit_mib: 4000
   tail_sampling:
     policies:
       - name: errors
@@ -59,19 +64,21 @@ exporters:
     endpoint: http://127.0.0.1:14318
 
 service:
-  extensions: [file_storage]
+  extensions: [health_check, file_storage]
   pipelines:
     # otelmon gets every trace. Behind the sampler, which keeps all errors and 1%
     # of the rest, it would measure an error rate of 1% as 50%.
     traces/monitored:
       receivers: [otlp]
+      processors: [memory_limiter]
       exporters: [otelmon]
     traces/stored:
       receivers: [otlp]
-      processors: [tail_sampling]
+      processors: [memory_limiter, tail_sampling]
       exporters: [otlp_http]
     logs:
       receivers: [otlp]
+      processors: [memory_limiter]
       exporters: [otelmon]
     metrics:
       receivers: [otelmon]

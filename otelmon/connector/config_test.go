@@ -39,7 +39,8 @@ storage: file_storage/otelmon
 func TestBadConfigurations(t *testing.T) {
 	const rule = "symbols: [{read: status}]\n"
 	for _, c := range []struct{ yaml, want string }{
-		{"monitors: []", "symbols is empty"},
+		{"monitors: [{name: m, expr: P(pay=ok)}]", "pay"},
+		{"traces: {remember: a week}", "a week"},
 		{rule + "storage: /var/lib/otelmon", "the name of a storage extension"},
 		{rule + "wiat: 10s", "wiat"},
 		{"symbols: [{read: colour}]", `symbols, entry 1: read is "colour"`},

@@ -1,3 +1,5 @@
+//go:generate go tool -modfile=tools.mod mdatagen metadata.yaml
+
 // Package connector is an OpenTelemetry Collector connector that turns traces and
 // logs into otelmon's metrics: intervals and verdicts for monitors over whole
 // traces or keyed sequences, and what the learner makes of them.

@@ -7,25 +7,23 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/connector"
 	"go.opentelemetry.io/collector/consumer"
+
+	"github.com/otelmon/otelmon-go/otelmon/connector/internal/metadata"
 )
-
-const stability = component.StabilityLevelAlpha
-
-var componentType = component.MustNewType("otelmon")
 
 // NewFactory returns the factory of the otelmon connector, from traces and from
 // logs to metrics. Where one connector ends pipelines of both kinds, they share
 // one instance: log records join their traces, and each series has one writer.
 func NewFactory() connector.Factory {
 	r := &registry{instances: map[instanceKey]*instance{}}
-	return connector.NewFactory(componentType,
-		func() component.Config { return new(Config) },
+	return connector.NewFactory(metadata.Type,
+		func() component.Config { return new(Config).withDefaults() },
 		connector.WithTracesToMetrics(func(_ context.Context, set connector.Settings, cfg component.Config, next consumer.Metrics) (connector.Traces, error) {
 			return r.share(set, cfg.(*Config), next), nil
-		}, stability),
+		}, metadata.TracesToMetricsStability),
 		connector.WithLogsToMetrics(func(_ context.Context, set connector.Settings, cfg component.Config, next consumer.Metrics) (connector.Logs, error) {
 			return r.share(set, cfg.(*Config), next), nil
-		}, stability),
+		}, metadata.LogsToMetricsStability),
 	)
 }
 
@@ -71,9 +69,15 @@ func (r *registry) share(set connector.Settings, cfg *Config, next consumer.Metr
 	})}
 }
 
+// Start implements [component.Component].
+func (s *share) Start(ctx context.Context, host component.Host) error {
+	s.status.join(s, host)
+	return s.start(ctx, host)
+}
+
 // Shutdown implements [component.Component].
 func (s *share) Shutdown(ctx context.Context) error {
-	if s.leave() {
+	if s.status.leave(s); s.leave() {
 		return s.stop(ctx)
 	}
 	return nil

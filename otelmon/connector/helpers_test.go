@@ -21,12 +21,13 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
-	"go.uber.org/goleak"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+const telemetryPrefix = "otelcol_connector_otelmon_"
+
+var componentType = NewFactory().Type()
 
 func must[T any](v T, err error) T {
 	check(err)

@@ -24,17 +24,18 @@ const sweepInterval = 100 * time.Millisecond
 
 var errNotRunning = errors.New("the otelmon connector is not running")
 
-// instance is one configured connector. It has no goroutine before Start.
+// instance is one configured connector. It has no goroutine before it starts.
 type instance struct {
 	settings connector.Settings
 	cfg      *Config
 	next     consumer.Metrics
 	shares   int // under registry.mu
+	status   status
 
 	// traces is nil unless the instance is running.
 	traces atomic.Pointer[assembler]
 
-	mu        sync.Mutex // held by Start and stop
+	mu        sync.Mutex // held by start and stop
 	source    *live.Source
 	telemetry *telemetry
 	collector *series.Collector
@@ -55,8 +56,8 @@ func (*instance) Capabilities() consumer.Capabilities {
 	return consumer.Capabilities{MutatesData: false}
 }
 
-// Start implements [component.Component]. Only the first call does anything.
-func (in *instance) Start(ctx context.Context, host component.Host) error {
+// start does something at the first call only.
+func (in *instance) start(ctx context.Context, host component.Host) error {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.source != nil {
@@ -74,8 +75,16 @@ func (in *instance) Start(ctx context.Context, host component.Host) error {
 	// The context of Start may end when it returns.
 	running, cancel := context.WithCancel(context.Background())
 	in.cancel, in.exported = cancel, make(chan struct{})
-	in.workers.Go(func() { every(running, sweepInterval, traces.sweep) })
-	in.workers.Go(func() { every(running, renewal, func() { in.keeper.keep(running, traces) }) })
+	in.workers.Go(func() {
+		var watch shedWatch
+		every(running, sweepInterval, func() {
+			traces.sweep()
+			in.status.set(shedding, watch.check(in.source.Dropped.Load(), time.Now()))
+		})
+	})
+	in.workers.Go(func() {
+		every(running, renewal, func() { in.status.set(saving, in.storageError(in.keeper.keep(running, traces))) })
+	})
 	go func() {
 		defer close(in.exported)
 		// The first export comes at once, so that counters are seen at zero.
@@ -104,7 +113,8 @@ func (in *instance) assemble(ctx context.Context, host component.Host) (_ *assem
 	traces.restore(found, time.Now())
 	if in.telemetry, err = newTelemetry(in.settings, traces); err == nil && k.store != nil {
 		if err = k.store.claim(ctx, k.run); err != nil {
-			err = errors.Join(in.storageError(err), in.telemetry.registration.Unregister())
+			in.telemetry.Shutdown()
+			err = in.storageError(err)
 		}
 	}
 	if err != nil {
@@ -156,9 +166,13 @@ func (in *instance) ConsumeLogs(_ context.Context, batch plog.Logs) error {
 func (in *instance) export(ctx context.Context) {
 	r, points := in.collector.Collect(in.traces.Load() == nil)
 	in.journal.note(r)
-	if err := in.next.ConsumeMetrics(ctx, in.writer.metrics(*in.keeper.instance.Load(), r, points, in.source.Config().Series)); err != nil && !errors.Is(err, context.Canceled) {
+	switch err := in.next.ConsumeMetrics(ctx, in.writer.metrics(*in.keeper.instance.Load(), r, points, in.source.Config().Series)); {
+	case err == nil:
+		in.status.set(exporting, nil)
+	case !errors.Is(err, context.Canceled):
 		in.telemetry.failedExports.Add(1)
 		in.settings.Logger.Error("Exporting metrics failed", zap.Error(err))
+		in.status.set(exporting, fmt.Errorf("exporting metrics failed: %w", err))
 	}
 }
 
@@ -173,7 +187,8 @@ func (in *instance) stop(ctx context.Context) error {
 	in.cancel()
 	in.workers.Wait()
 	traces.shutdown()
-	err := errors.Join(in.source.Close(ctx), in.storageError(in.keeper.close(ctx, traces)), in.telemetry.registration.Unregister())
+	err := errors.Join(in.source.Close(ctx), in.storageError(in.keeper.close(ctx, traces)))
+	in.telemetry.Shutdown()
 	select {
 	case <-in.exported:
 		in.export(ctx)

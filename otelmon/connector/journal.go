@@ -100,7 +100,7 @@ var advice = map[report.Reason]string{
 	report.DropSequences:  "more keys were open than limits::sequences",
 	report.DropLate:       "spans or log records came after their trace had closed, or after a later trace of their key; raise traces::wait or traces::root_wait",
 	report.DropForgotten:  "closed traces reached limits::remembered, so new traces may be taken for late ones; raise it, shorten traces::remember, or add Collectors",
-	report.DropIncomplete: "an SDK dropped events or attributes at its span limits",
+	report.DropIncomplete: "a span's parent never came, or an SDK dropped events or attributes at its span limits",
 	report.DropNoRequest:  "spans had no trace id or no span id",
 	report.DropSymbols:    "values were too many or too long, and became their key's overflow symbol; bucket or map them",
 	report.DropSeries:     "metric points were past limits::series",

@@ -27,8 +27,9 @@ type keeper struct {
 
 	run runRecord
 	// marks are the last two saves, or the start, from which the rate is measured.
-	marks   [2]mark
-	failing bool
+	marks [2]mark
+	// failure is why the state is not being saved.
+	failure error
 }
 
 // mark is how many traces had come by a time.
@@ -58,24 +59,27 @@ func (k *keeper) resume(found *stored, now time.Time) *state.State {
 	return s
 }
 
-// keep renews the lease, and saves when that is due.
-func (k *keeper) keep(ctx context.Context, a *assembler) {
+// keep renews the lease, and saves when that is due. It returns why saving fails, until it works again.
+func (k *keeper) keep(ctx context.Context, a *assembler) error {
 	if k.store == nil {
-		return
+		return k.failure
 	}
 	err := k.store.renew(ctx)
 	if err == nil && time.Since(k.marks[1].at) >= saveInterval {
-		err = k.save(ctx, a, nil)
-		k.failing = k.failing && err != nil
+		if err = k.save(ctx, a, nil); err == nil {
+			k.failure = nil
+		}
 	}
 	switch {
 	case errors.Is(err, errTaken):
 		k.logger.Error("This connector no longer saves its state, and exports under a new instance id", zap.Error(errors.Join(err, k.release(ctx))))
 		k.instance.Store(new(uuid.NewString()))
-	case err != nil && ctx.Err() == nil && !k.failing:
+		k.failure = err
+	case err != nil && ctx.Err() == nil && k.failure == nil:
 		k.logger.Error("Saving state failed, and will be tried again", zap.Error(err))
-		k.failing = true
+		k.failure = err
 	}
+	return k.failure
 }
 
 func (k *keeper) save(ctx context.Context, a *assembler, traces *savedTraces) error {

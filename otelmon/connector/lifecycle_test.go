@@ -20,45 +20,15 @@ symbols: [{read: status}]
 monitors: [{name: failing, expr: "P(.* status=error) <= 0.5"}]
 `
 
-func TestFactory(t *testing.T) {
-	factory := NewFactory()
-	if got := factory.Type().String(); got != "otelmon" {
-		t.Errorf("the type is %q", got)
-	}
-	if err := componenttest.CheckConfigStruct(factory.CreateDefaultConfig()); err != nil {
-		t.Error(err)
-	}
-	if factory.TracesToMetricsStability() != stability || factory.LogsToMetricsStability() != stability ||
-		factory.TracesToTracesStability() != component.StabilityLevelUndefined {
-		t.Error("the connector should lead from traces and logs to metrics only")
-	}
-}
-
-// TestLifecycle follows the Collector's contract for components. TestMain checks
-// that no goroutine is left.
-func TestLifecycle(t *testing.T) {
+func TestExportsOnlyOnceStarted(t *testing.T) {
 	factory, set, ctx := NewFactory(), connectortest.NewNopSettings(componentType), t.Context()
-	cfg := must(decode(factory, failing))
-	for signal, create := range map[string]func(*sink) (component.Component, error){
-		"traces": func(to *sink) (component.Component, error) { return factory.CreateTracesToMetrics(ctx, set, cfg, to) },
-		"logs":   func(to *sink) (component.Component, error) { return factory.CreateLogsToMetrics(ctx, set, cfg, to) },
-	} {
-		t.Run(signal+"/shutdown without start", func(t *testing.T) {
-			to := new(sink)
-			if err := must(create(to)).Shutdown(ctx); err != nil || to.exports > 0 {
-				t.Errorf("error %v, %d exports", err, to.exports)
-			}
-		})
-		t.Run(signal+"/two lives", func(t *testing.T) {
-			for range 2 {
-				to := new(sink)
-				c := must(create(to))
-				err := errors.Join(c.Start(ctx, componenttest.NewNopHost()), c.Shutdown(ctx), c.Shutdown(ctx))
-				if err != nil || to.exports == 0 {
-					t.Errorf("error %v, %d exports", err, to.exports)
-				}
-			}
-		})
+	cfg, to := must(decode(factory, failing)), new(sink)
+	if err := must(factory.CreateTracesToMetrics(ctx, set, cfg, to)).Shutdown(ctx); err != nil || to.exports > 0 {
+		t.Errorf("without a start: error %v, %d exports", err, to.exports)
+	}
+	c := must(factory.CreateLogsToMetrics(ctx, set, cfg, to))
+	if err := errors.Join(c.Start(ctx, componenttest.NewNopHost()), c.Shutdown(ctx), c.Shutdown(ctx)); err != nil || to.exports == 0 {
+		t.Errorf("error %v, %d exports", err, to.exports)
 	}
 }
 

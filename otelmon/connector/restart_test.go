@@ -66,12 +66,12 @@ func testRestarts(t *testing.T, program string) {
 		t.Error("the root of a trace that was cut is not shed")
 	}
 
-	var telemetry, metrics string
-	reserveAddresses(&telemetry, &metrics)
+	var telemetry, metrics, health string
+	reserveAddresses(&telemetry, &metrics, &health)
 	_, port, _ := strings.Cut(telemetry, ":")
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	own := fmt.Sprintf("yaml:{exporters: {prometheus: {endpoint: %q}}, service: {telemetry: {metrics: {readers: [{pull: {exporter: {prometheus: {host: 127.0.0.1, port: %s}}}}]}}}}", metrics, port)
+	own := fmt.Sprintf("yaml:{extensions: {health_check: {endpoint: %q}}, exporters: {prometheus: {endpoint: %q}}, service: {telemetry: {metrics: {readers: [{pull: {exporter: {prometheus: {host: 127.0.0.1, port: %s}}}}]}}}}", health, metrics, port)
 	out, err := exec.CommandContext(ctx, program, append(c.command[1:], "--config", own)...).CombinedOutput()
 	if err == nil || !strings.Contains(string(out), ownStorage) {
 		t.Errorf("a second Collector on the same directory ends with %v:\n%s", err, out)

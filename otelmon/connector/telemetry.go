@@ -8,11 +8,8 @@ import (
 	"go.opentelemetry.io/collector/connector"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
-)
 
-const (
-	telemetryScope  = "github.com/otelmon/otelmon-go/otelmon/connector"
-	telemetryPrefix = "otelcol_connector_otelmon_"
+	"github.com/otelmon/otelmon-go/otelmon/connector/internal/metadata"
 )
 
 // outcome is what became of a span or log record.
@@ -30,53 +27,42 @@ const (
 
 var outcomeTexts = [outcomes]string{"accepted", "late", "shed", "repeated", "invalid"}
 
-// telemetry is the connector's part of the Collector's own metrics.
+// telemetry is the connector's part of the Collector's own metrics, which metadata.yaml describes.
 type telemetry struct {
-	registration  metric.Registration
+	*metadata.TelemetryBuilder
 	failedExports atomic.Int64
 }
 
 func newTelemetry(set connector.Settings, traces *assembler) (*telemetry, error) {
-	meter := set.MeterProvider.Meter(telemetryScope)
-	var err error
-	counter := func(name, unit, help string) metric.Int64Observable {
-		c, failure := meter.Int64ObservableCounter(telemetryPrefix+name, metric.WithUnit(unit), metric.WithDescription(help))
-		err = errors.Join(err, failure)
-		return c
-	}
-	gauge := func(name, unit, help string) metric.Int64Observable {
-		g, failure := meter.Int64ObservableGauge(telemetryPrefix+name, metric.WithUnit(unit), metric.WithDescription(help))
-		err = errors.Join(err, failure)
-		return g
-	}
-	var (
-		spans     = counter("spans", "{span}", "Spans by outcome. Those of an open trace count when it closes.")
-		records   = counter("log_records", "{record}", "Log records by outcome, if a rule reads them.")
-		forgotten = counter("forgotten_traces", "{trace}", "Traces whose span ids were forgotten early, at limits::remembered.")
-		failed    = counter("failed_exports", "{export}", "Exports that the metrics pipeline refused.")
-		open      = gauge("open_traces", "{trace}", "Traces whose wait is not over.")
-		held      = gauge("held_items", "{item}", "What open traces count towards limits::held.")
-	)
+	builder, err := metadata.NewTelemetryBuilder(set.TelemetrySettings)
 	if err != nil {
 		return nil, err
 	}
-
-	t := new(telemetry)
-	id := attribute.String("connector", set.ID.String())
-	t.registration, err = meter.RegisterCallback(func(_ context.Context, to metric.Observer) error {
-		c, own := traces.snapshot(), metric.WithAttributes(id)
-		for o := range outcomes {
-			attrs := metric.WithAttributes(id, attribute.String("outcome", outcomeTexts[o]))
-			to.ObserveInt64(spans, c.spans[o], attrs)
-			if o < repeated {
-				to.ObserveInt64(records, c.records[o], attrs)
-			}
+	t, id := &telemetry{TelemetryBuilder: builder}, attribute.String("connector", set.ID.String())
+	one := func(value func() int64) metric.Int64Callback {
+		return func(_ context.Context, to metric.Int64Observer) error {
+			to.Observe(value(), metric.WithAttributes(id))
+			return nil
 		}
-		to.ObserveInt64(forgotten, c.forgotten, own)
-		to.ObserveInt64(failed, t.failedExports.Load(), own)
-		to.ObserveInt64(open, c.open, own)
-		to.ObserveInt64(held, c.held, own)
-		return nil
-	}, spans, records, forgotten, failed, open, held)
+	}
+	byOutcome := func(values func(counts) []int64) metric.Int64Callback {
+		return func(_ context.Context, to metric.Int64Observer) error {
+			for o, n := range values(traces.snapshot()) {
+				to.Observe(n, metric.WithAttributes(id, attribute.String("outcome", outcomeTexts[o])))
+			}
+			return nil
+		}
+	}
+	err = errors.Join(
+		t.RegisterConnectorOtelmonSpansCallback(byOutcome(func(c counts) []int64 { return c.spans[:] })),
+		t.RegisterConnectorOtelmonLogRecordsCallback(byOutcome(func(c counts) []int64 { return c.records[:repeated] })),
+		t.RegisterConnectorOtelmonForgottenTracesCallback(one(func() int64 { return traces.snapshot().forgotten })),
+		t.RegisterConnectorOtelmonOpenTracesCallback(one(func() int64 { return traces.snapshot().open })),
+		t.RegisterConnectorOtelmonHeldItemsCallback(one(traces.held.Load)),
+		t.RegisterConnectorOtelmonFailedExportsCallback(one(t.failedExports.Load)),
+	)
+	if err != nil {
+		t.Shutdown()
+	}
 	return t, err
 }
