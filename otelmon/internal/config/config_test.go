@@ -32,6 +32,7 @@ symbols:
   - {read: route}
   - {read: duration, buckets: [5ms]}
   - {read: request, buckets: [250ms, 2s]}
+  - {read: inbound, buckets: [1s]}
 sequences: {key: visitor.id, idle: 30m}
 monitors:
   - name: pays
@@ -80,6 +81,7 @@ func TestEveryField(t *testing.T) {
 		{Source: rules.Route},
 		{Source: rules.Duration, Bounds: []float64{5e6}},
 	}, rules.Request(250*time.Millisecond, 2*time.Second)...)
+	wantRules = append(wantRules, rules.Inbound([]float64{1e9})...)
 	wantSpecs := []markov.Spec{{
 		Name: "pays", Expr: "P(pay=ok | age=minor) >= 0.9", Method: markov.Bayes, Confidence: 0.99, AssumeMarkov: true, Window: time.Hour,
 		Prior: &markov.Prior{Named: 2, Other: 0.5, Weights: map[string]map[string]float64{"age=minor": {"pay=ok": 9}}},
@@ -161,7 +163,7 @@ func TestErrors(t *testing.T) {
 		"symbols: [{read: name, read: status}]": "already defined",
 		"symbols: [{read: names}]":              `symbols, entry 1: read is "names"`,
 		"symbols: [{read: name, attribute: a}]": "exactly one of",
-		"symbols: [{read: request, as: a}]":     "request gives three keys",
+		"symbols: [{read: request, as: a}]":     "request gives several keys",
 		"sequences: {key: a, idle: 30}":         "idle must be a duration",
 		"sequences: {idle: 30m}":                "idle needs a key",
 		"sequences: {key: a, stream: true}":     "cannot have a key",

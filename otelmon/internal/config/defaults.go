@@ -11,7 +11,7 @@ import (
 // WithConnectorDefaults returns c, and if that has no rule, with the connector's. If it has no
 // monitor either, it gets the errors and the latency of each route of each service.
 func (c Config) WithConnectorDefaults() *Config {
-	return c.withDefaults(defaults.Fleet, Rule{Resource: "service.name", As: "service"}, Rule{Read: request})
+	return c.withDefaults(defaults.Fleet, Rule{Read: inbound})
 }
 
 // WithServiceDefaults returns c as a service reads it, for that service's traces. more are the

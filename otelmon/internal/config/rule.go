@@ -18,13 +18,13 @@ type Rule struct {
 	Resource string `yaml:"resource" mapstructure:"resource"`
 	// Number is an attribute or a column that gives a number, and no symbol.
 	Number string `yaml:"number" mapstructure:"number"`
-	// Read is name, events, status, result, route, duration or request.
+	// Read is name, events, status, result, route, duration, request or inbound.
 	Read string `yaml:"read" mapstructure:"read"`
 
 	// As replaces the key of the symbols.
 	As string `yaml:"as" mapstructure:"as"`
-	// Buckets are rising upper ends: durations such as 250ms for duration and
-	// request, and otherwise numbers.
+	// Buckets are rising upper ends: durations such as 250ms for duration,
+	// request and inbound, and otherwise numbers.
 	Buckets []any             `yaml:"buckets" mapstructure:"buckets"`
 	Map     map[string]string `yaml:"map" mapstructure:"map"`
 	Other   *string           `yaml:"other" mapstructure:"other"`
@@ -34,14 +34,18 @@ type Rule struct {
 	After     bool     `yaml:"after" mapstructure:"after"`
 }
 
-// request stands for the route, status and duration of the entry span.
-const request = "request"
+const (
+	// request stands for the route, status and duration of the entry span.
+	request = "request"
+	// inbound stands for [rules.Inbound].
+	inbound = "inbound"
+)
 
 var errOneSource = errors.New("give exactly one of attribute, resource, number and read")
 
 var sources = map[string]rules.Source{
 	"name": rules.SpanName, "events": rules.EventName, "status": rules.Status, "result": rules.Result,
-	"route": rules.Route, "duration": rules.Duration, request: rules.Duration,
+	"route": rules.Route, "duration": rules.Duration, request: rules.Duration, inbound: rules.Duration,
 }
 
 func (r *Rule) rules() ([]rules.Rule, error) {
@@ -57,7 +61,7 @@ func (r *Rule) rules() ([]rules.Rule, error) {
 		rule.Source, rule.Attribute = rules.Resource, r.Resource
 	case r.Attribute == "" && r.Resource == "" && r.Read != "":
 		if rule.Source = sources[r.Read]; rule.Source == 0 {
-			return nil, fmt.Errorf("read is %q; use name, events, status, result, route, duration or request", r.Read)
+			return nil, fmt.Errorf("read is %q; use name, events, status, result, route, duration, request or inbound", r.Read)
 		}
 	default:
 		return nil, errOneSource
@@ -72,17 +76,20 @@ func (r *Rule) rules() ([]rules.Rule, error) {
 	if err := check(rule); err != nil {
 		return nil, err
 	}
-	if r.Read == request {
-		return r.request(rule.Bounds)
+	switch r.Read {
+	case request:
+		return r.several(rules.Request(), rule.Bounds)
+	case inbound:
+		return r.several(rules.Inbound(nil), rule.Bounds)
 	}
 	return []rules.Rule{rule}, nil
 }
 
-func (r *Rule) request(bounds []float64) ([]rules.Rule, error) {
+// several applies r's settings to the rules that it stands for.
+func (r *Rule) several(list []rules.Rule, bounds []float64) ([]rules.Rule, error) {
 	if r.As != "" || r.Map != nil || r.Other != nil {
-		return nil, errors.New("request gives three keys, so it cannot have as, map or other; read route, status and duration one by one")
+		return nil, fmt.Errorf("%s gives several keys, so it cannot have as, map or other; read route, status and duration one by one", r.Read)
 	}
-	list := rules.Request()
 	for i := range list {
 		list[i].Spans, list[i].After = r.Spans, r.After
 		if list[i].Source == rules.Duration {
