@@ -79,8 +79,8 @@ func TestRealCollector(t *testing.T) {
 		}
 	}
 
-	plain := startCollector(t, program, "symbols: []\nmonitors: []")
-	plain.sendTraces(shuffled(spans["hipstershop"]))
+	plain := startCollector(t, program, "symbols: []\nmonitors: []\nmetrics_flush_interval: 3s")
+	plain.sendTraces(inBatches(captures[0].spans(t)))
 	checks["the defaults"] = func(t *testing.T) {
 		page := plain.await(t, len(spans["hipstershop"]))
 		for route, want := range hipsterRoutes {
@@ -323,9 +323,13 @@ func tryFetch(request *http.Request) ([]byte, error) {
 // await returns the Prometheus exporter's page once every trace has been counted.
 func (c *collector) await(t *testing.T, spans int) (p page) {
 	t.Helper()
-	eventually(t, "every span is accepted", func() bool {
-		return scrape(c.telemetry).sum(telemetryPrefix+"spans", `outcome="accepted"`) == float64(spans)
+	eventually(t, "no trace is open", func() bool {
+		p = scrape(c.telemetry)
+		return p.sum(telemetryPrefix+"spans") >= float64(spans) && p.sum(telemetryPrefix+"open_traces") == 0
 	})
+	if accepted := p.sum(telemetryPrefix+"spans", `outcome="accepted"`); accepted != float64(spans) {
+		t.Fatalf("of %d spans, %v were accepted and %v late", spans, accepted, p.sum(telemetryPrefix+"spans", `outcome="late"`))
+	}
 	eventually(t, "no trial is open", func() bool {
 		p = scrape(c.metrics)
 		return p.sum("otelmon_pending") == 0 && p.sum("otelmon_trials_total") > 0
