@@ -87,7 +87,7 @@ func (r *Rule) rules() ([]rules.Rule, error) {
 
 // several applies r's settings to the rules that it stands for.
 func (r *Rule) several(list []rules.Rule, bounds []float64) ([]rules.Rule, error) {
-	if r.As != "" || r.Map != nil || r.Other != nil {
+	if r.As != "" || len(r.Map) > 0 || r.Other != nil {
 		return nil, fmt.Errorf("%s gives several keys, so it cannot have as, map or other; read route, status and duration one by one", r.Read)
 	}
 	for i := range list {
