@@ -62,7 +62,7 @@ func ExampleResult_warnings() {
 	}
 	m.Observe("pay", "status=error")
 	fmt.Println(m.Result().Warnings[0])
-	// Output: the symbol status=eror has never been seen; the nearest is status=error
+	// Output: the symbol status=eror has never been seen; the nearest is status=error; try: P(status=error | pay) <= 0.01
 }
 
 // Two visits overlap, and one of them has not finished.

@@ -2,6 +2,7 @@ package count
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -30,25 +31,30 @@ func checkRanging(m *syntax.Monitor, e syntax.Expr, depth int) error {
 	return nil
 }
 
+// produces reports whether some rule can produce a symbol.
+func (p *Program) produces(s syntax.Symbol) bool {
+	keys, words := p.config.Keys, p.config.Words
+	return keys == nil && !words || s.Kind == syntax.Start || s.Kind == syntax.End || s.Key == "" && words ||
+		slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(s.Text(), key+"=") })
+}
+
 // checkProducible refuses a symbol that no rule can produce.
 func (p *Program) checkProducible(m *syntax.Monitor, s syntax.Symbol) error {
-	keys, words := p.config.Keys, p.config.Words
-	if keys == nil && !words || s.Kind == syntax.Start || s.Kind == syntax.End || s.Key == "" && words {
+	if p.produces(s) {
 		return nil
 	}
-	if slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(s.Text(), key+"=") }) {
-		return nil
-	}
-	switch list := quoteAll(keys); {
-	case len(keys) == 0 && !words:
-		return m.Errorf(s.Pos, "no rule produces any symbol")
+	var message string
+	switch keys := p.config.Keys; {
+	case len(keys) == 0 && !p.config.Words:
+		message = "no rule produces any symbol"
 	case len(keys) == 0:
-		return m.Errorf(s.Pos, "no rule produces the key %s: expected a bare word", syntax.Quote(s.Key))
+		message = fmt.Sprintf("no rule produces the key %s: expected a bare word", syntax.Quote(s.Key))
 	case s.Key == "":
-		return m.Errorf(s.Pos, "no rule produces bare words such as %s: expected key=value, with one of the keys %s", syntax.Quote(s.Value), list)
+		message = fmt.Sprintf("no rule produces bare words such as %s: expected key=value, with one of the keys %s", syntax.Quote(s.Value), quoteAll(keys))
 	default:
-		return m.Errorf(s.Pos, "no rule produces the key %s: expected one of %s", syntax.Quote(s.Key), list)
+		message = fmt.Sprintf("no rule produces the key %s: expected one of %s", syntax.Quote(s.Key), quoteAll(keys))
 	}
+	return &syntax.Error{Source: m.Source, Pos: s.Pos, Message: message, Fix: p.rekeyed(m, s)}
 }
 
 // checkStream refuses a term that needs START or END where there are none.

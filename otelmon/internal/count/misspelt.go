@@ -8,8 +8,11 @@ import (
 )
 
 // misspelt describes a symbol of an outcome that has never been seen, while one that is spelt
-// nearly alike is common. It returns "" if there is none.
+// nearly alike is common, or a percentage in place of a share. It returns "" if there is none.
 func (m *Monitor) misspelt() string {
+	if slip := m.percentSlip(); slip != "" {
+		return slip
+	}
 	p := m.program
 	for _, t := range m.terms {
 		for _, id := range t.outcome.symbols {

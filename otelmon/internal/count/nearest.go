@@ -45,8 +45,8 @@ func (p *Program) nearest(want string) search {
 }
 
 func (s *search) consider(want, have string) {
-	d := 1 // for a key that was left out or is too many
-	if !isValueOf(want, have) && !isValueOf(have, want) {
+	d := 1 // for a key that was left out or is too many, or a method in a route
+	if !isValueOf(want, have) && !isValueOf(have, want) && !addsMethod(want, have) {
 		d = editDistance(want, have, s.distance+1)
 	}
 	if d < s.distance || d == s.distance && have < s.best {
@@ -65,6 +65,12 @@ const longestCompared = 128
 func isValueOf(word, pair string) bool {
 	key, ok := strings.CutSuffix(pair, word)
 	return ok && strings.HasSuffix(key, "=")
+}
+
+// addsMethod reports whether one symbol is another with a word before its path, as in route="GET /cart".
+func addsMethod(want, have string) bool {
+	key, path, ok := strings.Cut(have, "=/")
+	return ok && strings.HasPrefix(want, key+"=") && strings.HasSuffix(want, " /"+path)
 }
 
 // editDistance returns the Levenshtein distance between the first bytes of

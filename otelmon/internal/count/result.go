@@ -142,7 +142,8 @@ type Result struct {
 	// traffic was not seen fairly. The interval is then the whole range.
 	Withheld string
 	// Misspelt is set if the result holds, but perhaps only through a slip: a symbol of an
-	// outcome has never been seen, while one that is spelt nearly alike is common.
+	// outcome has never been seen, while one that is spelt nearly alike is common, or a share
+	// is compared with a percentage.
 	Misspelt string
 
 	// Examples are a few recent trials that count against the goal, those whose traces were

@@ -22,7 +22,10 @@ func (v *View) monitorWarnings() (warnings []string) {
 		}
 	}
 	for _, id := range m.named {
-		add(m.program.unseenWarning(id))
+		add(m.unseenWarning(id))
+	}
+	if slip := m.percentSlip(); slip != "" {
+		add(syntax.WithFix(slip, m.tree.Hundredth()))
 	}
 	for _, t := range m.terms {
 		add(v.groupWarning(t.grouping))
@@ -37,7 +40,8 @@ func (v *View) monitorWarnings() (warnings []string) {
 	return warnings
 }
 
-func (p *Program) unseenWarning(id symbol.ID) string {
+func (m *Monitor) unseenWarning(id symbol.ID) string {
+	p := m.program
 	if p.alphabet.Seen(id) {
 		return ""
 	}
@@ -50,7 +54,7 @@ func (p *Program) unseenWarning(id symbol.ID) string {
 	if near.best != "" {
 		warning += "; the nearest is " + syntax.QuoteSymbol(near.best)
 	}
-	return warning
+	return syntax.WithFix(warning, m.respelt(text, near.best))
 }
 
 func (v *View) groupWarning(gs *grouping) string {
@@ -80,8 +84,8 @@ func quoteKeys(gs *grouping) string {
 func (v *View) termWarning(t *term) string {
 	p, tv := v.monitor.program, &v.terms[t.index]
 	if tv.outcomeSample != nil && !tv.succeeded {
-		return fmt.Sprintf("%s has never succeeded, though the symbols of its outcome occur in the same sequences, in another place or order, as in: %s",
-			t.text, p.trailText(tv.outcomeSample))
+		return syntax.WithFix(fmt.Sprintf("%s has never succeeded, though the symbols of its outcome occur in the same sequences, in another place or order, as in: %s",
+			t.text, p.trailText(tv.outcomeSample)), t.skipping(tv.outcomeSample))
 	}
 	unseen := func(id symbol.ID) bool { return id != anyGroup && !p.alphabet.Seen(id) }
 	if tv.met || tv.conditionSample == nil || slices.ContainsFunc(t.condition, unseen) ||
@@ -113,7 +117,7 @@ const (
 	longSequence = 100
 )
 
-// countWarnings reports why an interval is wider than its counts suggest.
+// countWarnings reports why an interval is wider than its counts suggest, or far from its goal.
 func (v *View) countWarnings(instances []instance, terms []TermResult, used stretch) []string {
 	var long, slow string
 	m := v.monitor
@@ -121,18 +125,19 @@ func (v *View) countWarnings(instances []instance, terms []TermResult, used stre
 		n := float64(t.Used.Successes + t.Used.Failures)
 		size := float64(t.Used.SumNN) / n
 		all, _, _ := instances[i].row.shares(used)
+		tree := instances[i].term.tree
 		switch largest := float64(all.largest); {
 		case long != "" || m.AssumeMarkov || m.Method != Anytime || !m.aboutPopulation() || !(size >= 2):
 		case largest >= longSequence && largest < n/2 && largest*largest > float64(all.nn)/2:
-			long = fmt.Sprintf("one sequence has %d trials of %s, and the interval is wide to allow for more of its kind: "+
-				"write the term with first, to count each sequence once", all.largest, t.Term)
+			long = syntax.WithFix(fmt.Sprintf("one sequence has %d trials of %s, and the interval is wide to allow for more of its kind: "+
+				"write the term with first, to count each sequence once", all.largest, t.Term), tree.WithFirst())
 		case size >= longSequence && n/size < fewSequences:
-			long = t.Term + " has its trials from a few very long sequences, and the interval allows for sequences that differ: " +
-				"if they are cuts from one process, treat them as a stream or assume Markov; if they are visitors, write the term with first"
+			long = syntax.WithFix(t.Term+" has its trials from a few very long sequences, and the interval allows for sequences that differ: "+
+				"if they are cuts from one process, treat them as a stream or assume Markov; if they are visitors, write the term with first", tree.WithFirst())
 		}
 		if m.Window > 0 && slow == "" && !m.program.config.Stream && t.Total.Pending > t.Pending && tooOpen(t.Successes+t.Failures, t.Pending) {
 			slow = fmt.Sprintf("trials of %s stay open for longer than the window of %v, and leave it unsettled: lengthen the window, or use within", t.Term, m.Window)
 		}
 	}
-	return slices.DeleteFunc([]string{long, slow}, func(w string) bool { return w == "" })
+	return slices.DeleteFunc([]string{long, slow, m.millisWarning(terms)}, func(w string) bool { return w == "" })
 }

@@ -1,6 +1,8 @@
 package syntax
 
 import (
+	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -54,7 +56,7 @@ func (p *parser) closeSymbols(token, what string) {
 	p.expected(what)
 }
 
-var daysPattern = regexp.MustCompile(`^(\d{1,5})d`)
+var daysPattern = regexp.MustCompile(`^([-+]?)(\d+\.?\d*|\.\d+)d([\d.].*)?$`)
 
 // duration reads a duration as Go writes it, which may begin with days.
 func (p *parser) duration() time.Duration {
@@ -67,15 +69,29 @@ func (p *parser) duration() time.Duration {
 	return d
 }
 
-// ParseDuration is [time.ParseDuration] with leading days, as in 7d or 1d12h.
+// ParseDuration is [time.ParseDuration] with leading days of 24 hours, as in 7d, 1.5d or 1d12h.
 func ParseDuration(text string) (time.Duration, error) {
-	var days time.Duration
-	if match := daysPattern.FindStringSubmatch(text); match != nil {
-		n, _ := strconv.Atoi(match[1]) // at most five digits
-		days, text = time.Duration(n)*24*time.Hour, "0s"+text[len(match[0]):]
+	m := daysPattern.FindStringSubmatch(text)
+	if m == nil {
+		d, err := time.ParseDuration(text)
+		if err != nil {
+			return 0, notDuration(text)
+		}
+		return d, nil
 	}
-	d, err := time.ParseDuration(text)
-	return days + d, err
+	hours, hoursErr := time.ParseDuration(m[2] + "h")
+	rest, restErr := time.ParseDuration("0s" + m[3])
+	if hoursErr != nil || restErr != nil || hours > (math.MaxInt64-rest)/24 {
+		return 0, notDuration(text)
+	}
+	if m[1] == "-" {
+		return -(24*hours + rest), nil
+	}
+	return 24*hours + rest, nil
+}
+
+func notDuration(text string) error {
+	return fmt.Errorf("%.40q is not a duration such as 300ms, 1h30m or 7d, of at most 292 years", text)
 }
 
 func (p *parser) seesSymbol() bool { return p.sees(`"`) || p.peekWord() != "" }
