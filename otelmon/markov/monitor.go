@@ -24,8 +24,9 @@ type Config struct {
 	MaxGroups int
 }
 
-// Monitor counts the trials of expressions in sequences of symbols. A symbol is its flat
-// text, "word" or "key=value". It is safe for concurrent use.
+// Monitor measures expressions over the sequences that you give it, such as the steps of each
+// visit or job. A symbol is one step, written "word" or "key=value". It is safe for concurrent
+// use. To watch a service's spans, use package otelmon instead.
 type Monitor struct {
 	stream   bool
 	alphabet *symbol.Alphabet
@@ -40,7 +41,7 @@ type Monitor struct {
 }
 
 // NewMonitor returns a monitor of one or more expressions. An error points at the place in
-// an expression, and says what was expected.
+// an expression, says what was expected, and offers the corrected text where it can.
 func NewMonitor(config Config, spec Spec, more ...Spec) (*Monitor, error) {
 	alphabet, err := symbol.NewAlphabet(symbol.Limits{Symbols: config.MaxSymbols, ValuesPerKey: config.MaxValuesPerKey, SymbolBytes: config.MaxSymbolBytes})
 	if err != nil {
@@ -86,14 +87,15 @@ func (m *Monitor) ObserveMany(n int64, t time.Time, symbols ...string) {
 }
 
 // Result returns the first of [Monitor.Results], which is the only one for a
-// single expression without a bare $g.
+// single expression without groups.
 func (m *Monitor) Result() Result { return m.Results()[0] }
 
-// Results returns the state of each expression now, in the order given. One with a bare $g
-// has a result for each value, sorted.
+// Results returns what has been found for each expression, in the order given. One with key=$g
+// outside min and max has a result for each value of the key, sorted.
 func (m *Monitor) Results() []Result { return m.ResultsAt(time.Now()) }
 
-// ResultsAt is [Monitor.Results] for a clock that shows now.
+// ResultsAt is [Monitor.Results] as of a given time, for windows and time limits over
+// symbols that came with times of their own.
 func (m *Monitor) ResultsAt(now time.Time) (results []Result) {
 	var views []*count.View
 	m.mu.Lock()
@@ -120,8 +122,8 @@ func (m *Monitor) setClock(now symbol.Instant) {
 	m.program.Advance(now)
 }
 
-// Sequence is a sequence that has begun and not yet ended. Until it does, its trials may be
-// open, and the intervals cover every way in which they could end.
+// Sequence is a visit or a job that is still going on. Until it ends, the intervals cover
+// every way in which it could.
 type Sequence struct {
 	monitor *Monitor
 	state   *count.Sequence
@@ -129,7 +131,8 @@ type Sequence struct {
 	at      symbol.Instant
 }
 
-// Begin returns a sequence that may overlap with others. Call its End.
+// Begin returns a sequence that may overlap with others. Call its End, or it keeps
+// the intervals wide.
 func (m *Monitor) Begin() *Sequence { return &Sequence{monitor: m, state: m.program.NewSequence()} }
 
 // Observe reads the next symbols.
@@ -144,8 +147,9 @@ func (s *Sequence) ObserveAt(t time.Time, symbols ...string) {
 	s.watch()
 }
 
-// Add gives a number to the trials that are open, for sum(name) in E and Q. One that is
-// negative, infinite or NaN loses them.
+// Add records an amount, such as a cost, for sum(name) in E and Q. It counts for the terms whose
+// condition has come. One that is negative, infinite or NaN makes their sums unknown, which
+// widens the intervals.
 func (s *Sequence) Add(name string, x float64) {
 	s.monitor.mu.Lock()
 	defer s.monitor.mu.Unlock()
@@ -159,7 +163,7 @@ func (s *Sequence) Add(name string, x float64) {
 	s.watch()
 }
 
-// End ends the sequence after its last symbol, which settles its trials.
+// End says that no more symbols will come, so that whatever has not happened has failed to.
 func (s *Sequence) End() {
 	s.monitor.mu.Lock()
 	defer s.monitor.mu.Unlock()

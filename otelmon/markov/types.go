@@ -8,7 +8,7 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 )
 
-// Spec declares a monitor. Only Expr is needed.
+// Spec says what a [Monitor] is to measure. Only Expr is needed.
 //
 //	Name         string        // in results; by default the expression
 //	Expr         string        // such as "P(grant | A) / P(grant | B) >= 0.8"
@@ -17,6 +17,7 @@ import (
 //	Window       time.Duration // count only the trials that opened in this last time
 //	AllTime      bool          // count all trials, also under Config.Recent
 //	AssumeMarkov bool          // derive the terms from the transitions between symbols
+//	Objective    bool          // only marks the results, as an observer's Objective does
 //	Prior        *Prior        // for Bayes and Credible
 type Spec = count.Spec
 
@@ -28,26 +29,30 @@ type Spec = count.Spec
 //	Weights map[string]map[string]float64 // of one transition, from and to a symbol, START or END
 type Prior = count.Prior
 
-// Method selects what an interval promises.
+// Method selects what an interval promises. Keep the default, [Anytime], unless you will look
+// at the result only once.
 type Method = count.Method
 
 // The methods.
 const (
-	// Anytime is right at every look.
+	// Anytime gives intervals that you may look at as often as you like, and act on at once.
 	Anytime = count.Anytime
-	// Hoeffding is right at one look fixed in advance.
+	// Hoeffding gives an interval for one look, after an amount of data chosen in advance.
 	Hoeffding = count.Hoeffding
-	// Bayes is the posterior mean with a Chebyshev interval.
+	// Bayes starts from a [Prior], and gives the posterior mean with a cautious interval
+	// around it, by Chebyshev's inequality. It is for one look.
 	Bayes = count.Bayes
-	// Credible is the interval between posterior quantiles.
+	// Credible starts from a [Prior], and gives the range that has most of the posterior
+	// probability. It is narrower than Bayes, and for one look.
 	Credible = count.Credible
 )
 
-// Result is the state of a monitor, or of one group of a monitor with a bare $g. Its String
-// method gives "0.71 [0.652, 0.774] violated". These are its main fields, and
+// Result is what has been found for an expression, or for one group if it has key=$g outside
+// min and max. Its String method gives "0.71 [0.652, 0.774] violated". These are its main fields, and
 // docs/expressions.md has all.
 //
 //	Monitor, Group         string
+//	Sentence               string    // what is measured and what was found, in plain words
 //	Estimate, Lower, Upper float64   // the estimate is NaN where there is none
 //	Verdict                Verdict
 //	Since                  time.Time // where the trials behind the interval begin
@@ -57,10 +62,11 @@ const (
 //	Differences            []Difference // while violated, what tells failing sequences from the rest
 //	Exits                  []Exit    // while violated, where failing sequences left
 //	Terms                  []TermResult
-//	Warnings               []string  // why the expression may not mean what was meant
+//	Warnings               []string  // signs of a mistake in the expression, with any correction
 type Result = count.Result
 
-// Example is a trial that counts against a goal. Only an observer's results have examples.
+// Example is one case that counts against a goal, such as a request that failed.
+// Only an observer's results have examples.
 //
 //	Time    time.Time // when it opened
 //	Term    string
@@ -87,10 +93,12 @@ type Source = example.Source
 //	Source                 // a recent one of these that failed
 type Difference = contrast.Difference
 
-// Exit says that Count of the latest Of failing sequences left After a symbol.
+// Exit says where sequences drop out of a funnel: Count of the latest Of that failed went no
+// further than the symbol After.
 type Exit = contrast.Exit
 
-// TermResult holds the trials of one term.
+// TermResult has the counts behind one P, E or Q of an expression. A trial is one case: it
+// opens when the condition comes, and ends as a success or a failure.
 //
 //	Term, Group string
 //	Counts             // all trials, or those in the window
@@ -112,17 +120,22 @@ type Amounts = count.Amounts
 // those that were Lost before their end was known.
 type Counts = count.Counts
 
-// Verdict says on which side of a comparison the whole interval lies.
+// Verdict says whether the comparison in an expression is true. Its String method gives
+// "holds", "violated" or "undecided".
 type Verdict = count.Verdict
 
 // The verdicts.
 const (
-	Violated  = count.Violated
+	// Violated says that the comparison is false for every value in the interval.
+	Violated = count.Violated
+	// Undecided says that the data do not tell yet, and Result.Waiting why. It is also the
+	// verdict of an expression that compares nothing.
 	Undecided = count.Undecided
-	Holds     = count.Holds
+	// Holds says that the comparison is true for every value in the interval.
+	Holds = count.Holds
 )
 
-// Overflow is the group that pools the values for which there is no place.
+// Overflow is the value, and the group, that stands for all values past the limits of a [Config].
 const Overflow = symbol.Overflow
 
 // Quote returns a key, a value or a word as it must be written in an
