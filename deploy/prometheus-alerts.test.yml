@@ -31,6 +31,55 @@ tests:
       - {alertname: OtelmonViolated, eval_time: 10m, exp_alerts: *both}
       - {alertname: OtelmonViolated, eval_time: 30m}
 
+  - name: a violation says what is measured and found, in its unit, rounded outwards, with users' text as text
+    interval: 1m
+    input_series:
+      - {series: 'otelmon_info{job="s", instance="a", monitor="e", measures="The share of {{ 1 }} %d", goal="at least 99.9%", unit="percent"}', values: 1x2}
+      - {series: 'otelmon_verdict{job="s", instance="a", monitor="e", group="%s\"} or vector(1)"}', values: -1x2}
+      - {series: 'otelmon_threshold{job="s", instance="a", monitor="e", group="%s\"} or vector(1)"}', values: 0.999x2}
+      - {series: 'otelmon_estimate{job="s", instance="a", monitor="e", group="%s\"} or vector(1)"}', values: 0.997512x2}
+      - {series: 'otelmon_lower{job="s", instance="a", monitor="e", group="%s\"} or vector(1)"}', values: 0.996019x2}
+      - {series: 'otelmon_upper{job="s", instance="a", monitor="e", group="%s\"} or vector(1)"}', values: 0.998951x2}
+      - {series: 'otelmon_info{job="s", instance="a", monitor="l", measures="The median", goal="less than 300 ms", unit="seconds"}', values: 1x2}
+      - {series: 'otelmon_verdict{job="s", instance="a", monitor="l"}', values: -1x2}
+      - {series: 'otelmon_threshold{job="s", instance="a", monitor="l"}', values: 0.3x2}
+      - {series: 'otelmon_lower{job="s", instance="a", monitor="l"}', values: 0.45678x2}
+      - {series: 'otelmon_info{job="s", instance="a", monitor="d", measures="A, minus B", goal="more than 0 percentage points", unit="points"}', values: 1x2}
+      - {series: 'otelmon_verdict{job="s", instance="a", monitor="d"}', values: -1x2}
+      - {series: 'otelmon_threshold{job="s", instance="a", monitor="d"}', values: 0x2}
+      - {series: 'otelmon_lower{job="s", instance="a", monitor="d"}', values: -0.05001x2}
+      - {series: 'otelmon_upper{job="s", instance="a", monitor="d"}', values: -0.00001x2}
+    alert_rule_test:
+      - alertname: OtelmonViolated
+        eval_time: 0m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: s, instance: a, monitor: e, group: '%s"} or vector(1)'}
+            exp_annotations:
+              summary: Monitor e (%s"} or vector(1)) of s is violated
+              description: >-
+                Group %s"} or vector(1): The share of {{ 1 }} %d is about 99.751% (between 99.601% and 99.896%),
+                so the goal of at least 99.9% is violated.
+              page: http://a/debug/otelmon/?monitor=e&group=%25s%22%7D+or+vector%281%29
+          - exp_labels: {severity: critical, job: s, instance: a, monitor: l}
+            exp_annotations:
+              summary: Monitor l of s is violated
+              description: The median is at least 456 ms, so the goal of less than 300 ms is violated.
+              page: http://a/debug/otelmon/?monitor=l
+          - exp_labels: {severity: critical, job: s, instance: a, monitor: d}
+            exp_annotations:
+              summary: Monitor d of s is violated
+              description: A, minus B, is between -5.01 percentage points and 0 percentage points, so the goal of more than 0 percentage points is violated.
+              page: http://a/debug/otelmon/?monitor=d
+
+  - name: a configuration file that stays out of force
+    interval: 1m
+    input_series:
+      - {series: 'otelmon_config_ok{job="shop", instance="a"}', values: 1x4 0x10 1x10}
+    promql_expr_test:
+      - {expr: &reload 'count(ALERTS{alertname="OtelmonConfigNotReloaded", alertstate="firing"})', eval_time: 8m}
+      - {expr: *reload, eval_time: 12m, exp_samples: [{value: 1}]}
+      - {expr: *reload, eval_time: 20m}
+
   - name: nothing from the pushed series of replicas that shut down or were killed
     interval: 1m
     input_series:
@@ -43,13 +92,14 @@ tests:
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[20m])', eval_time: 20m}
 
-  - name: withheld, once for all replicas and groups, with the cause
+  - name: withheld, once for all groups, with the cause and a replica that has it
     interval: 1m
     input_series:
       - {series: 'otelmon_withheld{job="shop", instance="a", monitor="m", group="A", cause="Sampled. Use the middleware."}', values: 1x20}
-      - {series: 'otelmon_withheld{job="shop", instance="b", monitor="m", group="B", cause="Sampled. Use the middleware."}', values: 1x20}
+      - {series: 'otelmon_withheld{job="shop", instance="a", monitor="m", group="B", cause="Sampled. Use the middleware."}', values: 1x20}
       - {series: 'otelmon_warnings{job="shop", instance="a", monitor="m", group="A"}', values: 1x20}
-      - {series: 'otelmon_verdict{job="shop", instance="a", monitor="m", group="A"}', values: 0x20}
+      - {series: 'otelmon_verdict{job="shop", instance="well", monitor="m", group="A"}', values: -1x20}
+      - {series: 'otelmon_info{job="shop", instance="a", monitor="m", measures="The share"}', values: 1x20}
     alert_rule_test:
       - {alertname: OtelmonWithheld, eval_time: 4m}
       - {alertname: OtelmonExpressionWarning, eval_time: 20m}
@@ -60,6 +110,7 @@ tests:
             exp_annotations:
               summary: Monitor m of shop can give no verdict
               description: Sampled. Use the middleware.
+              measures: The share
               page: http://a/debug/otelmon/?monitor=m
 
   - name: no trials, where they have stopped or never came, but not for an idle replica
@@ -85,10 +136,14 @@ tests:
             exp_annotations:
               summary: Monitor stopped of shop gets no data
               description: &no_trials No replica settles a trial. Requests may hang, or no longer arrive, or the condition never occurs.
+              measures: ""
+              page: ""
           - exp_labels: {severity: warning, job: shop, monitor: no_groups}
             exp_annotations:
               summary: Monitor no_groups of shop gets no data
               description: *no_trials
+              measures: ""
+              page: http://a/debug/otelmon/?monitor=no_groups
 
   - name: a silent group, but not a pool, and not while the others fade too
     interval: 1m
@@ -109,6 +164,8 @@ tests:
             exp_annotations:
               summary: Group /pay of monitor m of shop has fallen silent
               description: The other groups go on as usual. Its requests may hang, or no longer arrive.
+              measures: ""
+              page: ""
 
   - name: an objective's counts are exact over replicas, a restart and a new route, and leave out a withheld replica
     interval: 1m
@@ -132,6 +189,7 @@ tests:
     interval: 1m
     input_series:
       - {series: 'otelmon_budget{job="loose", monitor="m"}', values: 0.3x10}
+      - {series: 'otelmon_info{job="loose", instance="best", monitor="m", measures="The share", goal="at most 30%"}', values: 1x10}
       - {series: 'otelmon_verdict{job="loose", instance="best", monitor="m"}', values: 1x10}
       - {series: 'otelmon_verdict{job="loose", instance="worst", monitor="m"}', values: -1x10}
       - {series: 'otelmon_objective{job="loose", run="a", monitor="m", count="bad"}', values: 0+60x10}
@@ -148,7 +206,9 @@ tests:
           - exp_labels: {severity: critical, job: loose, monitor: m}
             exp_annotations:
               summary: Objective m of loose is burning its budget fast
-              description: The burn rate is high, and too many requests are bad for that to be chance.
+              description: &bad >-
+                The share should be at most 30%. On all replicas together, the share of bad cases was about 100% in the last 5 minutes,
+                100% in the last hour, 100% in the last 6 hours, where 30% is allowed. That is too many to be chance.
               page: http://worst/debug/otelmon/?monitor=m
       - alertname: OtelmonBudgetLeaking
         eval_time: 2m
@@ -156,7 +216,7 @@ tests:
           - exp_labels: {severity: warning, job: loose, monitor: m}
             exp_annotations:
               summary: Objective m of loose is being missed
-              description: More requests are bad than the objective allows, and that is not chance. See otelmon:budget_left.
+              description: *bad
               page: http://worst/debug/otelmon/?monitor=m
 
   - name: a monitor that is gone, but not a replica that is replaced
@@ -207,6 +267,7 @@ tests:
             exp_annotations:
               summary: The behaviour of shop has changed
               description: The likeliest cause is GetQuote in shipping. The live page says what changed. If the change is intended, call AcceptDrift.
+              page: http://a/debug/otelmon/
       - {alertname: OtelmonDrift, eval_time: 24m}
 
   - name: shedding that goes on, but not once, and not for a harmless reason
@@ -243,4 +304,6 @@ tests:
           - exp_labels: {severity: warning, job: loans, monitor: misspelt}
             exp_annotations:
               summary: Monitor misspelt of loans may not mean what its author thinks
-              description: A symbol may be misspelt, or in another order. The live page and OTel's error handler have the text.
+              description: A symbol may be misspelt or in another order, or a goal in the wrong unit. The live page and OTel's error handler say which, and what to write.
+              measures: ""
+              page: ""

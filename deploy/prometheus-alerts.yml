@@ -1,4 +1,4 @@
-# Rules for otelmon's metrics, for Prometheus 2.42 or later. docs/metrics.md explains each.
+# Rules for otelmon's metrics, for Prometheus 2.42 or later. docs/alerts.md explains each.
 # Do not reorder or split a group: each rule reads those before it.
 groups:
   # Objectives, summed over the replicas of a job.
@@ -76,13 +76,33 @@ groups:
           severity: critical
         annotations:
           summary: 'Objective {{ $labels.monitor }}{{ with $labels.group }} ({{ . }}){{ end }} of {{ $labels.job }} is burning its budget fast'
-          description: The burn rate is high, and too many requests are bad for that to be chance.
-          # The monitor on the live page of a replica. If that is not served beside the
-          # metrics, change its address here.
+          description: &objective >-
+            {{ $of := printf "cluster=%q,namespace=%q,job=%q,monitor=%q" $labels.cluster $labels.namespace $labels.job $labels.monitor -}}
+            {{ with query (printf "otelmon_info{%s}" $of) }}{{ $info := (first .).Labels -}}
+            {{ with $labels.group }}Group {{ . }}: {{ end -}}
+            {{ $info.measures }}{{ if match ", " $info.measures }},{{ end }} should be {{ $info.goal }}. {{ end -}}
+            {{ $of = printf "%s,group=%q" $of $labels.group -}}
+            {{ $bad := "otelmon:burn_rate{%[1]s,window=%[2]q} * ignoring (window) otelmon:budget{%[1]s}" -}}
+            On all replicas together, the share of bad cases was about
+            {{ with query (printf $bad $of "5m") }}{{ . | first | value | humanizePercentage }} in the last 5 minutes, {{ end -}}
+            {{ with query (printf $bad $of "1h") }}{{ . | first | value | humanizePercentage }} in the last hour, {{ end -}}
+            {{ with query (printf $bad $of "6h") }}{{ . | first | value | humanizePercentage }} in the last 6 hours, {{ end -}}
+            {{ with query (printf "otelmon:budget{%s}" $of) }}where {{ . | first | value | humanizePercentage }} is allowed. {{ end -}}
+            That is too many to be chance.
+          # The monitor on the live page of a replica, the worst if the alert has several. If that
+          # page is not served beside the metrics, change its address here.
           page: &page >-
-            http://{{ with $labels.instance }}{{ . }}{{ else }}{{
-            with query (printf "sort(otelmon_verdict{job=%q,monitor=%q})" $labels.job $labels.monitor) }}{{ . | first | label "instance" }}{{ end }}{{
-            end }}/debug/otelmon/?monitor={{ urlquery $labels.monitor }}{{ with $labels.group }}&group={{ urlquery . }}{{ end }}
+            {{ $instance := $labels.instance }}{{ if not $instance -}}
+            {{ $of := printf "job=%q,monitor=%q" $labels.job $labels.monitor -}}
+            {{ with $labels.cluster }}{{ $of = printf "%s,cluster=%q" $of . }}{{ end -}}
+            {{ with $labels.namespace }}{{ $of = printf "%s,namespace=%q" $of . }}{{ end -}}
+            {{ with $labels.group }}{{ $of = printf "%s,group=%q" $of . }}{{ end -}}
+            {{ $ranks := printf "otelmon_verdict{%[1]s} or 2 + otelmon_warnings{%[1]s}" $of -}}
+            {{ with $labels.cause }}{{ $ranks = printf "otelmon_withheld{%s,cause=%q}" $of . }}{{ end -}}
+            {{ with query (printf "sort((%s) unless on (job, instance) otelmon:stopped)" $ranks) }}{{ $instance = . | first | label "instance" }}{{ end -}}
+            {{ end -}}
+            {{ with $instance }}http://{{ . }}/debug/otelmon/{{ with $labels.monitor }}?monitor={{ urlquery . }}{{ end -}}
+            {{ with $labels.group }}&group={{ urlquery . }}{{ end }}{{ end }}
 
       - alert: OtelmonBudgetLeaking
         expr: max without (window) (otelmon:burn_rate{window=~"1h|6h"} > 1) and ignoring (window) otelmon:burn_sure
@@ -91,7 +111,7 @@ groups:
           severity: warning
         annotations:
           summary: 'Objective {{ $labels.monitor }}{{ with $labels.group }} ({{ . }}){{ end }} of {{ $labels.job }} is being missed'
-          description: More requests are bad than the objective allows, and that is not chance. See otelmon:budget_left.
+          description: *objective
           page: *page
 
   - name: otelmon
@@ -110,6 +130,12 @@ groups:
           min by (job, monitor, group) (otelmon_silent unless on (job, instance) otelmon:stopped) == 1
           unless otelmon:usually_quiet
 
+      # The last digit of a violation's figures is about a hundredth of its threshold, or of what that lacks to 1.
+      - record: otelmon:last_digit
+        expr: |
+          10 ^ (floor(log10(1 - otelmon_threshold > 0 < 0.5 or abs(otelmon_threshold) > 0 or otelmon_threshold + 0.01)) - 2)
+          and otelmon_verdict == -1
+
       # The interval already allows for chance, so there is no wait. Replicas alert
       # apart, since their intervals cannot be averaged. Objectives have their own alerts.
       - alert: OtelmonViolated
@@ -119,7 +145,28 @@ groups:
           severity: critical
         annotations:
           summary: 'Monitor {{ $labels.monitor }}{{ with $labels.group }} ({{ . }}){{ end }} of {{ $labels.job }} is violated'
-          description: Its whole interval is on the wrong side of the threshold.
+          # The ends of the interval are rounded outwards.
+          description: >-
+            {{ $of := printf "cluster=%q,namespace=%q,job=%q,instance=%q,observer=%q,monitor=%q"
+            $labels.cluster $labels.namespace $labels.job $labels.instance $labels.observer $labels.monitor -}}
+            {{ with query (printf "otelmon_info{%s}" $of) }}{{ $info := (first .).Labels -}}
+            {{ $scale := 1 }}{{ $unit := "" -}}
+            {{ if eq $info.unit "percent" }}{{ $scale = 100 }}{{ $unit = "%" -}}
+            {{ else if eq $info.unit "points" }}{{ $scale = 100 }}{{ $unit = " percentage points" -}}
+            {{ else if match " [mµn]s$" $info.goal }}{{ $scale = 1000 }}{{ $unit = " ms" -}}
+            {{ else if eq $info.unit "seconds" }}{{ $unit = " s" }}{{ end -}}
+            {{ $of = printf "%s,group=%q" $of $labels.group -}}
+            {{ $figure := "%[1]s(otelmon_%[2]s{%[3]s} / otelmon:last_digit{%[3]s}) * otelmon:last_digit{%[3]s} * %[4]d + 0" -}}
+            {{ $lower := query (printf $figure "floor" "lower" $of $scale) }}{{ $upper := query (printf $figure "ceil" "upper" $of $scale) -}}
+            {{ $estimate := query (printf $figure "round" "estimate" $of $scale) -}}
+            {{ with $labels.group }}Group {{ . }}: {{ end -}}
+            {{ $info.measures }}{{ if match ", " $info.measures }},{{ end }} is
+            {{ with $estimate }}about {{ . | first | value | printf "%.12g" }}{{ $unit }} ({{ end -}}
+            {{ if and $lower $upper }}between {{ else if $lower }}at least {{ else if $upper }}at most {{ else }}infinite{{ end -}}
+            {{ with $lower }}{{ . | first | value | printf "%.12g" }}{{ $unit }}{{ if $upper }} and {{ end }}{{ end -}}
+            {{ with $upper }}{{ . | first | value | printf "%.12g" }}{{ $unit }}{{ end }}{{ if $estimate }}){{ end -}}
+            , so the goal of {{ $info.goal }} is violated.
+            {{- else }}Its whole interval is on the wrong side of the threshold.{{ end }}
           page: *page
 
       - alert: OtelmonWithheld
@@ -130,6 +177,8 @@ groups:
         annotations:
           summary: 'Monitor {{ $labels.monitor }} of {{ $labels.job }} can give no verdict'
           description: '{{ $labels.cause }}'
+          measures: &measures >-
+            {{ with query (printf "otelmon_info{job=%q,monitor=%q}" $labels.job $labels.monitor) }}{{ . | first | label "measures" }}{{ end }}
           page: *page
 
       - alert: OtelmonGroupSilent
@@ -145,6 +194,8 @@ groups:
         annotations:
           summary: 'Group {{ $labels.group }} of monitor {{ $labels.monitor }} of {{ $labels.job }} has fallen silent'
           description: The other groups go on as usual. Its requests may hang, or no longer arrive.
+          measures: *measures
+          page: *page
 
       # The second part is for a monitor that cannot tell silence itself: it has a
       # window, or has had no trial yet. Every monitor has otelmon_warnings.
@@ -159,6 +210,8 @@ groups:
         annotations:
           summary: 'Monitor {{ $labels.monitor }} of {{ $labels.job }} gets no data'
           description: No replica settles a trial. Requests may hang, or no longer arrive, or the condition never occurs.
+          measures: *measures
+          page: *page
 
       # By job, so that a replica that is replaced does not count.
       - alert: OtelmonMonitorGone
@@ -195,6 +248,7 @@ groups:
             {{ range query (printf "otelmon_model_suspect{job=%q,instance=%q} == 1" $labels.job $labels.instance) -}}
             The likeliest cause is {{ .Labels.suspect_operation }} in {{ .Labels.suspect_service }}. {{ end -}}
             The live page says what changed. If the change is intended, call AcceptDrift.
+          page: *page
 
       # The reasons that are left out occur in a healthy service.
       - alert: OtelmonShedding
@@ -219,7 +273,18 @@ groups:
           severity: warning
         annotations:
           summary: 'Monitor {{ $labels.monitor }} of {{ $labels.job }} may not mean what its author thinks'
-          description: A symbol may be misspelt, or in another order. The live page and OTel's error handler have the text.
+          description: A symbol may be misspelt or in another order, or a goal in the wrong unit. The live page and OTel's error handler say which, and what to write.
+          measures: *measures
+          page: *page
+
+      - alert: OtelmonConfigNotReloaded
+        expr: count by (job) (otelmon_config_ok == 0 unless on (job, instance) otelmon:stopped)
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'The configuration file of {{ $labels.job }} is not in force'
+          description: It has a mistake, or a change that needs a restart, so its last good version stays. The live page and OTel's error handler say which. A restart fails on a mistake.
 
   # These read many samples, and change slowly.
   - name: otelmon history

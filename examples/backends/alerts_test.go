@@ -28,9 +28,10 @@ func TestAlertsWithPromtool(t *testing.T) {
 
 // checkAlerts wants each alert's expression to find its own fault and nothing else.
 func (s *scene) checkAlerts(t *testing.T) {
+	s.checkSentences(t)
 	exprs := s.alerts(t)
 	// These take minutes or more, so they are checked in replays.
-	checked := []string{"OtelmonGroupSilent", "OtelmonNoTrials"}
+	checked := []string{"OtelmonGroupSilent", "OtelmonNoTrials", "OtelmonConfigNotReloaded"}
 	want := func(alert string, labels []model.LabelName, found ...string) {
 		checked = append(checked, alert)
 		if diff := cmp.Diff(distinct(found), values(s.Query(exprs[alert]), labels...)); diff != "" {

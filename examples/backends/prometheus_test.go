@@ -89,8 +89,8 @@ func (s *scene) checkTruth(t *testing.T) {
 // and no others.
 func (s *scene) checkManual(t *testing.T) {
 	scraped := s.Query(`{__name__=~"otelmon_.*"}`)
-	// The drift here is in symbols, so it has no operation to suspect.
-	names := distinct(append(values(scraped, model.MetricNameLabel), "otelmon_model_suspect"))
+	// The drift here is in symbols, so it has no operation to suspect. No observer reads a file.
+	names := distinct(append(values(scraped, model.MetricNameLabel), "otelmon_model_suspect", "otelmon_config_ok"))
 	if diff := cmp.Diff(documented(t, "metrics.md", "otelmon_[a-z_]+"), names); diff != "" {
 		t.Errorf("metrics (-documented +scraped):\n%s", diff)
 	}

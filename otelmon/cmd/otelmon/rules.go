@@ -78,7 +78,7 @@ func (r *rulesCommand) run(cmd *cobra.Command, _ []string) (err error) {
 	}
 	if r.opts.Symbols.Stream = cfg.Sequences.Stream; len(list) > 0 {
 		rules.Describe(&r.opts.Symbols, list)
-		r.opts.Symbols.Numbers = rules.NumberNames(list)
+		r.opts.Symbols.Numbers, r.opts.Symbols.Setting = rules.NumberNames(list), rules.Setting(list, false)
 	}
 	text, err := promql.Rules(specs, r.opts)
 	if err != nil {

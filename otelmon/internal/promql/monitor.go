@@ -10,6 +10,7 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
+	"github.com/otelmon/otelmon-go/otelmon/internal/words"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
@@ -23,7 +24,8 @@ type monitor struct {
 	quantity  syntax.Expr
 	threshold float64
 	// goal is set for quantiles, as [count.GoalText]. tree then has their shares.
-	goal string
+	goal        string
+	description *words.Description
 
 	terms  map[*syntax.Term]*term
 	leaves []*leaf
@@ -74,6 +76,9 @@ func (m *monitor) parse() (err error) {
 	if m.tree, err = syntax.Parse(m.Expr); err != nil {
 		return err
 	}
+	setting := m.symbols.Setting
+	setting.Labels = m.labels
+	m.description = words.Describe(m.tree, setting)
 	if err := m.restateQuantiles(); err != nil {
 		return err
 	}

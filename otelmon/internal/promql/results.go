@@ -98,9 +98,7 @@ func (m *monitor) publish(s span) {
 		holds += fmt.Sprintf("\n  unless on (%s) (%s)\n  or %s", groupLabel, m.pools(string(m.counts), (*leaf).grouped), m.constant("0"))
 	}
 	opposite := map[string]string{">=": "<", ">": "<=", "<=": ">", "<": ">="}[op]
-	details := " Replicas have the quantile in otelmon_lower and otelmon_upper."
 	if m.goal == "" {
-		details = " See otelmon_fleet:lower and otelmon_fleet:upper."
 		m.result("threshold", m.constant(number(m.threshold)))
 	}
 	verdict := m.result("verdict", fmt.Sprintf("(%s)\n- (%s %s bool %s)", holds, far, opposite, number(m.threshold)))
@@ -109,8 +107,7 @@ func (m *monitor) publish(s span) {
 	if m.Objective {
 		severity = "warning"
 	}
-	m.alert(rule{Alert: "Violated", Expr: verdict + " == -1", KeepFiring: keepFiring}, severity, "is violated",
-		"The whole interval for the last "+duration(m.Window)+" is on the wrong side of the threshold."+details)
+	m.alert(rule{Alert: "Violated", Expr: verdict + " == -1", KeepFiring: keepFiring}, severity, "is violated", m.violation())
 }
 
 // warn adds the alerts about missing results.
@@ -146,6 +143,6 @@ func (m *monitor) named(expr string) string {
 func (m *monitor) alert(r rule, severity, summary, description string) {
 	r.Alert = "OtelmonFleet" + r.Alert
 	r.Labels = map[string]string{"severity": severity, idLabel: m.id}
-	r.Annotations = map[string]string{"summary": "{{ $labels.monitor }} " + summary, "description": description}
+	r.Annotations = map[string]string{"summary": m.subject() + " " + summary, "description": description, "measures": literal(m.description.Measures)}
 	m.Rules = append(m.Rules, r)
 }

@@ -1,13 +1,11 @@
 package promql
 
 import (
-	"maps"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"testing"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
@@ -138,20 +136,13 @@ func TestUsersTextStaysText(t *testing.T) {
 		markov.Spec{Name: text, Expr: "P(" + markov.Quote(text) + " | version=" + markov.Quote(text) + ") < 0.01"})
 	b.replica(`job="x",`+is("env", text)+","+is("version", text), term, steady(singles(100, 300)))
 	b.wantCounts(is("monitor", text), singles(100, 300))
+	measures := "The share of sequences that begin with " + markov.Quote(text) + " on replicas with version=" + markov.Quote(text)
+	i := singles(100, 300).interval(hourly)
+	between := fmt.Sprintf("between %v%% and %v%%", math.Floor(1e4*i.lo)/100, math.Ceil(1e4*i.hi)/100)
+	b.wantViolation(map[string]string{"job": "x", "monitor": text}, text+" of x is violated", measures,
+		measures+" is about 25% ("+between+" with 95% confidence, on all replicas in the last 1 h), so the goal of less than 1% is violated.")
 	b.load(Options{}, markov.Spec{Name: text, Expr: "P(nobody)"})
 	b.want(`ALERTS{alertname="OtelmonFleetNoData",`+is("monitor", text)+"}", 1)
-
-	var file struct{ Groups []group }
-	if err := yaml.Unmarshal(b.files[0], &file); err != nil {
-		t.Fatal(err)
-	}
-	rules := file.Groups[0].Rules
-	alert := rules[slices.IndexFunc(rules, func(r rule) bool { return r.Alert == "OtelmonFleetViolated" })]
-	labels := map[string]string{"job": "x", "monitor": text}
-	maps.Copy(labels, alert.Labels)
-	b.alerts = append(b.alerts, map[string]any{"eval_time": "0s", "alertname": alert.Alert, "exp_alerts": []any{map[string]any{
-		"exp_labels": labels, "exp_annotations": map[string]string{"summary": text + " is violated", "description": alert.Annotations["description"]},
-	}}})
 	b.run()
 }
 

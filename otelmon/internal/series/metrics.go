@@ -26,9 +26,11 @@ const (
 	Cut
 	Uncut
 	Started
+	Info
 	Groups
 	Examples
 	Dropped
+	ConfigOK
 	ModelStates
 	ModelEntropyRate
 	ModelGain
@@ -88,9 +90,11 @@ var Metrics = [metrics]Description{
 	Cut:       {"otelmon.cut", FloatGauge, "", "Share of the amounts behind a mean that its cap has cut."},
 	Uncut:     {"otelmon.uncut", FloatGauge, "", "What a mean is without its cap."},
 	Started:   {"otelmon.started", FloatGauge, "", "A Unix time at which a monitor's counters were zero. It changes when they restart."},
+	Info:      {"otelmon.info", IntGauge, "", "1, with what a monitor measures and its goal in words, and the unit of its numbers."},
 	Groups:    {"otelmon.groups", IntGauge, "{group}", "Values of $g that a term has seen."},
 	Examples:  {"otelmon.examples", Traced, "{trace}", "Traces of trials against the goal that have been given as exemplars."},
 	Dropped:   {"otelmon.dropped", Counter, "{item}", "What was left out, by reason."},
+	ConfigOK:  {"otelmon.config.ok", IntGauge, "", "1 while the configuration file as it is now is in force, 0 while its last good version is."},
 
 	ModelStates:      {"otelmon.model.states", IntGauge, "{state}", "States of the learned automaton."},
 	ModelEntropyRate: {"otelmon.model.entropy_rate", FloatGauge, "{bit}", "Entropy rate of the learned automaton, in bits a step."},

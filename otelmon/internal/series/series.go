@@ -94,6 +94,9 @@ func (x *Collector) Collect(final bool) (*report.Report, []Point) {
 	for why, n := range dropped {
 		all.add(Dropped, float64(n), attribute.String("reason", report.Reason(why).String()))
 	}
+	if r.Config != nil {
+		all.add(ConfigOK, oneIf(r.Config.Error == ""))
+	}
 	if r.Learner != nil {
 		all.addModel(r.Learner)
 	}
@@ -110,11 +113,19 @@ func (c *collection) partsOf(results []markov.Result) (parts []points) {
 		r := &results[i]
 		if all := byMonitor[r.Monitor]; r == all[0] {
 			start := Point{Started, seconds(c.started), []attribute.KeyValue{attribute.String("monitor", r.Monitor), attribute.String("sequence", r.Sequences)}}
-			parts = append(parts, points{start}, groupsOf(all))
+			parts = append(parts, points{start, infoOf(r)}, groupsOf(all))
 		}
 		parts = append(parts, append(c.summaryOf(r), c.objectiveOf(r)...), c.countersOf(r), c.settledOf(r), c.birthsOf(r))
 	}
 	return parts
+}
+
+// infoOf returns the words from which alerts make a sentence. They change only with the expression.
+func infoOf(r *markov.Result) Point {
+	attrs := []attribute.KeyValue{
+		attribute.String("monitor", r.Monitor), attribute.String("measures", r.Measures), attribute.String("goal", r.Goal), attribute.String("unit", r.Unit),
+	}
+	return Point{Info, 1, slices.DeleteFunc(attrs, func(kv attribute.KeyValue) bool { return kv.Value.AsString() == "" })}
 }
 
 type points []Point

@@ -73,7 +73,8 @@ func (w *writer) same(t *syntax.Term, ranges bool) string {
 		return ""
 	case t.ConditionText() == w.last.ConditionText() && (ranges == w.lastRanges || ranges || t.GroupKey() == ""):
 		return "the same"
-	case t.Condition[0].Kind == syntax.Start || w.last.Condition[0].Kind == syntax.Start:
+	case len(w.Labels) > 0 && (len(t.Condition) > 1 || t.Condition[0].Key != w.last.Condition[0].Key),
+		t.Condition[0].Kind == syntax.Start || w.last.Condition[0].Kind == syntax.Start:
 		return ""
 	}
 	return "the same for " + condition(t.Condition, ranges)

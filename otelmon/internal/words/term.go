@@ -11,6 +11,14 @@ import (
 
 // term words a P, an E or a Q.
 func (w *writer) term(t *syntax.Term, ranges bool) string {
+	isLabel := func(s syntax.Symbol) bool { return slices.Contains(w.Labels, s.Key) }
+	if labels := slices.DeleteFunc(slices.Clone(t.Condition), func(s syntax.Symbol) bool { return !isLabel(s) }); len(labels) > 0 {
+		own := *t
+		if own.Condition = slices.DeleteFunc(slices.Clone(t.Condition), isLabel); len(own.Condition) == 0 {
+			own.Condition = []syntax.Symbol{{Kind: syntax.Start}}
+		}
+		return w.term(&own, ranges) + " on replicas with " + strings.Join(symbols(labels, ranges), " and ")
+	}
 	if t.Amount != nil {
 		return w.statistic(t, ranges)
 	}

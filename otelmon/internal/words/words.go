@@ -24,6 +24,8 @@ type Setting struct {
 	// Seconds has the names of the numbers that are durations. One that is in Entry too is the
 	// duration of the request.
 	Seconds []string
+	// Labels has the keys that in a condition choose replicas, and are no steps.
+	Labels []string
 }
 
 // Description is what never changes in a monitor's sentences.
@@ -80,12 +82,18 @@ func Describe(m *syntax.Monitor, setting Setting) *Description {
 		phrase = "the value of " + phrase
 	}
 	phrase = strings.ToUpper(phrase[:1]) + phrase[1:]
-	if strings.Contains(phrase, ", ") {
-		phrase += ","
-	}
 	d.subject, d.keys, d.extremes = strings.Split(phrase, variable), syntax.Keys(m.GroupKey), extremesOf(quantity)
 	d.Measures = string(d.appendSubject(nil, func(b []byte, i int) []byte { return append(append(b, "this "...), syntax.Quote(d.keys[i])...) }))
+	d.subject[len(d.subject)-1] += d.Pause()
 	return d
+}
+
+// Pause returns the comma that must follow Measures in a sentence, if any.
+func (d *Description) Pause() string {
+	if strings.Contains(d.Measures, ", ") {
+		return ","
+	}
+	return ""
 }
 
 // onlySum returns the name of the number that all terms sum, or "".

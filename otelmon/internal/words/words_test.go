@@ -20,9 +20,9 @@ func describe(tb testing.TB, expr string) *Description {
 	var setting Setting
 	switch expr[0] {
 	case '!':
-		expr, setting = expr[1:], Setting{"request", []string{"route", "status", "duration"}, true, []string{"duration"}}
+		expr, setting = expr[1:], Setting{Sequence: "request", Entry: []string{"route", "status", "duration"}, OneEntry: true, Seconds: []string{"duration"}}
 	case '?':
-		expr, setting = expr[1:], Setting{"trace", []string{"service", "route", "status", "duration"}, false, []string{"duration"}}
+		expr, setting = expr[1:], Setting{Sequence: "trace", Entry: []string{"service", "route", "status", "duration"}, Seconds: []string{"duration"}}
 	}
 	m, err := syntax.Parse(expr)
 	if err != nil {
@@ -54,8 +54,8 @@ var forms = []struct{ expr, measures, goal string }{
 	{`P([^c]* END within 7d)`, `The share of sequences that end in less than 7 days with no c`, ""},
 	{`P(.* END within 2s)`, `The share of sequences that end in less than 2 s`, ""},
 	{`P(.* a END)`, `The share of sequences that end with a`, ""},
-	{`P(.* a .* b)`, `The share of sequences that have a, followed sooner or later by b,`, ""},
-	{`P((a|b) [^c d] . | x)`, `The share of times that x is followed directly by a or b, and that directly by a step other than c or d, and that directly by any step (not counting repeats in the meantime),`, ""},
+	{`P(.* a .* b)`, `The share of sequences that have a, followed sooner or later by b`, ""},
+	{`P((a|b) [^c d] . | x)`, `The share of times that x is followed directly by a or b, and that directly by a step other than c or d, and that directly by any step (not counting repeats in the meantime)`, ""},
 	{`P(.{0,9} b | a)`, `The share of times that a is followed by b within 10 steps (not counting repeats in the meantime)`, ""},
 	{`P(.? b)`, `The share of sequences that have their start followed by b within 2 steps`, ""},
 	{`P(a{3} | b)`, `The share of times that b is followed directly by a 3 times in a row`, ""},
@@ -64,35 +64,35 @@ var forms = []struct{ expr, measures, goal string }{
 	{`P(([^ok]* retry){3,} | first a)`, `The share of sequences with a in which the first one is followed by retry at least 3 times with no ok in between`, ""},
 	{`P(retry* ok | fail)`, `The share of times that fail is followed by ok with nothing but retry in between`, ""},
 	{`P(a+ b | c)`, `The share of times that c is followed directly by the pattern a+ b`, ""},
-	{`P((a b | c) d within 1s | e)`, `The share of times that e is followed directly by the pattern (a b | c) d, all in less than 1 s,`, ""},
+	{`P((a b | c) d within 1s | e)`, `The share of times that e is followed directly by the pattern (a b | c) d, all in less than 1 s`, ""},
 	{`P([a END] | START b)`, `The share of sequences beginning with b in which that is followed directly by a or the end of the sequence`, ""},
 	{`P(grant | sex=$g age=$h)`, `The share of times that the run of this sex then this age is followed directly by grant`, ""},
-	{`P(grant | A) / P(grant | B) >= 0.8`, `The share of times that A is followed directly by grant, divided by the same for B,`, "at least 0.8"},
-	{`P(grant | A) - P(grant | B) > 0.01`, `The share of times that A is followed directly by grant, minus the same for B,`, "more than 1 percentage point"},
-	{`P(.* buy | first v=B) > P(.* buy | first v=A)`, `The share of sequences with v=B that go on to buy, minus the same for v=A,`, "more than 0 percentage points"},
+	{`P(grant | A) / P(grant | B) >= 0.8`, `The share of times that A is followed directly by grant, divided by the same for B`, "at least 0.8"},
+	{`P(grant | A) - P(grant | B) > 0.01`, `The share of times that A is followed directly by grant, minus the same for B`, "more than 1 percentage point"},
+	{`P(.* buy | first v=B) > P(.* buy | first v=A)`, `The share of sequences with v=B that go on to buy, minus the same for v=A`, "more than 0 percentage points"},
 	{`abs(P(grant | A) - P(grant | B)) <= 0.05`, `The gap between the share of times that A is followed directly by grant and the same for B`, "at most 5 percentage points"},
 	{`1 - P(b | a) < 0.1`, `100% minus the share of times that a is followed directly by b`, "less than 10%"},
 	{`0.5 < P(a)`, `50 percentage points minus the share of sequences that begin with a`, "less than 0 percentage points"},
-	{`P(a) * P(b|a)`, `The share of sequences that begin with a, times the share of times that a is followed directly by b,`, ""},
+	{`P(a) * P(b|a)`, `The share of sequences that begin with a, times the share of times that a is followed directly by b`, ""},
 	{`100 * P(a)`, `100 times the share of sequences that begin with a`, ""},
-	{`P(a) >= 0.8 * P(b)`, `The share of sequences that begin with a, minus (0.8 times the share of sequences that begin with b),`, "at least 0"},
-	{`min(P(grant | group=$g)) / max(P(grant | group=$g)) >= 0.8`, `The share of times that a given group is followed directly by grant, for the group where that is lowest, divided by the same for the group where that is highest,`, "at least 0.8"},
-	{`max(P(grant | group=$g)) - min(P(grant | group=$g)) <= 0.1`, `The share of times that a given group is followed directly by grant, for the group where that is highest, minus the same for the group where that is lowest,`, "at most 10 percentage points"},
-	{`P(grant | group=$g) / max(P(grant | group=$g))`, `The share of times that this group is followed directly by grant, divided by the same for the group where that is highest,`, ""},
-	{`max(P(grant | group=$g)) - P(grant | group=$g)`, `The share of times that a given group is followed directly by grant, for the group where that is highest, minus the same for this group,`, ""},
-	{`min(P(grant | sex=$g age=$h))`, `The share of times that the run of a given sex then a given age is followed directly by grant, for the sex and age where that is lowest,`, ""},
-	{`max(P(a | k=$g) - P(b | k=$g))`, `The value of (the share of times that a given k is followed directly by a, minus the share of times that a given k is followed directly by b), for the k where that is highest,`, ""},
-	{`min(P(a), P(b), 0.5)`, `The lowest of the share of sequences that begin with a, and the share of sequences that begin with b, and 50%,`, ""},
+	{`P(a) >= 0.8 * P(b)`, `The share of sequences that begin with a, minus (0.8 times the share of sequences that begin with b)`, "at least 0"},
+	{`min(P(grant | group=$g)) / max(P(grant | group=$g)) >= 0.8`, `The share of times that a given group is followed directly by grant, for the group where that is lowest, divided by the same for the group where that is highest`, "at least 0.8"},
+	{`max(P(grant | group=$g)) - min(P(grant | group=$g)) <= 0.1`, `The share of times that a given group is followed directly by grant, for the group where that is highest, minus the same for the group where that is lowest`, "at most 10 percentage points"},
+	{`P(grant | group=$g) / max(P(grant | group=$g))`, `The share of times that this group is followed directly by grant, divided by the same for the group where that is highest`, ""},
+	{`max(P(grant | group=$g)) - P(grant | group=$g)`, `The share of times that a given group is followed directly by grant, for the group where that is highest, minus the same for this group`, ""},
+	{`min(P(grant | sex=$g age=$h))`, `The share of times that the run of a given sex then a given age is followed directly by grant, for the sex and age where that is lowest`, ""},
+	{`max(P(a | k=$g) - P(b | k=$g))`, `The value of (the share of times that a given k is followed directly by a, minus the share of times that a given k is followed directly by b), for the k where that is highest`, ""},
+	{`min(P(a), P(b), 0.5)`, `The lowest of the share of sequences that begin with a, and the share of sequences that begin with b, and 50%`, ""},
 	{`P(a)+P(b)+P(c)+P(d)+P(e | k=$g)`, `The value of P(a) + P(b) + P(c) + P(d) + P(e | k=$g) for this k`, ""},
-	{`E(sum(tokens) cap 200000 | agent=support) <= 8000`, `The mean total of tokens from when a sequence first has agent=support up to its end, each capped at 200,000,`, "at most 8,000"},
-	{`E(count(tool_call) cap 100) <= 8`, `The mean number of tool_call steps per sequence, each capped at 100,`, "at most 8"},
+	{`E(sum(tokens) cap 200000 | agent=support) <= 8000`, `The mean total of tokens from when a sequence first has agent=support up to its end, each capped at 200,000`, "at most 8,000"},
+	{`E(count(tool_call) cap 100) <= 8`, `The mean number of tool_call steps per sequence, each capped at 100`, "at most 8"},
 	{`E(count(x) until y | a)`, `The mean number of x steps after a up to the next y or the end (not counting repeats in the meantime)`, ""},
 	{`E(sum(cost))`, `The mean total of cost per sequence`, ""},
 	{`Q(0.95, time until ack | first received) < 5s`, `The 95th percentile of the time from when a sequence first has received to the next ack`, "less than 5 s"},
 	{`Q(0.5, time)`, `The median time from the start of a sequence to its end`, ""},
 	{`Q(0.999, time until [a b] | c) < 130s`, `The 99.9th percentile of the time from c to the next a or b (not counting repeats in the meantime)`, "less than 130 s"},
 	{`Q(0.91, sum(wait) until . | a) < 300ms`, `The 91st percentile of the total of wait from a up to the next step or the end`, "less than 300 ms"},
-	{`E(sum(revenue) cap 500 | first variant=B) - E(sum(revenue) cap 500 | first variant=A) > 0`, `The mean total of revenue from when a sequence first has variant=B up to its end, each capped at 500, minus the same for variant=A,`, "more than 0"},
+	{`E(sum(revenue) cap 500 | first variant=B) - E(sum(revenue) cap 500 | first variant=A) > 0`, `The mean total of revenue from when a sequence first has variant=B up to its end, each capped at 500, minus the same for variant=A`, "more than 0"},
 	{`!P(status=error | route=$g) <= 0.01`, `The share of requests with this route that have status=error`, "at most 1%"},
 	{`!P(route="/a")`, `The share of requests that have route="/a"`, ""},
 	{`!P(status=error)`, `The share of requests that begin with status=error`, ""},
@@ -100,10 +100,10 @@ var forms = []struct{ expr, measures, goal string }{
 	{`!P([^status=error]* status=ok | route=$g) >= 0.999`, `The share of requests with this route that have status=ok`, "at least 99.9%"},
 	{`!P(.* pay=ok | route="/a" status=ok)`, `The share of requests with route="/a" and status=ok that go on to pay=ok`, ""},
 	{`!Q(0.99, sum(duration) | route=$g) < 300ms`, `The 99th percentile of the duration of requests with this route`, "less than 300 ms"},
-	{`!max(Q(0.99, sum(duration) until . | route=$g))`, `The 99th percentile of the duration of requests with a given route, for the route where that is highest,`, ""},
+	{`!max(Q(0.99, sum(duration) until . | route=$g))`, `The 99th percentile of the duration of requests with a given route, for the route where that is highest`, ""},
 	{`!E(sum(tokens) | route=$g)`, `The mean total of tokens per request with this route`, ""},
 	{`!E(count(db) | route=$g)`, `The mean number of db steps per request with this route`, ""},
-	{`!P([^pay=error]* pay=ok | pay=error) / P(.* [pay=ok pay=error] | pay=error) >= 0.9`, `The share of times that pay=error is followed by pay=ok with no pay=error in between, divided by the share of times that pay=error is followed sooner or later by pay=ok or pay=error,`, "at least 0.9"},
+	{`!P([^pay=error]* pay=ok | pay=error) / P(.* [pay=ok pay=error] | pay=error) >= 0.9`, `The share of times that pay=error is followed by pay=ok with no pay=error in between, divided by the share of times that pay=error is followed sooner or later by pay=ok or pay=error`, "at least 0.9"},
 }
 
 func TestEveryFormHasItsWords(t *testing.T) {
@@ -150,7 +150,7 @@ func TestFindings(t *testing.T) {
 		{latency, Finding{Estimate: 0.00001234, Lower: 0.00001, Upper: inf, Verdict: "undecided"}, `is about 12 µs (at least 10 µs with`},
 		{"Q(0.9, time until a)", Finding{Estimate: nan, Lower: endless, Upper: inf}, `is infinite (with 95% confidence`},
 		{"P(a | b) - P(a | c) > 0", Finding{Estimate: -0.021, Lower: -0.0451, Upper: 0.0031, Verdict: "undecided"},
-			`is about -2.1 percentage points (between -4.6 and 0.31 with`},
+			`minus the same for c, is about -2.1 percentage points (between -4.6 and 0.31 with`},
 		{"min(P(a | k=$g)) / max(P(a | k=$g))", Finding{Estimate: 0.5, Lower: 0.41, Upper: 0.6, Worst: []string{"C", "a b"}},
 			`; the lowest estimate is for k=C, and the highest estimate is for k="a b".`},
 		{"P(a | k=$g j=$h)", Finding{Group: `k=1 j="\x00"`, Empty: true}, `the run of k=1 then j="\x00" is`},
