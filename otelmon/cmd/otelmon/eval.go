@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,6 +15,8 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
+
+var errNoMonitor = errors.New("give a monitor, as in -e 'P(b | a)', or a --config that has monitors")
 
 // monitorFlags declare monitors, or change those of a configuration.
 type monitorFlags struct {
@@ -55,7 +58,7 @@ func (f *monitorFlags) specs(cmd *cobra.Command, cfg *config.Config) ([]markov.S
 		specs = append(specs, markov.Spec{Name: expr, Expr: expr})
 	}
 	if len(specs) == 0 {
-		return nil, errors.New("give a monitor, as in -e 'P(b | a)', or a --config that has monitors")
+		return nil, errNoMonitor
 	}
 	given := cmd.Flags().Changed
 	for i := range specs {
@@ -81,17 +84,19 @@ type evalCommand struct {
 	monitors monitorFlags
 	every    int64
 	json     bool
+	gate     bool
 	html     string
 }
 
 func newEval(con *console) *cobra.Command {
 	e := &evalCommand{con: con}
 	cmd := &cobra.Command{
-		Use:   "eval [flags] -e EXPR... FILE...",
+		Use:   "eval [flags] [-e EXPR]... FILE...",
 		Short: "Measure monitors, with intervals and verdicts",
 		Long: `Measure each monitor over the files, and print its estimate, its interval, its
 verdict if it compares, and the counts behind it. The exit status is 1 if a
-monitor ends violated.
+monitor ends violated, and otherwise, with --require-holds, 3 if one ends undecided.
+With no rule and no monitor, traces give the errors and the latency of each route.
 
   P(b | a)                    b comes right after a
   P(.* checkout | search)     checkout comes some time after search
@@ -100,7 +105,9 @@ monitor ends violated.
   E(sum(cost) cap 100 | a)    the mean cost from a on, with --number cost
   Q(0.9, time until b | a)    the 0.9 quantile of the time from a to b
   P(b | a) / P(b | c) >= 0.8  arithmetic, with a verdict`,
-		Example: `  otelmon eval --stream -e 'P(rain | rain)' weather.txt
+		Example: `  otelmon eval traces.jsonl
+  otelmon eval --require-holds -e 'P(status=error | route=$g) <= 0.01' traces.jsonl
+  otelmon eval --stream -e 'P(rain | rain)' weather.txt
   otelmon eval --symbol group --symbol decision \
       -e 'P(decision=grant | group=A) / P(decision=grant | group=B) >= 0.8' loans.csv
   otelmon eval --symbol result -e 'P(.* pay=ok | pay=error)' traces.jsonl.gz
@@ -108,6 +115,7 @@ monitor ends violated.
 		RunE: e.run,
 	}
 	e.monitors.register(cmd)
+	cmd.Flags().BoolVar(&e.gate, "require-holds", false, "exit with status 3 if a monitor that compares ends undecided, for any group")
 	cmd.Flags().Int64Var(&e.every, "every", 0, "also report after every `N` symbols")
 	cmd.Flags().BoolVar(&e.json, "json", false, "print one JSON object a line")
 	cmd.Flags().StringVar(&e.html, "html", "", "also write a report with charts and a learned model to `FILE`")
@@ -130,13 +138,22 @@ func (e *evalCommand) run(cmd *cobra.Command, files []string) error {
 	if err != nil {
 		return err
 	}
+	src, err := e.in.survey(e.con, files)
+	if err != nil {
+		return err
+	}
+	if src.first.Format == input.OTLP && e.in.symbols == nil && e.in.numbers == nil {
+		cfg = cfg.WithServiceDefaults(e.monitors.exprs)
+	}
 	specs, err := e.monitors.specs(cmd, cfg)
 	if err != nil {
 		return err
 	}
+	if e.gate && !slices.ContainsFunc(specs, mayCompare) {
+		return errNothingToHold
+	}
 	e.in.countOnly = e.html == ""
-	src, err := e.in.open(e.con, files, cfg, specs)
-	if err != nil {
+	if src, err = e.in.prepare(src, cfg, specs); err != nil {
 		return err
 	}
 	report := (&resultTable{out: e.con.out}).write
@@ -188,6 +205,9 @@ func (e *evalCommand) conclude(results []markov.Result) (err error) {
 		if r.Compares && r.Verdict == markov.Violated {
 			err = errViolated
 		}
+	}
+	if e.gate {
+		return cmp.Or(err, requireHolds(e.con, results))
 	}
 	return err
 }

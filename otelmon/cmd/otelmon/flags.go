@@ -33,7 +33,8 @@ by --format. Files may be gzip or zstd, and - is standard input.
   otlp       OTLP, Jaeger, Zipkin, Tempo or stdouttrace: a trace is a sequence, or
              all with the same --key ATTRIBUTE. Each --symbol is name (the default),
              status, result (<name>=ok or =error), events, span.kind, log.severity,
-             or an attribute`
+             or an attribute. Without any, monitors that name route, status or
+             duration get those of the entry spans`
 
 // A file gets a larger alphabet than a service, unless a configuration is being
 // tried on it.
@@ -104,18 +105,29 @@ func (f *inputFlags) openPlain(con *console, files []string) (*source, error) {
 
 // open prepares to read files for the given monitors.
 func (f *inputFlags) open(con *console, files []string, cfg *config.Config, specs []markov.Spec) (*source, error) {
+	src, err := f.survey(con, files)
+	if err != nil {
+		return nil, err
+	}
+	return f.prepare(src, cfg, specs)
+}
+
+// survey returns a source of which only the format is known.
+func (f *inputFlags) survey(con *console, files []string) (*source, error) {
 	src := &source{con: con, files: files, format: input.Format(strings.ToLower(f.format)), encoding: f.encoding}
 	if src.format != "" && !slices.Contains(input.Formats, src.format) {
 		return nil, fmt.Errorf("unknown --format %q; use %s", f.format, input.FormatNames)
 	}
-	if err := src.survey(); err != nil {
-		return nil, err
-	}
+	return src, src.survey()
+}
+
+// prepare completes a surveyed source.
+func (f *inputFlags) prepare(src *source, cfg *config.Config, specs []markov.Spec) (*source, error) {
 	opts, err := f.options(src.first, cfg, specs)
 	if err != nil {
 		return nil, err
 	}
-	opts.Several, opts.Note = len(files) > 1, con.warn
+	opts.Several, opts.Note = len(src.files) > 1, src.con.warn
 	if src.reader, err = input.NewReader(opts); err != nil {
 		return nil, err
 	}

@@ -75,6 +75,7 @@ func (t *resultTable) write(l look) (err error) {
 		}
 	}
 	if l.final {
+		t.writeSentences(l.results)
 		t.writeTerms(l.results)
 		writeWhy(t.out, l.results)
 		t.writeFooter(l)
@@ -108,6 +109,13 @@ func remarks(r *markov.Result) (list []string) {
 		list = append(list, why)
 	}
 	return list
+}
+
+func (t *resultTable) writeSentences(results []markov.Result) {
+	fmt.Fprintln(t.out)
+	for i := range results {
+		fmt.Fprintln(t.out, printable(results[i].Sentence))
+	}
 }
 
 func (t *resultTable) writeTerms(results []markov.Result) {
