@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -36,7 +37,8 @@ func TestTutorial(t *testing.T) {
 	r.edit(r.next("diff"))
 	shop := r.serve(r.next("sh"), r.shop, r.admin)
 	r.shell(r.next("sh"))
-	r.awaitPage(r.link(r.admin), "errors", "latency", "/pay")
+	r.awaitPage(r.link(r.admin), "errors", "latency", "/pay", "Ask")
+	r.awaitPage(r.link(r.admin)+"?ask="+url.QueryEscape(strings.TrimSpace(r.next("text"))), "holds")
 
 	// 3. Say what must be true.
 	r.edit(r.next("diff"))
@@ -176,22 +178,22 @@ func (r *reader) serve(script string, addresses ...string) *exampletest.Process 
 }
 
 // awaitPage waits until a page shows all these texts, and returns what it shows.
-func (r *reader) awaitPage(url string, texts ...string) (shown string) {
+func (r *reader) awaitPage(link string, texts ...string) (shown string) {
 	r.t.Helper()
 	exampletest.Eventually(r.t, func() (bool, string) {
-		response, err := http.Get(url)
+		response, err := http.Get(link)
 		if err != nil {
 			r.t.Fatal(err)
 		}
 		defer response.Body.Close() //nolint:errcheck // it is only read
 		body, err := io.ReadAll(response.Body)
 		if err != nil || response.StatusCode != http.StatusOK {
-			r.t.Fatalf("GET %s: %s, %v", url, response.Status, err)
+			r.t.Fatalf("GET %s: %s, %v", link, response.Status, err)
 		}
 		shown = html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(string(body), " "))
 		for _, text := range texts {
 			if !strings.Contains(shown, text) {
-				return false, fmt.Sprintf("%s lacks %s:\n%s", url, text, shown)
+				return false, fmt.Sprintf("%s lacks %s:\n%s", link, text, shown)
 			}
 		}
 		return true, ""
