@@ -166,6 +166,9 @@ func (e *Engine) Advance(now symbol.Instant) {
 	if e.now == -symbol.Never {
 		e.started = now
 	}
+	for i := 0; i < len(e.sets) && now < e.now; i++ {
+		e.sets[i].keyed.rewind(now)
+	}
 	if e.now = now; !e.config.Recording { // a file's symbols are read before they are counted
 		e.Alphabet.Advance(now)
 		for _, a := range e.allowances {

@@ -195,6 +195,20 @@ func (k *keyed) settle(watermark, horizon symbol.Instant) {
 	}
 }
 
+// rewind is for a clock that is about to be set back. What has happened after the new time then
+// counts as having happened at it. Else no sequence would end until the clock had caught up.
+func (k *keyed) rewind(now symbol.Instant) {
+	k.blindUntil = min(k.blindUntil, now.Add(k.Idle))
+	for s := k.byUse.Back(); s != nil && s.last > now; s = s.use.Prev() {
+		k.wake(s)
+		if !k.Key.Trace { // whose pieces wait for its end
+			k.release(s, symbol.Never, symbol.Never)
+		}
+		s.last, s.counted, s.passed = now, min(s.counted, now), min(s.passed, now)
+		k.rest(s)
+	}
+}
+
 func (k *keyed) drain(until symbol.Instant) {
 	for s := k.byUse.Front(); s != nil; s = k.byUse.Front() {
 		k.wake(s)

@@ -44,6 +44,9 @@ func (k *Link[T]) Listed() bool { return k.list != nil }
 // Next returns the following item, or nil.
 func (k *Link[T]) Next() *T { return k.next.get() }
 
+// Prev returns the item before, or nil.
+func (k *Link[T]) Prev() *T { return k.prev.get() }
+
 // Remove takes the item out of its list, if it is in one.
 func (k *Link[T]) Remove() {
 	l := k.list

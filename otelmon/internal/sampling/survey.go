@@ -3,6 +3,7 @@ package sampling
 import (
 	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
@@ -50,6 +51,8 @@ func (s *Routes) Merge(other *Routes) {
 type Survey struct {
 	places map[uint32]Route
 	routes []*route // by place, less one
+	free   []Route
+	swept  symbol.Instant
 }
 
 type route struct {
@@ -71,6 +74,9 @@ type block struct {
 
 // Count notes n requests, and returns the place of their route.
 func (s *Survey) Count(m Mark, unsampled bool, n int64, now symbol.Instant) Route {
+	if len(s.routes) == maxRoutes-1 && s.swept.Add(blockAge) < now {
+		s.sweep(now)
+	}
 	place := s.Place(m.Route)
 	if place == 0 {
 		return 0
@@ -104,9 +110,23 @@ func (s *Survey) Count(m Mark, unsampled bool, n int64, now symbol.Instant) Rout
 	return place
 }
 
+// sweep frees the places of stale routes. A row that has had such a route is then taken to have
+// its successor too, which can only take a verdict away.
+func (s *Survey) sweep(now symbol.Instant) {
+	s.swept = now
+	maps.DeleteFunc(s.places, func(_ uint32, place Route) bool {
+		r := s.routes[place-1]
+		if place == maxRoutes-1 || r.last.Add(stale) >= now {
+			return false
+		}
+		*r, s.free = route{}, append(s.free, place)
+		return true
+	})
+}
+
 // Copy returns a survey that shares nothing with s.
 func (s *Survey) Copy() Survey {
-	c := Survey{places: maps.Clone(s.places)}
+	c := Survey{places: maps.Clone(s.places), free: slices.Clone(s.free), swept: s.swept}
 	for _, r := range s.routes {
 		c.routes = append(c.routes, new(*r))
 	}
@@ -119,6 +139,9 @@ func (s *Survey) Place(hash uint32) Route {
 	switch {
 	case known || hash == 0:
 		return place
+	case len(s.free) > 0:
+		s.places[hash], s.free = s.free[0], s.free[1:]
+		return s.places[hash]
 	case len(s.routes) == maxRoutes-1:
 		return maxRoutes - 1
 	case s.places == nil:

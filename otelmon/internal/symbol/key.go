@@ -123,7 +123,8 @@ func (k *Key) learn(e *entry) {
 
 func (k *Key) overflowLocked() ID {
 	e := k.alphabet.add(ValidText(k.prefix) + Overflow)
-	e.use()
-	k.overflow.Store(uint32(e.id))
+	if e.use(); k.overflow.Swap(uint32(e.id)) != uint32(e.id) {
+		e.holds++ // it may have come as a value before, as from saved state, and must not lose its place
+	}
 	return e.id
 }
