@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
+	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 	"github.com/otelmon/otelmon-go/otelmon/internal/otlp"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 )
@@ -19,6 +20,7 @@ type intake struct {
 	*assembler
 	converter *otlp.Converter
 	now       time.Time
+	arrival   *live.Arrival
 
 	// The current run holds the lock of shard, and goes to one of trace and stray.
 	id    trace.TraceID
@@ -66,7 +68,8 @@ func (a *assembler) take(read func(*intake)) error {
 	if a.closed {
 		return errNotRunning
 	}
-	in := &intake{assembler: a, converter: a.converters.Get().(*otlp.Converter), now: time.Now()}
+	in := &intake{assembler: a, converter: a.converters.Get().(*otlp.Converter), now: time.Now(), arrival: a.source.Arrive()}
+	defer in.arrival.Done()
 	read(in)
 	in.endRun()
 	for _, s := range in.strays {
@@ -168,7 +171,7 @@ func (in *intake) endRun() {
 	switch t := in.trace; {
 	case t == nil:
 	case t.Size() > t.size:
-		in.shard.settle(t, in.now)
+		in.shard.settle(t, in.now, in.arrival)
 	case t.size == 0:
 		t.recycle() // no rule reads its log records
 	}
@@ -188,12 +191,12 @@ func (in *intake) account(s *stray) {
 	switch f, e := in.converter.FinishLate(&s.Trace), in.source; {
 	case f.Len() == 0:
 	case s.refused:
-		e.Lose(e.Hold(), f, report.DropMemory)
+		e.Lose(in.arrival.Hold(), f, report.DropMemory)
 	case s.fate == lost:
 		e.LoseRest(f)
 	case s.fate == faded:
-		e.DeliverLate(f, s.id, &engine.Late{Unsure: true})
+		e.DeliverLate(in.arrival.Hold(), f, s.id, &engine.Late{Unsure: true})
 	default:
-		e.DeliverLate(f, s.id, &engine.Late{Rest: &s.summary})
+		e.DeliverLate(in.arrival.Hold(), f, s.id, &engine.Late{Rest: &s.summary})
 	}
 }

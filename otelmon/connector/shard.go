@@ -9,6 +9,7 @@ import (
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/list"
+	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 )
 
@@ -32,7 +33,7 @@ type shard struct {
 
 // settle restarts the wait of a trace that has grown, or sheds it at a limit. s.mu
 // is held.
-func (s *shard) settle(t *openTrace, now time.Time) {
+func (s *shard) settle(t *openTrace, now time.Time, arrival *live.Arrival) {
 	a, size := s.assembler, t.Size()
 	grown := size - t.size
 	if !t.link.Listed() {
@@ -43,7 +44,7 @@ func (s *shard) settle(t *openTrace, now time.Time) {
 		}
 	}
 	if !t.ticketed && t.Begun() {
-		t.ticket, t.ticketed = a.source.Hold(), true
+		t.ticket, t.ticketed = arrival.Hold(), true
 	}
 	t.size, t.last = size, now
 	if t.hasRoot || !t.id.IsValid() {
@@ -118,7 +119,8 @@ func (s *shard) takeDue(now time.Time, due []*openTrace) []*openTrace {
 				continue
 			} else {
 				s.summarizer.Summarize(f, &s.summary)
-				s.summary.Began = t.ticket.Began
+				t.ticket, t.ticketed = a.ticketOf(t), true
+				s.summary.Began = t.ticket.Began()
 				s.retire(t, now, delivered)
 			}
 			due = append(due, t)

@@ -97,7 +97,7 @@ func (e *Source) addEvent(ctx context.Context, event *rules.Event, toEntry bool)
 	case call != nil && call.request == nil, !p.joins && recorded && span.IsRecording():
 		e.missAll(f) // its request was shed
 	case p.joins || late || !event.SpanID.IsValid():
-		if r := e.redeem(e.Hold(), f); r != nil {
+		if r := e.admitWhole(f); r != nil {
 			if r.trace, r.sampled = event.TraceID, span.SpanContext().IsSampled(); late {
 				r.late = e.lateness(toEntry || !recorded || wasEntry(span, call))
 			} else if event.SpanID.IsValid() {
@@ -119,7 +119,7 @@ func (e *Source) Record(attrs []attribute.KeyValue) {
 	f := e.readAll(attrs)
 	f.Stands = true
 	defer e.putScratch(f)
-	if r := e.redeem(e.Hold(), f); r != nil {
+	if r := e.admitWhole(f); r != nil {
 		r.part = engine.Complete
 		e.finish(r)
 	}
@@ -144,4 +144,20 @@ func (e *Source) readAll(attrs []attribute.KeyValue) *tree.Forest {
 		e.Rules().AddEvent(f, tree.ID{}, &event, rules.Scene{Entry: true})
 	}
 	return f
+}
+
+// admitWhole returns a claimed request that begins now, and lends it f. If there is no room,
+// it accounts for f and returns nil.
+func (e *Source) admitWhole(f *tree.Forest) *request {
+	r := e.launch(e.newRequest(e.plan.Load()), e.clock()).lock()
+	if r == nil {
+		e.missAll(f)
+		return nil
+	}
+	r.claim()
+	r.mu.Unlock()
+	detailed := r.forest.Detailed
+	r.lent, r.forest = true, *f
+	r.forest.Detailed = detailed
+	return r
 }

@@ -1,6 +1,9 @@
 package live
 
 import (
+	"math/rand/v2"
+	"sync/atomic"
+
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
@@ -9,62 +12,96 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
 
-// Ticket stands for a request or trace that the caller assembles itself. It is in
-// flight until it is passed to Deliver or Lose, or outlives Config.Age.
-type Ticket struct {
-	handle
-	Began symbol.Instant
+// Arrival is a moment at which requests or traces begin that the caller assembles itself, such
+// as that of a batch. They may be very many, so they share it, and cost the source no memory.
+type Arrival struct {
+	// anchor holds back the watermark. It is claimed, so nothing gives it up.
+	anchor request
+	// holders counts the tickets that are out, and the caller until Done.
+	holders atomic.Int64
 }
 
-// Hold begins a request or trace that the caller assembles itself.
+// Ticket stands for one request or trace of an [Arrival]. It is in flight until it is passed to
+// Deliver or Lose, which the caller must do once, within Config.Age and before Close.
+type Ticket struct{ arrival *Arrival }
+
+// Began returns the time of the ticket's arrival.
+func (t Ticket) Began() symbol.Instant { return t.arrival.anchor.began }
+
+// Arrive returns an arrival at this moment.
+func (e *Source) Arrive() *Arrival {
+	a, s := new(Arrival), &e.shards[rand.N(len(e.shards))]
+	a.holders.Store(1)
+	r := &a.anchor
+	r.claimed, r.edition, r.home = true, e.plan.Load().edition, s
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r.began = e.clock()
+	s.unfinished.PushBack(r, &r.link)
+	return a
+}
+
+// Hold begins a request or trace.
+func (a *Arrival) Hold() Ticket {
+	a.holders.Add(1)
+	s := a.anchor.home
+	s.mu.Lock()
+	s.flights.add(a.anchor.began, 1)
+	s.mu.Unlock()
+	return Ticket{a}
+}
+
+// Done says that Hold will not be called again.
+func (a *Arrival) Done() {
+	if s := a.anchor.home; a.holders.Add(-1) == 0 {
+		s.mu.Lock()
+		a.anchor.link.Remove()
+		s.mu.Unlock()
+	}
+}
+
+// Hold begins a request or trace that arrives by itself.
 func (e *Source) Hold() Ticket {
-	now := e.clock()
-	return Ticket{e.launch(e.newRequest(e.plan.Load()), now), now}
+	a := e.Arrive()
+	defer a.Done()
+	return a.Hold()
 }
 
 // Deliver counts f as the whole of the ticket's request. It keeps nothing of f. If counting
 // has fallen behind, it waits for that.
 func (e *Source) Deliver(t Ticket, f *tree.Forest, id trace.TraceID) {
-	if r := e.redeem(t, f); r != nil {
-		if r.trace, r.sampled, r.forest.Detailed = id, true, f.Detailed; e.finish(r) {
-			e.Tick()
-		}
+	r := e.redeem(t, f)
+	r.trace, r.sampled = id, true
+	behind := e.finish(r)
+	if t.arrival.Done(); behind {
+		e.Tick()
 	}
 }
 
 // DeliverLate accounts for spans and events whose request was delivered without them. It
 // keeps late, and nothing of f.
-func (e *Source) DeliverLate(f *tree.Forest, id trace.TraceID, late *engine.Late) {
-	if r := e.redeem(e.Hold(), f); r != nil {
-		r.trace, r.late = id, late
-		e.finish(r)
-	}
+func (e *Source) DeliverLate(t Ticket, f *tree.Forest, id trace.TraceID, late *engine.Late) {
+	r := e.redeem(t, f)
+	r.trace, r.late = id, late
+	e.finish(r)
+	t.arrival.Done()
 }
 
 // Lose gives up the ticket's request, of which f is what has come.
 func (e *Source) Lose(t Ticket, f *tree.Forest, why report.Reason) {
-	if r := e.redeem(t, f); r != nil {
-		e.shed(r, why)
-	}
+	e.shed(e.redeem(t, f), why)
+	t.arrival.Done()
 }
 
 // LoseRest accounts for more of a request that has been lost, and counted as dropped.
 func (e *Source) LoseRest(f *tree.Forest) { e.miss(f, engine.Usual) }
 
-// redeem claims the ticket's request and lends it f. If the request has been shed,
-// it accounts for f and returns nil.
-//
-// Many tickets are out at once, so none may keep the memory of an earlier one.
+// redeem returns a claimed request that takes the ticket's place in flight, and lends it f.
 func (e *Source) redeem(t Ticket, f *tree.Forest) *request {
-	r := t.lock()
-	if r == nil {
-		e.missAll(f)
-		return nil
-	}
-	r.claim()
-	r.mu.Unlock()
-	detailed := r.forest.Detailed
+	r, anchor := e.pool.Get().(*request), &t.arrival.anchor
+	r.claimed, r.edition, r.home, r.began = true, anchor.edition, anchor.home, anchor.began
+	r.lot = rand.Float64()
+	r.drawn = r.lot < e.engine.Bar()
 	r.lent, r.forest = true, *f
-	r.forest.Detailed = detailed
 	return r
 }
