@@ -87,6 +87,23 @@ func TestRightExpressionsGetNoHint(t *testing.T) {
 	}
 }
 
+func TestOneSlowGroupShowsThatSecondsAreMeant(t *testing.T) {
+	m, err := markov.NewMonitor(markov.Config{}, markov.Spec{Expr: "Q(0.5, time | job=$g) < 300"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	now := time.Now()
+	for job, took := range map[string]time.Duration{"job=ping": time.Millisecond, "job=export": time.Minute} {
+		s := m.Begin()
+		s.ObserveAt(now, job)
+		s.ObserveAt(now.Add(took), "done")
+		s.End()
+	}
+	if results := m.Results(); len(results) != 2 || len(results[0].Warnings)+len(results[1].Warnings) > 0 {
+		t.Errorf("got %+v", results)
+	}
+}
+
 func TestKeysThatNoRuleGivesGetTheirCorrection(t *testing.T) {
 	for expr, want := range map[string]string{
 		`P(error | "/cart")`:                 `P(status=error | route="/cart")`,

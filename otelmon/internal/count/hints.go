@@ -135,14 +135,15 @@ const (
 	millisFactor = 100
 )
 
-// millisWarning reports a goal in seconds that looks like milliseconds.
-func (m *Monitor) millisWarning(terms []TermResult) string {
+// millisWarning reports a goal in seconds that looks like milliseconds, for every group.
+func (v *View) millisWarning() string {
+	m := v.monitor
 	if m.tree.HasDuration || m.threshold < leastMillis || m.description().Unit != words.Seconds {
 		return ""
 	}
 	found := false
-	for i := range terms {
-		value := terms[i].Amounts.Value
+	for _, in := range v.allInstances() {
+		value := v.amountsResult(in, v.all, v.counts(in, v.all)).Value
 		if value*millisFactor > m.threshold {
 			return ""
 		}

@@ -27,6 +27,7 @@ func (v *View) monitorWarnings() (warnings []string) {
 	if slip := m.percentSlip(); slip != "" {
 		add(syntax.WithFix(slip, m.tree.Hundredth()))
 	}
+	add(v.millisWarning())
 	for _, t := range m.terms {
 		add(v.groupWarning(t.grouping))
 		add(v.termWarning(t))
@@ -117,7 +118,7 @@ const (
 	longSequence = 100
 )
 
-// countWarnings reports why an interval is wider than its counts suggest, or far from its goal.
+// countWarnings reports why an interval is wider than its counts suggest.
 func (v *View) countWarnings(instances []instance, terms []TermResult, used stretch) []string {
 	var long, slow string
 	m := v.monitor
@@ -139,5 +140,5 @@ func (v *View) countWarnings(instances []instance, terms []TermResult, used stre
 			slow = fmt.Sprintf("trials of %s stay open for longer than the window of %v, and leave it unsettled: lengthen the window, or use within", t.Term, m.Window)
 		}
 	}
-	return slices.DeleteFunc([]string{long, slow, m.millisWarning(terms)}, func(w string) bool { return w == "" })
+	return slices.DeleteFunc([]string{long, slow}, func(w string) bool { return w == "" })
 }

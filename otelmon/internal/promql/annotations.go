@@ -33,7 +33,7 @@ func (m *monitor) subject() string {
 func (m *monitor) violation() string {
 	d := m.description
 	text := "{{ with $labels." + groupLabel + " }}Group {{ . }}: {{ end }}" + literal(d.Measures) + d.Pause()
-	basis := fmt.Sprintf("with %.10g%% confidence, on all replicas in the last %s", 100*m.Confidence, words.Duration(m.Window))
+	basis := fmt.Sprintf("with %.10g%% confidence, on all replicas %s", 100*m.Confidence, words.InTheLast(m.Window))
 	if m.goal != "" { // the rules have only a share
 		return text + " misses the goal of " + d.Goal + " (" + basis + "). Replicas have their own figures in otelmon_lower and otelmon_upper."
 	}

@@ -34,7 +34,7 @@ func TestAlertHasTheFiguresOfItsOwnResult(t *testing.T) {
 	}
 	b.want(`floor(100 * otelmon_fleet:lower{region="west"})`, 4078)
 	b.wantViolation(map[string]string{"job": "shop", "region": "west", "monitor": "m"}, "m of shop with region west is violated", measures,
-		measures+", is at least 40.78 (with 95% confidence, on all replicas in the last 1 h), so the goal of at most 2 is violated.")
+		measures+", is at least 40.78 (with 95% confidence, on all replicas in the last hour), so the goal of at most 2 is violated.")
 	b.run()
 }
 
@@ -44,6 +44,6 @@ func TestAlertOfAQuantile(t *testing.T) {
 	b.load(Options{}, markov.Spec{Name: "m", Expr: "Q(0.99, time) < 300ms"})
 	b.replica(`job="shop"`, "Q(0.99, time) < 0.3", steady(singles(1000, 9000)))
 	b.wantViolation(map[string]string{"job": "shop", "monitor": "m"}, "m of shop is violated", measures,
-		measures+" misses the goal of less than 300 ms (with 95% confidence, on all replicas in the last 1 h). Replicas have their own figures in otelmon_lower and otelmon_upper.")
+		measures+" misses the goal of less than 300 ms (with 95% confidence, on all replicas in the last hour). Replicas have their own figures in otelmon_lower and otelmon_upper.")
 	b.run()
 }

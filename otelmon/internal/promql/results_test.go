@@ -140,7 +140,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	i := singles(100, 300).interval(hourly)
 	between := fmt.Sprintf("between %v%% and %v%%", math.Floor(1e4*i.lo)/100, math.Ceil(1e4*i.hi)/100)
 	b.wantViolation(map[string]string{"job": "x", "monitor": text}, text+" of x is violated", measures,
-		measures+" is about 25% ("+between+" with 95% confidence, on all replicas in the last 1 h), so the goal of less than 1% is violated.")
+		measures+" is about 25% ("+between+" with 95% confidence, on all replicas in the last hour), so the goal of less than 1% is violated.")
 	b.load(Options{}, markov.Spec{Name: text, Expr: "P(nobody)"})
 	b.want(`ALERTS{alertname="OtelmonFleetNoData",`+is("monitor", text)+"}", 1)
 	b.run()

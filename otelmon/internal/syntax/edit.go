@@ -64,6 +64,9 @@ func (m *Monitor) end(s Symbol) int {
 
 // Replacing returns the source with what change gives in place of each symbol, unless that is "".
 func (m *Monitor) Replacing(change func(Symbol) string) string {
+	if !shown(m.Source) { // this may be asked for each symbol at each collection
+		return ""
+	}
 	var all []Symbol
 	for _, t := range m.Terms() {
 		all = append(all, t.Symbols()...)
@@ -88,6 +91,9 @@ func (m *Monitor) Replacing(change func(Symbol) string) string {
 // as English, as in P(b given a), but was read as a symbol. It is "" if there is none. absent
 // says which words cannot be symbols.
 func (m *Monitor) WithoutEnglish(absent func(word string) bool) (source string) {
+	if !shown(m.Source) {
+		return ""
+	}
 	for range mostRepairs {
 		next := ""
 		for _, t := range m.Terms() {

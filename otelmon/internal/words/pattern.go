@@ -167,7 +167,7 @@ func within(t *syntax.Term, steps int) string {
 	if t.Within == 0 {
 		return ""
 	}
-	limit := " in less than " + Duration(t.Within)
+	limit := " in less than " + Seconds.exact(syntax.Seconds(t.Within))
 	if steps > 1 {
 		return ", all" + limit
 	}

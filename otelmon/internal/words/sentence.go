@@ -148,15 +148,23 @@ func appendBasis(b []byte, f *Finding) []byte {
 func appendSpan(b []byte, f *Finding) []byte {
 	switch {
 	case f.Window > 0:
-		return append(append(b, " in the last "...), Duration(f.Window)...)
+		return append(append(b, ' '), InTheLast(f.Window)...)
 	case !f.Changed.IsZero():
 		return append(f.Changed.UTC().AppendFormat(append(b, " since the last change, near "...), time.DateTime), " UTC"...)
 	}
 	return append(b, " so far"...)
 }
 
-// Duration writes a duration exactly, in one unit.
-func Duration(d time.Duration) string { return Seconds.exact(syntax.Seconds(d)) }
+// InTheLast words a window.
+func InTheLast(window time.Duration) string {
+	switch window {
+	case time.Hour:
+		return "in the last hour"
+	case time.Minute:
+		return "in the last minute"
+	}
+	return "in the last " + Seconds.exact(syntax.Seconds(window))
+}
 
 func (d *Description) appendRemarks(b []byte, f *Finding) []byte {
 	if f.Misspelt != "" && f.Verdict == "holds" {

@@ -131,7 +131,7 @@ func TestFindings(t *testing.T) {
 		{errors, Finding{Group: "/cart", Estimate: 0.03121, Lower: 0.02449, Upper: 0.03811, Verdict: "violated", Cases: 12040},
 			`route="/cart" that have status=error is about 3.1% (between 2.4% and 3.9% with 95% confidence, from 12,040 cases so far), so the goal of at most 1% is violated.`},
 		{errors, Finding{Group: "a", Estimate: 0.031, Lower: 0.010004, Upper: 0.05, Verdict: "violated", Cases: 1, Window: time.Hour},
-			`(between 1.0004% and 5% with 95% confidence, from 1 case in the last 1 h), so the goal of at most 1% is violated.`},
+			`(between 1.0004% and 5% with 95% confidence, from 1 case in the last hour), so the goal of at most 1% is violated.`},
 		{errors, Finding{Group: "a", Upper: 0.00231, Verdict: "holds", Cases: 5000, Changed: time.Unix(86400, 0)},
 			`is about 0% (between 0% and 0.24% with 95% confidence, from 5,000 cases since the last change, near 1970-01-02 00:00:00 UTC), so the goal of at most 1% holds.`},
 		{errors, Finding{Estimate: nan, Upper: 1, Unbounded: true, Empty: true, Verdict: "undecided"},
