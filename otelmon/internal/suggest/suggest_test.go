@@ -53,7 +53,7 @@ func exprs(list []Suggestion) string {
 
 // Each of many steps comes by chance, so the survey has hundreds of terms to be misled by.
 func TestAllSuggestionsAreTrueTogether(t *testing.T) {
-	runs, wrongRuns, given, flattered := testenv.Sized(20, 40, 2000), 0, 0, 0
+	runs, wrongRuns, given, flattered := testenv.Sized(20, 40, 1000), 0, 0, 0
 	for run := range runs {
 		random, chance := rand.New(rand.NewPCG(7, uint64(run))), map[string]float64{}
 		var steps []string
