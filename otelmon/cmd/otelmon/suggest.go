@@ -40,8 +40,9 @@ func newSuggest(con *console) *cobra.Command {
 their success, funnels, and steps that nearly always follow. Give it normal
 traffic. With 95% confidence, all their thresholds together are true of it.
 
-Without --symbol or rules in --config, traces give each route with its status and
-duration, and each span's result. What --config has a goal for is not proposed.`,
+Without --symbol or rules in --config, traces give each inbound request's route,
+status and duration, and each span's result. What --config has a goal for is
+not proposed.`,
 		Example: `  otelmon suggest traces.jsonl.gz
   otelmon suggest --yaml monday.jsonl > monitors.yaml
   otelmon eval --config monitors.yaml tuesday.jsonl
@@ -114,7 +115,7 @@ func (s *suggestCommand) open(files []string, cfg *config.Config) (*source, erro
 	if f.symbols != nil || src.first.Format == input.Lines {
 		cfg.Symbols = slices.DeleteFunc(cfg.Symbols, func(r config.Rule) bool { return r.Number == "" })
 	} else if traces && len(cfg.Symbols) == 0 {
-		cfg.Symbols = []config.Rule{{Read: "request"}, {Read: "result"}}
+		cfg.Symbols = []config.Rule{{Read: "inbound"}, {Read: "result"}}
 	}
 	for _, name := range f.symbols {
 		cfg.Symbols = append(cfg.Symbols, symbolRules(name, traces)...)
@@ -122,7 +123,7 @@ func (s *suggestCommand) open(files []string, cfg *config.Config) (*source, erro
 	for _, name := range f.numbers {
 		if !traces || name != "duration" {
 			cfg.Symbols = append(cfg.Symbols, config.Rule{Number: either(traces, name, input.Normalize(name))})
-		} else if !slices.ContainsFunc(cfg.Symbols, func(r config.Rule) bool { return r.Read == "request" }) {
+		} else if !slices.ContainsFunc(cfg.Symbols, func(r config.Rule) bool { return r.Read == "request" || r.Read == "inbound" }) {
 			cfg.Symbols = append(cfg.Symbols, config.Rule{Read: "duration", EntryOnly: true, Other: new("")})
 		}
 	}

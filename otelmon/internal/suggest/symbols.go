@@ -66,11 +66,13 @@ func keysOf(r *rules.Rule) (keys []string, fixed bool) {
 func (w word) String() string { return syntax.QuoteSymbol(w.text) }
 
 // measures reports whether the symbol only describes a span that another names.
-func (w word) measures() bool { return w.source == rules.Status || w.source == rules.Duration }
+func (w word) measures() bool {
+	return w.source == rules.Status || w.source == rules.Duration || w.source == rules.Resource
+}
 
-// isCall reports whether the symbol stands for a span, or for the service that has it.
+// isCall reports whether the symbol stands for a span.
 func (w word) isCall() bool {
-	return w.source == rules.Route || w.source == rules.Result || w.source == rules.SpanName || w.source == rules.Resource
+	return w.source == rules.Route || w.source == rules.Result || w.source == rules.SpanName
 }
 
 // subject is what the symbol is about: a route, a span or a step.
