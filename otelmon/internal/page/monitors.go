@@ -198,7 +198,10 @@ func (d *document) result(r *markov.Result) {
 	} else {
 		d.Put(`<p class="big none">No estimate</p>`)
 	}
-	d.Put(`<p class="range">{} to {}</p><p class="note">{}</p>`, lower, upper, promise(r)+either(r.Compares, ", goal "+comparison(r), ""))
+	d.Put(`<p class="range">{} to {}</p><p class="note">{}</p>`, lower, upper, promise(r))
+	if r.Compares {
+		d.Put(`<p class="note">goal {}</p>`, comparison(r))
+	}
 	if since := d.since(r); since != "" {
 		d.Put(`<p class="note since">{}</p>`, since)
 	}

@@ -40,6 +40,9 @@ func (d *document) why(r *markov.Result) {
 }
 
 func (d *document) differences(r *markov.Result, list []markov.Difference) {
+	if len(list) == 0 && d.at.kind == question { // a sample has no attributes to contrast
+		return
+	}
 	d.Put(`<h4>What is different about the failures</h4>`)
 	if len(list) == 0 {
 		d.Put(`<p class="note">Nothing stands out{} among what was read. More attributes can be listed for the contrast.</p>`, either(d.live, " yet", ""))
