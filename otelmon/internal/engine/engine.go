@@ -211,8 +211,8 @@ type Ordered struct {
 }
 
 // AddSteps is a quicker Add.
-// It is for those that finished while no sequences joined and whose lot is not below
-// [Engine.Bar], and calls no Follower.
+// It is for those that finished while no sequences joined, calls no Follower, and leaves the
+// sample to [Engine.Offer].
 func (e *Engine) AddSteps(r *Ordered) {
 	r.NoSpans = r.NoSpans || r.Mark.Spanless
 	e.noteSample(r.Mark, r.NoSpans, r.Times)

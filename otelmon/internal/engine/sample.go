@@ -59,6 +59,15 @@ func (e *Engine) noteBar() {
 	e.bar.Store(math.Float64bits(bar))
 }
 
+// Offer puts a request of [Engine.AddSteps] in the sample, if its lot is low enough.
+func (e *Engine) Offer(r *Request) {
+	for _, s := range e.sets {
+		if !s.joins(r) && r.Part != Fragment {
+			s.offer(r, r.Forest)
+		}
+	}
+}
+
 // draw returns the entry for a sequence that begins with r, or nil.
 func (s *set) draw(r *Request) *keptSequence {
 	if s.sample.Bar() == 0 || r.Edition < s.sample.edition {

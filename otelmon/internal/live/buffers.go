@@ -25,12 +25,16 @@ type buffers struct {
 	// which recent finds by a hash of its symbols. One with numbers shares only its steps.
 	sequences []sequence
 	steps     []symbol.Step
+	symbols   []symbol.ID // of the steps
 	numbers   []symbol.Number
 	traits    []symbol.Trait
 	recent    [64]int32 // a place in sequences, plus one
 	lessons   learner.Batch
 	// draws has the trace ids of the first requests of each sequence, which show their sampling.
 	draws []draw
+	// drawn has the requests that the engine may want for its sample, one after the other in drawnNodes.
+	drawn               []drawn
+	drawnNodes, offered tree.Forest
 
 	// inbox has the requests that the engine must put together, and pins the changes in the
 	// number of unfinished requests of traces.
@@ -69,6 +73,16 @@ type draw struct {
 	trace [16]byte
 }
 
+type drawn struct {
+	engine.Request
+	mark     sampling.Mark
+	stands   bool
+	lastNode int
+}
+
+// manyDrawn requests are worth a tick, which lowers the bar for the next.
+const manyDrawn = 256
+
 type pin struct {
 	trace [16]byte
 	n     int
@@ -106,54 +120,76 @@ func (b *buffers) size() int {
 	return len(b.steps) + len(b.numbers) + len(b.sequences) + len(b.draws) + len(b.traits)/8
 }
 
-// add keeps a request that is a sequence. Unless timed, its timestamps do not matter.
-func (b *buffers) add(steps []symbol.Step, m *symbol.Measures, r *request, timed bool) {
-	mark := r.forest.Sample
+// find returns the place in recent for a request, and the sequence there if that has its symbols.
+func (b *buffers) find(symbols []symbol.ID, r *request) (place *int32, _ *sequence) {
+	mark := &r.forest.Sample
 	hash := uint64(mark.Route) + uint64(mark.Level)
-	for i := range steps {
-		hash = hash*31 + uint64(steps[i].Symbol)
+	for _, id := range symbols {
+		hash = hash*31 + uint64(id)
 	}
 	first := hash * 0x9e3779b97f4a7c15 >> 58
-	place, from, alike := &b.recent[first], int32(len(b.steps)), int64(1)
-	for _, i := range [...]uint64{first ^ 1, first} {
-		if b.recent[i] == 0 || timed {
-			place = &b.recent[i]
-		} else if s := &b.sequences[b.recent[i]-1]; s.unsampled == r.unsampled && s.edition == r.edition && s.mark == mark && count.Cell(s.seen) == count.Cell(r.began) &&
-			slices.EqualFunc(b.steps[s.from:s.to], steps, sameSymbol) {
-			if s.alike++; len(m.Numbers) == 0 && s.firstNumber == s.lastNumber && !s.detailed && !r.forest.Detailed {
-				if s.n++; s.origin.NotSampled && r.sampled {
-					s.origin = r.origin()
-				}
-				b.draw(r, s.alike)
-				return
-			}
-			place, from, alike = &b.recent[i], s.from, s.alike
-			break
+	place = &b.recent[first]
+	for _, i := range [...]uint64{first, first ^ 1} {
+		if b.recent[i] == 0 {
+			return &b.recent[i], nil
+		}
+		s := &b.sequences[b.recent[i]-1]
+		if s.mark == *mark && s.unsampled == r.unsampled && s.edition == r.edition && (s.seen == r.began || count.Cell(s.seen) == count.Cell(r.began)) &&
+			slices.Equal(b.symbols[s.from:s.to], symbols) {
+			return &b.recent[i], s
+		}
+	}
+	return place, nil
+}
+
+// addAgain counts a request as one more of an earlier sequence, if there is one like it.
+func (b *buffers) addAgain(symbols []symbol.ID, r *request) bool {
+	_, s := b.find(symbols, r)
+	if s == nil || s.detailed || s.firstNumber != s.lastNumber {
+		return false
+	}
+	if s.n, s.alike = s.n+1, s.alike+1; s.origin.NotSampled && r.sampled {
+		s.origin = r.origin()
+	}
+	b.draw(r, s.alike)
+	return true
+}
+
+// add keeps a request as a sequence of its own. shares says that its symbols are all that
+// matters of its steps.
+func (b *buffers) add(steps []symbol.Step, symbols []symbol.ID, m *symbol.Measures, r *request, shares bool) {
+	from, alike := int32(len(b.steps)), int64(1)
+	if shares {
+		place, s := b.find(symbols, r)
+		if *place = int32(len(b.sequences)) + 1; s != nil {
+			from, alike = s.from, s.alike+1
 		}
 	}
 	if int(from) == len(b.steps) {
-		b.steps = append(b.steps, steps...)
+		b.steps, b.symbols = append(b.steps, steps...), append(b.symbols, symbols...)
 	}
 	if r.forest.Detailed {
 		b.traits = append(b.traits, r.forest.Traits()...)
 	}
 	b.sequences = append(b.sequences, sequence{
 		from: from, to: from + int32(len(steps)), firstNumber: int32(len(b.numbers)), lastNumber: int32(len(b.numbers) + len(m.Numbers)),
-		seen: r.began, start: m.Start, end: m.End, n: 1, edition: r.edition, unsampled: r.unsampled, alike: alike, mark: mark,
+		seen: r.began, start: m.Start, end: m.End, n: 1, edition: r.edition, unsampled: r.unsampled, alike: alike, mark: r.forest.Sample,
 		origin: r.origin(), detailed: r.forest.Detailed, lastTrait: int32(len(b.traits)),
 	})
 	b.draw(r, alike)
-	b.numbers, *place = append(b.numbers, m.Numbers...), int32(len(b.sequences))
+	b.numbers = append(b.numbers, m.Numbers...)
+}
+
+// keepDrawn copies a request for the engine's sample.
+func (b *buffers) keepDrawn(r *request) {
+	b.drawnNodes.AppendWithoutTraits(&r.forest)
+	b.drawn = append(b.drawn, drawn{r.describe(r.began), r.forest.Sample, r.forest.Stands, b.drawnNodes.Len()})
 }
 
 func (b *buffers) draw(r *request, alike int64) {
 	if mark := &r.forest.Sample; mark.Drawn() && alike <= drawsPerSequence {
 		b.draws = append(b.draws, draw{*mark, r.trace})
 	}
-}
-
-func sameSymbol(a, b symbol.Step) bool {
-	return a.Symbol == b.Symbol && a.Dropped == b.Dropped && a.Unsure == b.Unsure
 }
 
 // miss keeps the symbols of all or part of a request that is shed. Without room, each stands
@@ -171,6 +207,17 @@ func (b *buffers) miss(f *tree.Forest, began symbol.Instant, part engine.Part, o
 	b.missed = append(b.missed, symbols...)
 }
 
+func (b *buffers) offer(e *engine.Engine) {
+	f, first := &b.offered, 0
+	for i := range b.drawn {
+		d := &b.drawn[i]
+		b.drawnNodes.CopyNodes(first, d.lastNode, f)
+		f.Sample, f.Stands, d.Forest, first = d.mark, d.stands, f, d.lastNode
+		e.Offer(&d.Request)
+	}
+	b.drawnNodes.Reset()
+}
+
 // drain gives all but the lessons and the inbox to the engine, and appends the inbox to received.
 func (b *buffers) drain(e *engine.Engine, received []*request) []*request {
 	var firstTrait int32
@@ -186,6 +233,7 @@ func (b *buffers) drain(e *engine.Engine, received []*request) []*request {
 		e.Draw(d.mark, d.trace)
 	}
 	clear(b.traits)
+	b.offer(e)
 	for _, c := range b.flights {
 		if c.n != 0 {
 			e.InFlight(c.began, c.n)
@@ -207,8 +255,8 @@ func (b *buffers) drain(e *engine.Engine, received []*request) []*request {
 	received = append(received, b.inbox...)
 	clear(b.inbox)
 	*b = buffers{
-		sequences: b.sequences[:0], steps: b.steps[:0], numbers: b.numbers[:0], traits: b.traits[:0],
-		lessons: b.lessons, draws: b.draws[:0], inbox: b.inbox[:0], pins: b.pins[:0],
+		sequences: b.sequences[:0], steps: b.steps[:0], symbols: b.symbols[:0], numbers: b.numbers[:0], traits: b.traits[:0],
+		lessons: b.lessons, draws: b.draws[:0], drawn: b.drawn[:0], drawnNodes: b.drawnNodes, offered: b.offered, inbox: b.inbox[:0], pins: b.pins[:0],
 		flights: b.flights[:0], lost: b.lost[:0], misses: b.misses[:0], missed: b.missed[:0],
 	}
 	return received

@@ -27,7 +27,7 @@ func (e *Source) time(r *request, ended sdktrace.ReadOnlySpan, span *rules.Span)
 	r.timings = append(r.timings, operations.Span{
 		Service: e.services.of(ended.Resource()), Name: ended.Name(),
 		ID: binary.BigEndian.Uint64(span.SpanID[:]), Parent: binary.BigEndian.Uint64(span.ParentID[:]),
-		Start: span.Start.UnixNano(), End: ended.EndTime().UnixNano(),
+		Start: ended.StartTime().UnixNano(), End: ended.EndTime().UnixNano(),
 		Client: span.Kind == trace.SpanKindClient || span.Kind == trace.SpanKindProducer,
 		Failed: ended.Status().Code == codes.Error,
 	})

@@ -32,6 +32,7 @@ func (e *Source) replan(d engine.Declared) {
 		joins: g.Joins(), joinsTraces: g.JoinsTraces(), timed: g.Timed(), sums: g.Sums(),
 	}
 	p.needs.End = p.needs.End || p.timed || p.joins && e.cfg.Sample > 0
+	p.needs.Descendants = p.needs.Descendants || p.timed || p.joins
 	p.coarse = !p.joins && e.cfg.Now == nil && e.cfg.Age > 100*tickInterval
 	e.plan.Store(p)
 }

@@ -30,6 +30,7 @@ const (
 type request struct {
 	mu         sync.Mutex
 	generation uint64
+	random     rand.PCG
 	requestState
 	forest tree.Forest
 	// spans lists the request's members of the shards' span tables.
@@ -143,16 +144,20 @@ func (r *request) claim() {
 func (e *Source) newRequest(p *plan) *request {
 	r := e.pool.Get().(*request)
 	r.open, r.edition, r.timed, r.forest.Detailed = 1, p.edition, e.WantsTrace(), p.rules.Allowance.Take()
-	r.lot = rand.Float64()
-	r.drawn = r.lot < e.engine.Bar()
+	e.drawLot(r)
 	return r
+}
+
+func (e *Source) drawLot(r *request) {
+	r.lot = float64(r.random.Uint64()>>11+1) / (1 << 53)
+	r.drawn = r.lot < e.engine.Bar()
 }
 
 // launch puts a new request without a span in flight. If there is no room, it
 // returns the zero handle.
 func (e *Source) launch(r *request, now symbol.Instant) handle {
 	h := r.handle()
-	s := &e.shards[rand.N(len(e.shards))]
+	s := &e.shards[r.random.Uint64()&uint64(len(e.shards)-1)]
 	s.mu.Lock()
 	admitted := s.admit(r, now)
 	s.mu.Unlock()
@@ -242,7 +247,7 @@ func (e *Source) finish(r *request) (behind bool) {
 		e.teach(r)
 	}
 	ended := e.roughly(p)
-	if p.joins || r.drawn || r.late != nil {
+	if p.joins || r.late != nil {
 		return e.post(r, ended)
 	}
 
@@ -254,9 +259,10 @@ func (e *Source) finish(r *request) (behind bool) {
 	} else {
 		s.lose(r, report.DropMemory)
 	}
+	manyDrawn := r.drawn && len(s.drawn) == manyDrawn
 	s.mu.Unlock()
 	e.recycle(r)
-	if size >= crowded {
+	if size >= crowded || manyDrawn {
 		e.hurry()
 	}
 	return size >= crowded
@@ -286,10 +292,7 @@ func (e *Source) post(r *request, ended symbol.Instant) (behind bool) {
 	if e.plan.Load().timed && e.cfg.Now != nil && len(r.spans) > 0 {
 		restamp(&r.forest, r.began)
 	}
-	r.posted = engine.Request{
-		Forest: &r.forest, Origin: r.origin(), Began: r.began, Ended: ended,
-		Unsampled: r.unsampled, Part: r.part, Late: r.late, Edition: r.edition, Lot: r.lot,
-	}
+	r.posted = r.describe(ended)
 	cost := int64(requestCost + r.forest.Size())
 	held := r.home.held.Add(cost - r.cost)
 	r.cost, r.serial = cost, e.serial.Add(1)
@@ -303,6 +306,13 @@ func (e *Source) post(r *request, ended symbol.Instant) (behind bool) {
 		e.hurry()
 	}
 	return behind
+}
+
+func (r *request) describe(ended symbol.Instant) engine.Request {
+	return engine.Request{
+		Forest: &r.forest, Origin: r.origin(), Began: r.began, Ended: ended,
+		Unsampled: r.unsampled, Part: r.part, Late: r.late, Edition: r.edition, Lot: r.lot,
+	}
 }
 
 // shed gives up a claimed request.

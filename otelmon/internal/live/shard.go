@@ -18,7 +18,7 @@ type shard struct {
 	mu sync.Mutex
 	*buffers
 	sorter  tree.Sorter
-	symbols []symbol.ID // for the learner
+	symbols []symbol.ID // of its latest steps
 	// spans has every span of an unfinished request, ended ones too.
 	spans spanTable
 	// unfinished has the requests in flight, oldest first.
@@ -38,14 +38,13 @@ type member struct {
 	baggage baggage.Baggage
 	kind    uint8 // a trace.SpanKind
 	entry   bool
-	drawn   bool // as its request is
 }
 
 // set copies from, field by field: a wide copy of what was just written in narrow
 // pieces makes the processor wait.
 func (m *member) set(from *member) {
 	m.request, m.generation, m.parent = from.request, from.generation, from.parent
-	m.baggage, m.kind, m.entry, m.drawn = from.baggage, from.kind, from.entry, from.drawn
+	m.baggage, m.kind, m.entry = from.baggage, from.kind, from.entry
 }
 
 func (e *Source) shardOf(trace uint64) *shard {
@@ -84,19 +83,30 @@ func (s *shard) admit(r *request, now symbol.Instant) bool {
 	return true
 }
 
-// keep puts a request that is a sequence in order, for the next tick. s.mu is held.
+// keep leaves a request that is a sequence for the next tick. s.mu is held.
 func (s *shard) keep(r *request, p *plan) {
-	steps := s.sorter.Steps(&r.forest)
-	alone := s.sorter.Measures.Alone()
-	if !p.sums && !alone { // they were read for the sample
-		s.sorter.Measures.Numbers = s.sorter.Measures.Numbers[:0]
+	if r.drawn {
+		s.keepDrawn(r)
 	}
-	s.add(steps, &s.sorter.Measures, r, p.timed)
-	if s.source.learner != nil && !alone {
-		var complete bool
-		if s.symbols, complete = appendSymbols(s.symbols[:0], steps); complete {
-			s.lessons.Add(s.symbols, r.trace)
+	// Equal requests count as one, unless they have more to say than their symbols. Numbers that
+	// nothing sums were read for the sample.
+	bulk := !p.timed && !r.forest.Detailed && (!p.sums || len(r.forest.Numbers()) == 0)
+	symbols, complete := s.sorter.Symbols(&r.forest)
+	if !complete || !bulk || !s.addAgain(symbols, r) {
+		steps, m := s.sorter.Steps(&r.forest), &s.sorter.Measures
+		alone := m.Alone()
+		if !p.sums && !alone {
+			m.Numbers = m.Numbers[:0]
 		}
+		s.symbols, complete = appendSymbols(s.symbols[:0], steps)
+		symbols = s.symbols
+		if !complete || !bulk || alone || !s.addAgain(symbols, r) {
+			s.add(steps, symbols, m, r, complete && !p.timed)
+		}
+		complete = complete && !alone
+	}
+	if complete && s.source.learner != nil {
+		s.lessons.Add(symbols, r.trace)
 	}
 }
 

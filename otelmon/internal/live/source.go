@@ -12,6 +12,7 @@ package live
 
 import (
 	"context"
+	"math/rand/v2"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -99,7 +100,7 @@ func (e *Source) makeShards() {
 		e.shards[i].init(e)
 	}
 	e.spare = new(buffers)
-	e.pool.New = func() any { return new(request) }
+	e.pool.New = func() any { return &request{random: *rand.NewPCG(rand.Uint64(), rand.Uint64())} }
 	e.scratch.New = func() any { return new(tree.Forest) }
 }
 

@@ -100,8 +100,7 @@ func (e *Source) LoseRest(f *tree.Forest) { e.miss(f, engine.Usual) }
 func (e *Source) redeem(t Ticket, f *tree.Forest) *request {
 	r, anchor := e.pool.Get().(*request), &t.arrival.anchor
 	r.claimed, r.edition, r.home, r.began = true, anchor.edition, anchor.home, anchor.began
-	r.lot = rand.Float64()
-	r.drawn = r.lot < e.engine.Bar()
+	e.drawLot(r)
 	r.lent, r.forest = true, *f
 	return r
 }

@@ -166,6 +166,13 @@ func (f *Forest) AppendWithoutTraits(other *Forest) {
 	}
 }
 
+// CopyNodes makes into a forest of some of f's nodes, without their keys.
+func (f *Forest) CopyNodes(from, to int, into *Forest) {
+	for into.Reset(); from < to; from++ {
+		into.copyNode(f, from)
+	}
+}
+
 func (f *Forest) copyNode(other *Forest, i int) {
 	n := other.nodes[i]
 	shift := int32(len(f.symbols)) - n.from

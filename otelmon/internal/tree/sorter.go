@@ -29,6 +29,8 @@ type Sorter struct {
 	queue        []int32
 	stack        []frame
 	steps        []symbol.Step
+	symbols      []symbol.ID
+	path         []ancestor
 	keys         []Key
 	part         Forest
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 
 	"go.opentelemetry.io/otel/baggage"
-	"go.opentelemetry.io/otel/codes"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
@@ -141,7 +140,7 @@ func (e *Source) begin(st *starting, late bool) {
 	r := e.newRequest(st.plan)
 	r.trace = st.trace
 	r.spans = append(r.spans, st.id)
-	st.handle, st.entry, st.drawn = r.handle(), !late, r.drawn
+	st.handle, st.entry = r.handle(), !late
 	if late {
 		r.late = e.lateness(st.atEnd)
 	} else {
@@ -190,7 +189,7 @@ func (e *Source) join(h handle, st *starting, as role) bool {
 	}
 	r.open++
 	r.spans = append(r.spans, st.id)
-	st.handle, st.entry, st.drawn = h, as == entry, r.drawn
+	st.handle, st.entry = h, as == entry
 	if as == underEntry {
 		r.forest.Sample.Loose = r.forest.Sample.Loose || !st.parent.IsValid()
 		st.parent = entrySpanID
@@ -208,110 +207,4 @@ func (s *shard) pin(r *request) {
 		r.pinned = true
 		s.pins = append(s.pins, pin{r.trace, 1})
 	}
-}
-
-// EndSpan reads a span's symbols into its request, and counts the request if
-// this was the last of it.
-func (e *Source) EndSpan(ended sdktrace.ReadOnlySpan) {
-	if e.closed.Load() {
-		return
-	}
-	own := ended.SpanContext()
-	var span rules.Span
-	span.TraceID, span.SpanID = own.TraceID(), own.SpanID()
-	id := tree.IDOf(&span.TraceID, &span.SpanID)
-	var m member
-	e.lookup(id, &m)
-	p := e.plan.Load()
-	p.describe(&span, ended, &m)
-	if state := own.TraceState(); state.Len() > 0 {
-		rules.ProvenanceOf(&span).State = state.Get("ot")
-	}
-	if !own.IsSampled() {
-		e.sawRecordOnly.Note()
-	}
-
-	r := m.lock()
-	if r == nil {
-		e.endStray(&span)
-		return
-	}
-	if r.sampled = r.sampled || own.IsSampled(); r.forest.Detailed {
-		p.readTraits(r, ended, m.entry)
-	}
-	if r.timed {
-		e.time(r, ended, &span)
-	}
-	var served *rules.Served
-	if r.served() {
-		served = &notEntry
-	} else if span.Entry {
-		r.amend(&span)
-	}
-	switch {
-	case r.served() && span.Entry:
-		r.entryViews.span = span
-		r.open--
-		e.settle(r, 0)
-	case r.open == 1:
-		r.claim()
-		r.mu.Unlock()
-		p.rules.AddServed(&r.forest, &span, served)
-		e.finish(r)
-	case !p.needs.Calls:
-		r.entrySpan.read = r.entrySpan.read || span.Entry
-		before := r.forest.Size()
-		p.rules.AddServed(&r.forest, &span, served)
-		r.open--
-		e.settle(r, r.forest.Size()-before)
-	default:
-		r.entrySpan.read = r.entrySpan.read || span.Entry
-		r.mu.Unlock()
-		f := e.getScratch()
-		p.rules.AddServed(f, &span, served)
-		if !e.add(m.handle, f, 1, false) {
-			e.missAll(f)
-		}
-		e.putScratch(f)
-	}
-}
-
-var notEntry rules.Served
-
-// describe copies what rules read. It shares the span's slices.
-func (p *plan) describe(to *rules.Span, from sdktrace.ReadOnlySpan, m *member) {
-	to.ParentID, to.Kind, to.Entry, to.Baggage = m.parent, trace.SpanKind(m.kind), m.entry, m.baggage
-	to.Start = from.StartTime()
-	needs := &p.needs
-	if needs.Name || m.entry { // samplers choose by the name and the route
-		to.Name = from.Name()
-	}
-	// Only the end and status of its client show that a server's clock is wrong.
-	timesCall := p.timed && to.Kind == trace.SpanKindClient
-	if needs.End || timesCall || m.drawn {
-		to.End = from.EndTime()
-	}
-	if needs.Failed || timesCall {
-		to.Failed = from.Status().Code == codes.Error
-	}
-	if needs.Attributes || m.entry && to.Kind == trace.SpanKindServer {
-		to.Attributes, to.DroppedAttributes = from.Attributes(), from.DroppedAttributes()
-	}
-	if needs.Events {
-		to.Events, to.DroppedEvents = from.Events(), from.DroppedEvents()
-	}
-	if needs.Links || m.entry {
-		to.Links = from.Links()
-	}
-	if needs.Resource && m.entry {
-		to.Resource = from.Resource()
-	}
-}
-
-// endStray accounts for a span whose request was shed.
-func (e *Source) endStray(span *rules.Span) {
-	f := e.getScratch()
-	e.Rules().AddSpan(f, span)
-	e.missAll(f)
-	e.putScratch(f)
 }
