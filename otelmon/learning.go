@@ -20,7 +20,7 @@ import (
 type Learning struct {
 	// BufferSymbols bounds the traffic kept to learn from. Default 524,288.
 	BufferSymbols int
-	// CPUShare is the part of one core for scoring and learning. Default 0.05.
+	// CPUShare is the part of one core for scoring and learning. Default 0.02.
 	CPUShare float64
 	// AnomalyRate is the share of normal sequences that are called anomalous.
 	// Default 0.002.

@@ -83,7 +83,7 @@ func (c *Config) withDefaults() *Config {
 	l.Remembered = cmp.Or(l.Remembered, defaultRemembered)
 	full.MetricsFlushInterval = cmp.Or(full.MetricsFlushInterval, config.Duration(defaultFlushInterval))
 	learning.BufferSymbols = cmp.Or(learning.BufferSymbols, learner.DefaultBufferSymbols)
-	learning.CPUShare = cmp.Or(learning.CPUShare, learner.DefaultCPUShare)
+	learning.CPUShare = cmp.Or(learning.CPUShare, 0.05) // more than in a service, whose requests would pay for it
 	learning.AnomalyRate = cmp.Or(learning.AnomalyRate, baseline.DefaultAnomalyRate)
 	learning.Warmup = cmp.Or(learning.Warmup, config.Duration(learner.DefaultWarmup))
 	learning.Growth = cmp.Or(learning.Growth, config.Duration(learner.DefaultGrowth))

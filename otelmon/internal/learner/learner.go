@@ -23,7 +23,7 @@ import (
 // Defaults of a [Config].
 const (
 	DefaultBufferSymbols = 1 << 19
-	DefaultCPUShare      = 0.05
+	DefaultCPUShare      = 0.02
 	DefaultWarmup        = time.Minute
 	DefaultGrowth        = baseline.Week
 )
@@ -122,8 +122,8 @@ type Learner struct {
 	hurry   atomic.Int64 // calls of Flush that are waiting
 	accepts atomic.Int64
 	shed    atomic.Int64
-	// skipped is the share of traces not to read, as a part of 2^32.
-	skipped atomic.Uint32
+	// skipped is the share of traces not to read, as the bits of a float64.
+	skipped atomic.Uint64
 	latest  atomic.Pointer[snapshot]
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
@@ -18,23 +17,29 @@ const (
 	queuedSpans = 1 << 15
 	// sliceSpans are about a millisecond of work.
 	sliceSpans = 1 << 10
-	// The share of traces that is read changes once in adaptEvery.
+	// The share of traces that is read is halved once fewRefused have found no room, and again at
+	// each doubling of that. It rises once in adaptEvery.
+	fewRefused = 64
 	adaptEvery = time.Second
 	// The reference for operations is copied for others once in describeEvery.
 	describeEvery = 5 * time.Second
 )
 
-// WantsTrace says whether to read the names and times of a trace that is about
-// to begin. It picks at random, as many as the learner has time for.
-func (l *Learner) WantsTrace() bool {
+// TraceShare returns the share of traces whose names and times the learner has time for. Pick
+// them at random, as they begin.
+func (l *Learner) TraceShare() float64 {
 	if !l.config.Operations {
-		return false
+		return 0
 	}
-	skipped := l.skipped.Load()
-	return skipped == 0 || rand.Uint32() >= skipped
+	return 1 - math.Float64frombits(l.skipped.Load())
 }
 
-// AddTrace copies the spans of a finished trace that [Learner.WantsTrace] chose.
+func (l *Learner) setTraceShare(share float64) {
+	const least = 1.0 / (1 << 16)
+	l.skipped.Store(math.Float64bits(1 - min(1, max(least, share))))
+}
+
+// AddTrace copies the spans of a finished trace that was picked for [Learner.TraceShare].
 // It keeps their texts for a moment. It never waits for the worker, and does not
 // allocate once the queue has grown to its usual size.
 func (l *Learner) AddTrace(t *operations.Trace) {
@@ -44,9 +49,11 @@ func (l *Learner) AddTrace(t *operations.Trace) {
 	l.mu.Lock()
 	q := l.traces
 	first := len(q.ends) == 0
-	if q.offered++; !l.closed && len(q.spans) < queuedSpans {
+	if !l.closed && len(q.spans) < queuedSpans {
 		q.spans = append(q.spans, t.Spans...)
 		q.ends = append(q.ends, traceEnd{t.ID, t.Began, t.Keys, len(q.spans)})
+	} else if q.refused++; q.refused&(q.refused-1) == 0 && q.refused >= fewRefused {
+		l.setTraceShare(l.TraceShare() / 2) // at once, as reading a trace costs its request
 	}
 	l.mu.Unlock()
 	if first {
@@ -57,7 +64,7 @@ func (l *Learner) AddTrace(t *operations.Trace) {
 type traceQueue struct {
 	spans   []operations.Span
 	ends    []traceEnd
-	offered int // traces, also those that found no room
+	refused int // traces that found no room
 }
 
 type traceEnd struct {
@@ -74,8 +81,8 @@ type traced struct {
 	queue   *traceQueue
 	next    int
 
-	offered, taken int // since the share was adapted
-	adapted        time.Time
+	refused bool // since the share was adapted
+	adapted time.Time
 
 	// The warm-up, as for sequences:
 	since            time.Time
@@ -129,26 +136,21 @@ func (t *traced) refill() {
 	t.w.mu.Lock()
 	t.queue, t.w.traces, t.next = t.w.traces, t.queue, 0
 	t.w.mu.Unlock()
-	t.offered, t.taken = t.offered+t.queue.offered, t.taken+len(t.queue.ends)
+	t.refused = t.refused || t.queue.refused > 0
 	t.adapt()
 }
 
-// adapt asks for fewer traces if some found no room, and else for more.
+// adapt asks for more traces if all have found room.
 func (t *traced) adapt() {
-	const all, least = 1 << 32, 1.0 / (1 << 16)
-	share := 1 - float64(t.w.skipped.Load())/all
 	switch {
 	case len(t.w.waiting) > 0:
-		share = 1
+		t.w.setTraceShare(1)
 	case time.Since(t.adapted) < adaptEvery:
 		return
-	case t.taken < t.offered:
-		share = max(least, share*0.8*float64(t.taken)/float64(t.offered))
-	default:
-		share = min(1, share*1.25)
+	case !t.refused:
+		t.w.setTraceShare(1.25 * t.w.TraceShare())
 	}
-	t.w.skipped.Store(uint32(math.Floor((1 - share) * all)))
-	t.offered, t.taken, t.adapted = 0, 0, time.Now()
+	t.refused, t.adapted = false, time.Now()
 }
 
 // warmUp forgets the first half of the warm-up, and begins to judge after the second.

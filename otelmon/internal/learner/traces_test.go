@@ -2,6 +2,7 @@ package learner
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -57,21 +58,21 @@ func TestFewerTracesAreWantedThanFindNoRoom(t *testing.T) {
 	trace := traffic.Next()
 	wanted := func() (n int) {
 		for range 10_000 {
-			if s.WantsTrace() {
+			if rand.Float64() < s.TraceShare() {
 				n++
 				s.AddTrace(trace)
 			}
 		}
 		return n
 	}
-	if n := wanted(); n != 10_000 {
-		t.Errorf("%d are wanted at first", n)
+	if share := s.TraceShare(); share != 1 {
+		t.Errorf("%v of all are wanted at first", share)
 	}
 	eventually(t, "a smaller share", func() bool { time.Sleep(10 * time.Millisecond); return wanted() < 5000 })
-	if s.flush(); wanted() != 10_000 {
+	if s.flush(); s.TraceShare() != 1 {
 		t.Error("not all are wanted after a flush")
 	}
-	if off := newService(t, Config{}, nil); off.WantsTrace() {
+	if off := newService(t, Config{}, nil); off.TraceShare() > 0 {
 		t.Error("a trace is wanted while operations are off")
 	}
 }

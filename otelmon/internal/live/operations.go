@@ -2,6 +2,7 @@ package live
 
 import (
 	"encoding/binary"
+	"math/rand/v2"
 	"strings"
 	"sync/atomic"
 
@@ -17,7 +18,11 @@ import (
 
 // WantsTrace says whether the learner has time for the names and times of a
 // request or trace that is about to begin.
-func (e *Source) WantsTrace() bool { return e.learner != nil && e.learner.WantsTrace() }
+func (e *Source) WantsTrace() bool { return e.wantsTrace(rand.Float64()) }
+
+func (e *Source) wantsTrace(lot float64) bool {
+	return e.learner != nil && lot < e.learner.TraceShare()
+}
 
 // time notes a span that has ended. r.mu is held.
 func (e *Source) time(r *request, ended sdktrace.ReadOnlySpan, span *rules.Span) {

@@ -51,7 +51,7 @@ type requestState struct {
 	cost int64
 
 	edition count.Edition
-	// lot is for the sample of sequences, and drawn says that it is low enough.
+	// lot picks requests at random, and drawn says that it is low enough for the sample.
 	lot   float64
 	drawn bool
 
@@ -143,13 +143,13 @@ func (r *request) claim() {
 
 func (e *Source) newRequest(p *plan) *request {
 	r := e.pool.Get().(*request)
-	r.open, r.edition, r.timed, r.forest.Detailed = 1, p.edition, e.WantsTrace(), p.rules.Allowance.Take()
 	e.drawLot(r)
+	r.open, r.edition, r.timed, r.forest.Detailed = 1, p.edition, e.wantsTrace(r.lot), p.rules.Allowance.Take()
 	return r
 }
 
 func (e *Source) drawLot(r *request) {
-	r.lot = float64(r.random.Uint64()>>11+1) / (1 << 53)
+	r.lot = float64(r.random.Uint64()>>11|1) / (1 << 53) // never 0 or 1
 	r.drawn = r.lot < e.engine.Bar()
 }
 
