@@ -2,6 +2,7 @@ package connector
 
 import (
 	"encoding/binary"
+	"math"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -20,7 +21,7 @@ const (
 	// shardBits are the lowest bits of a fingerprint, which choose its shard.
 	shardBits = 4
 	shards    = 1 << shardBits
-	// sweepChunk is how many traces a sweep takes before it lets consumers in.
+	// sweepChunk is how many traces of a shard are due before it gets a goroutine of its own.
 	sweepChunk = 64
 )
 
@@ -37,10 +38,9 @@ type assembler struct {
 	salt   uint64 // of fingerprints; never zero
 	// recovered is when the connector started, if traffic was missed before.
 	recovered time.Time
-	// converters read batches. finisher is only for the methods that need no
-	// working memory, and so is shared.
+	began     time.Time
+	// converters has an *otlp.Converter for each goroutine that reads batches or closes traces.
 	converters sync.Pool
-	finisher   *otlp.Converter
 
 	// running is read-locked by consumers, so that shutdown can wait for them.
 	running sync.RWMutex
@@ -53,19 +53,19 @@ type assembler struct {
 }
 
 func newAssembler(cfg *Config, e *live.Source) *assembler {
-	newConverter := func() *otlp.Converter { return otlp.NewConverter(e.Rules(), e.Config().Rules) }
-	a := &assembler{cfg: cfg, source: e, salt: rand.Uint64() | 1, finisher: newConverter()}
-	a.converters.New = func() any { return newConverter() }
+	a := &assembler{cfg: cfg, source: e, salt: rand.Uint64() | 1, began: time.Now()}
+	first := otlp.NewConverter(e.Rules(), e.Config().Rules)
+	a.converters.New = func() any { return first.Clone() }
 	for i := range a.shards {
 		s := &a.shards[i]
-		s.assembler, s.open, s.summarizer = a, map[trace.TraceID]*openTrace{}, e.NewSummarizer()
+		s.assembler, s.open, s.summarizer = a, map[uint64]*openTrace{}, e.NewSummarizer()
 		s.history = newHistory(cfg.Traces.Remember.Std(), cfg.Limits.Remembered/shards)
 	}
 	return a
 }
 
-// fingerprint stands for a trace in a history. Among ten million, a new trace shares
-// one with a chance of 10^-12, and would then count as late.
+// fingerprint stands for a trace. Among ten million, a new trace shares one with a chance
+// of 10^-12, and would then count as part of the other.
 func (a *assembler) fingerprint(id trace.TraceID) uint64 {
 	var salted [8 + len(id)]byte
 	binary.LittleEndian.PutUint64(salted[:], a.salt)
@@ -82,10 +82,10 @@ func (a *assembler) hasRoom() bool {
 
 // ticketOf returns the ticket of a trace that is closing.
 func (a *assembler) ticketOf(t *openTrace) live.Ticket {
-	if t.ticketed {
-		return t.ticket
+	if t.ticket == (live.Ticket{}) {
+		t.ticket = a.source.Hold()
 	}
-	return a.source.Hold()
+	return t.ticket
 }
 
 // sweep delivers the traces whose wait is over.
@@ -94,32 +94,31 @@ func (a *assembler) sweep() { a.sweepAt(time.Now()) }
 func (a *assembler) sweepAt(now time.Time) {
 	var wg sync.WaitGroup
 	for i := range a.shards {
-		if s := &a.shards[i]; a.deliverSome(s, now) {
-			wg.Go(func() { // under load, one core may not keep up
-				for more := true; more; {
-					more = a.deliverSome(s, now)
-				}
-			})
+		if s := &a.shards[i]; a.deliver(s, now, sweepChunk) {
+			wg.Go(func() { a.deliver(s, now, math.MaxInt) }) // under load, one core may not keep up
 		}
 	}
 	wg.Wait()
 }
 
-// deliverSome counts a chunk of traces outside the shard's lock, and reports whether
-// more may be due.
-func (a *assembler) deliverSome(s *shard, now time.Time) bool {
-	due := s.takeDue(now, make([]*openTrace, 0, sweepChunk))
-	for _, t := range due {
-		f := a.finisher.Finish(&t.Trace)
-		if f.Len() > 0 {
-			a.source.Deliver(a.ticketOf(t), f, t.id)
+// deliver counts up to so many traces whose wait is over, each outside the shard's lock. It
+// reports whether more may be due.
+func (a *assembler) deliver(s *shard, now time.Time, most int) (more bool) {
+	converter := a.converters.Get().(*otlp.Converter)
+	defer a.converters.Put(converter)
+	s.expire(now)
+	for range most {
+		t, f := s.takeDue(now, converter)
+		if t == nil {
+			return false
 		}
+		a.source.Deliver(t.ticket, f, t.id)
 		if t.Timed {
 			a.source.Learner().AddTrace(&operations.Trace{ID: t.id, Spans: t.Timings, Keys: f.KeyBits()})
 		}
 		t.recycle()
 	}
-	return len(due) == sweepChunk
+	return true
 }
 
 // shutdown refuses further batches, and loses the traces whose wait is not over,
@@ -129,8 +128,9 @@ func (a *assembler) shutdown() {
 	defer a.running.Unlock()
 	a.closed = true
 	a.sweep()
+	converter := a.converters.Get().(*otlp.Converter)
 	for i := range a.shards {
-		a.shards[i].shedAll(report.DropShutdown)
+		a.shards[i].shedAll(report.DropShutdown, converter)
 	}
 }
 

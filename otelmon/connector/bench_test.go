@@ -108,7 +108,7 @@ var rivals = []string{"spanmetrics", "otelmon", "defaults"}
 
 func startRival(b *testing.B, name string, c capture) consumer.Traces {
 	const everySecond = "metrics_flush_interval: 1s\n"
-	const settings = everySecond + "traces: {wait: 1s, root_wait: 1s}\nlimits: {held: 100000000, remembered: 100000000}"
+	const settings = everySecond + "traces: {wait: 1s, root_wait: 1s}\nlimits: {held: 100000000}"
 	switch name {
 	case "spanmetrics":
 		return startBench(b, spanmetricsconnector.NewFactory(), everySecond)

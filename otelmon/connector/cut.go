@@ -78,7 +78,7 @@ func (a *assembler) mayBeCut(t *openTrace, f *tree.Forest) bool {
 	if a.recovered.IsZero() || !t.id.IsValid() {
 		return false
 	}
-	since, waits := t.first.Sub(a.recovered), &a.cfg.Traces
+	since, waits := a.began.Add(t.first).Sub(a.recovered), &a.cfg.Traces
 	// By its length alone, whatever its sender's clock, it may have begun before.
 	if length := time.Duration(f.End() - f.Start()); since-waits.Wait.Std() < length && since < waits.Remember.Std() {
 		return true

@@ -181,7 +181,7 @@ func (h *history) writable(now time.Time) *generation {
 	if h.young.traces == nil || h.young.size() >= h.limit || now.Sub(h.young.first) > h.period {
 		h.expire(now)
 		h.fade(&h.old, now)
-		h.old, h.young = h.young, generation{traces: map[uint64]extent{}, strays: map[uint64]struct{}{}}
+		h.old, h.young = h.young, generation{traces: make(map[uint64]extent, len(h.young.traces)), strays: map[uint64]struct{}{}}
 	}
 	h.young.touch(now)
 	return &h.young

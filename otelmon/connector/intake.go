@@ -12,6 +12,7 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 	"github.com/otelmon/otelmon-go/otelmon/internal/otlp"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
+	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
 
 // intake finds the trace of each span or log record of one batch. Neighbours mostly
@@ -20,6 +21,7 @@ type intake struct {
 	*assembler
 	converter *otlp.Converter
 	now       time.Time
+	at        time.Duration // now, as traces have it
 	arrival   *live.Arrival
 
 	// The current run holds the lock of shard, and goes to one of trace and stray.
@@ -70,6 +72,7 @@ func (a *assembler) take(read func(*intake)) error {
 	}
 	in := &intake{assembler: a, converter: a.converters.Get().(*otlp.Converter), now: time.Now(), arrival: a.source.Arrive()}
 	defer in.arrival.Done()
+	in.at = in.now.Sub(a.began)
 	read(in)
 	in.endRun()
 	for _, s := range in.strays {
@@ -82,17 +85,11 @@ func (a *assembler) take(read func(*intake)) error {
 // span returns where a span goes, or nil for a repeat of one that has been counted.
 func (in *intake) span(span ptrace.Span) *otlp.Trace {
 	in.seek(trace.TraceID(span.TraceID()))
-	spanID := span.SpanID()
-	id := binary.BigEndian.Uint64(spanID[:])
-	if span.Kind() == ptrace.SpanKindServer {
-		id = ^id // with B3 it has the id of its client span, and is no repeat of that
-	}
 	if t := in.trace; t != nil {
-		t.spans = append(t.spans, id)
 		t.hasRoot = t.hasRoot || span.ParentSpanID().IsEmpty()
 		return &t.Trace
 	}
-	if !in.isNew(in.stray, id) {
+	if id := span.SpanID(); !in.isNew(in.stray, tree.SpanKey(binary.BigEndian.Uint64(id[:]), trace.SpanKind(span.Kind()))) {
 		in.shard.spans[repeated]++
 		return nil
 	}
@@ -135,7 +132,7 @@ func (in *intake) seek(id trace.TraceID) {
 	fingerprint := in.fingerprint(id)
 	in.id, in.shard = id, &in.shards[fingerprint%shards]
 	in.shard.mu.Lock()
-	if in.trace = in.shard.open[id]; in.trace != nil {
+	if in.trace = in.shard.open[fingerprint]; in.trace != nil {
 		return
 	}
 	if in.stray = in.byID[id]; in.stray != nil {
@@ -150,7 +147,7 @@ func (in *intake) seek(id trace.TraceID) {
 	case p.fate != unknown:
 		in.addStray(&stray{past: p, id: id, fingerprint: fingerprint})
 	case in.hasRoom():
-		in.trace = newOpenTrace(id, in.now)
+		in.trace = newOpenTrace(id, fingerprint, in.at)
 		in.trace.Timed = in.source.WantsTrace()
 	default:
 		in.addStray(&stray{past: past{fate: lost}, id: id, fingerprint: fingerprint, refused: true})
@@ -167,11 +164,46 @@ func (in *intake) addStray(s *stray) {
 	}
 }
 
+// settle restarts the wait of a trace that has grown, or sheds it at a limit.
+func (in *intake) settle(t *openTrace) {
+	s, size := in.shard, t.Size()
+	grown := size - t.size
+	if !t.link.Listed() {
+		grown += traceCost
+		in.opened.Add(1)
+		if t.id.IsValid() {
+			s.open[t.fingerprint] = t
+		}
+	}
+	if t.ticket == (live.Ticket{}) && t.Begun() {
+		t.ticket = in.arrival.Hold()
+	}
+	t.size, t.last = size, in.at
+	if t.hasRoot || !t.id.IsValid() {
+		s.rooted.PushBack(t, &t.link)
+	} else {
+		s.rootless.PushBack(t, &t.link)
+	}
+
+	var why report.Reason
+	switch held, limits := in.held.Add(int64(grown)), &in.cfg.Limits; {
+	case size > limits.Length:
+		why = report.DropLength
+	case in.at-t.first > limits.Age.Std():
+		why = report.DropAge
+	case held > int64(limits.Held):
+		why = report.DropMemory
+	default:
+		return
+	}
+	s.shed(t, in.converter.Finish(&t.Trace), in.now, why)
+}
+
 func (in *intake) endRun() {
 	switch t := in.trace; {
 	case t == nil:
 	case t.Size() > t.size:
-		in.shard.settle(t, in.now, in.arrival)
+		in.settle(t)
 	case t.size == 0:
 		t.recycle() // no rule reads its log records
 	}

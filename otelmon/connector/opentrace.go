@@ -11,44 +11,34 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/otlp"
 )
 
-// openTrace is what has arrived of a trace whose wait is not over.
+// openTrace is what has arrived of a trace whose wait is not over. There may be millions, so it
+// is small, and has few pointers.
 type openTrace struct {
 	otlp.Trace
-	spans []uint64 // their ids, with repeats
-	// peak is the greatest size for which the memory of Trace has been used.
-	peak int
-	traceState
-}
-
-type traceState struct {
 	// id is invalid for a log record outside any trace, which waits by itself.
-	id      trace.TraceID
-	hasRoot bool
+	id          trace.TraceID
+	fingerprint uint64
+	hasRoot     bool
 	// A trace has no ticket while it has only log records that may give nothing.
-	ticketed bool
-	ticket   live.Ticket
+	ticket live.Ticket
 
-	size        int       // as counted in held
-	first, last time.Time // arrivals
+	size        int           // as counted in held
+	first, last time.Duration // arrivals, since the assembler began
 
 	link list.Link[openTrace]
 }
 
 var spareTraces = sync.Pool{New: func() any { return new(openTrace) }}
 
-func newOpenTrace(id trace.TraceID, now time.Time) *openTrace {
+func newOpenTrace(id trace.TraceID, fingerprint uint64, at time.Duration) *openTrace {
 	t := spareTraces.Get().(*openTrace)
-	t.id, t.first = id, now
+	t.id, t.fingerprint, t.first = id, fingerprint, at
 	return t
 }
 
-// recycle keeps t for another trace, unless its last one used little of its memory.
-// In time every open trace would else take as much as the longest.
+// recycle keeps t for another trace.
 func (t *openTrace) recycle() {
-	const small, slack = 32, 4
-	if t.peak = max(t.peak, t.size); t.peak <= max(small, slack*t.size) {
-		t.Reset()
-		t.spans, t.traceState = t.spans[:0], traceState{}
-		spareTraces.Put(t)
-	}
+	t.Reset()
+	*t = openTrace{Trace: t.Trace}
+	spareTraces.Put(t)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // addTraits reads a span of a trace that is chosen for the contrast.
-func (c *Converter) addTraits(t *Trace, from ptrace.Span, res pcommon.Resource) {
+func (c *Converter) addTraits(from ptrace.Span, res pcommon.Resource) {
 	if c.traits = c.traits[:max(0, c.ofResource)]; c.ofResource < 0 {
 		c.gatherTraits(res.Attributes())
 		c.ofResource = len(c.traits)
@@ -19,7 +19,7 @@ func (c *Converter) addTraits(t *Trace, from ptrace.Span, res pcommon.Resource) 
 		c.gatherTraits(e.Attributes())
 	}
 	span := rules.Span{Name: from.Name(), Failed: from.Status().Code() == ptrace.StatusCodeError, Attributes: c.traits}
-	c.set.AddTraits(&t.forest, &span, !from.ParentSpanID().IsEmpty())
+	c.set.AddTraits(&c.read, &span, !from.ParentSpanID().IsEmpty())
 }
 
 func (c *Converter) gatherTraits(from pcommon.Map) {
