@@ -114,7 +114,7 @@ func (a *assembler) deliver(s *shard, now time.Time, most int) (more bool) {
 		}
 		a.source.Deliver(t.ticket, f, t.id)
 		if t.Timed {
-			a.source.Learner().AddTrace(&operations.Trace{ID: t.id, Spans: t.Timings, Keys: f.KeyBits()})
+			a.source.Learner().AddTrace(&operations.Trace{ID: t.id, Spans: converter.Timings(&t.Trace), Keys: f.KeyBits()})
 		}
 		t.recycle()
 	}

@@ -47,11 +47,11 @@ func (a *assembler) restore(found *stored, now time.Time) {
 func (h *history) save() savedHistory {
 	saved := savedHistory{Filters: [2]filter{h.filters[0].filter, h.filters[1].filter}}
 	for _, g := range []*generation{&h.old, &h.young} {
-		for fingerprint, e := range g.traces {
+		for _, e := range g.traces.entries {
 			if e.fate == lost {
-				saved.Lost = append(saved.Lost, fingerprint)
+				saved.Lost = append(saved.Lost, e.fingerprint)
 			} else {
-				saved.Others = append(saved.Others, fingerprint)
+				saved.Others = append(saved.Others, e.fingerprint)
 			}
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
@@ -25,8 +27,17 @@ const (
 // past is what is remembered of a trace.
 type past struct {
 	fate    fate
-	spans   []uint64 // sorted ids
+	spans   []uint64 // their keys, sorted
 	summary engine.Summary
+}
+
+// spanKey tells the spans of a trace apart. With B3 a server span has the id of its client
+// span, and is no repeat of that.
+func spanKey(id uint64, kind trace.SpanKind) uint64 {
+	if kind == trace.SpanKindServer {
+		return ^id
+	}
+	return id
 }
 
 func (p *past) has(span uint64) bool {
@@ -34,7 +45,7 @@ func (p *past) has(span uint64) bool {
 	return found
 }
 
-// entryCost is the memory of an entry in a generation's maps, in span ids.
+// entryCost is the memory of a generation's trace or stray, in span ids.
 const entryCost = 4
 
 // history remembers, by fingerprint, the traces that are no longer open, so that a late
@@ -72,10 +83,10 @@ func (l *lifetime) touch(at time.Time) {
 	}
 }
 
-// generation has no pointers in its maps, so the garbage collector skips them.
+// generation has next to no pointers, so the garbage collector skips it.
 type generation struct {
 	lifetime
-	traces map[uint64]extent
+	traces ledger
 	// chunks hold the span ids. One growing slice would be copied again and again.
 	chunks [][]uint64
 	ids    int
@@ -126,7 +137,7 @@ func (h *history) add(fingerprint uint64, p past, now time.Time) {
 		g.chunks[last] = append(append(g.chunks[last], holes...), uint64(p.summary.Began))
 	}
 	g.ids += size
-	g.traces[fingerprint] = extent{uint32(last), uint32(from), uint32(from + len(p.spans)), uint32(from + to), uint16(len(holes)), p.fate, p.summary.Keyless}
+	g.traces.add(fingerprint, extent{uint32(last), uint32(from), uint32(from + len(p.spans)), uint32(from + to), uint16(len(holes)), p.fate, p.summary.Keyless})
 }
 
 // addSpan remembers a span of a trace that is not open. It reports whether that
@@ -160,7 +171,7 @@ func (h *history) recall(fingerprint uint64, now time.Time) past {
 }
 
 func (g *generation) find(fingerprint uint64) past {
-	e, ok := g.traces[fingerprint]
+	e, ok := g.traces.find(fingerprint)
 	if !ok {
 		return past{}
 	}
@@ -174,14 +185,14 @@ func (g *generation) find(fingerprint uint64) past {
 	return p
 }
 
-func (g *generation) size() int { return g.ids + entryCost*(len(g.traces)+len(g.strays)) }
+func (g *generation) size() int { return g.ids + entryCost*(len(g.traces.entries)+len(g.strays)) }
 
 // writable returns the young generation, with room.
 func (h *history) writable(now time.Time) *generation {
-	if h.young.traces == nil || h.young.size() >= h.limit || now.Sub(h.young.first) > h.period {
+	if h.young.strays == nil || h.young.size() >= h.limit || now.Sub(h.young.first) > h.period {
 		h.expire(now)
 		h.fade(&h.old, now)
-		h.old, h.young = h.young, generation{traces: make(map[uint64]extent, len(h.young.traces)), strays: map[uint64]struct{}{}}
+		h.old, h.young = h.young, generation{traces: newLedger(h.limit / (entryCost + 1)), strays: map[uint64]struct{}{}}
 	}
 	h.young.touch(now)
 	return &h.young
@@ -197,13 +208,13 @@ func (h *history) fade(g *generation, now time.Time) {
 		h.filters[1], *young = *young, timedFilter{filter: newFilter(filterBytes * h.limit)}
 	}
 	young.touch(g.last)
-	for fingerprint := range g.traces {
-		young.add(fingerprint)
+	for _, e := range g.traces.entries {
+		young.add(e.fingerprint)
 	}
 	for key := range g.strays {
 		young.add(key)
 	}
-	h.forgotten += int64(len(g.traces))
+	h.forgotten += int64(len(g.traces.entries))
 }
 
 // filterBytes is the size of a filter for each span id that a generation holds.

@@ -12,7 +12,6 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/live"
 	"github.com/otelmon/otelmon-go/otelmon/internal/otlp"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
-	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
 )
 
 // intake finds the trace of each span or log record of one batch. Neighbours mostly
@@ -42,6 +41,8 @@ type stray struct {
 	fingerprint uint64
 	// refused says that the trace is new, and found no room.
 	refused bool
+	// remembered says that the history has a refused one.
+	remembered bool
 }
 
 func (s *stray) outcome() outcome {
@@ -89,7 +90,7 @@ func (in *intake) span(span ptrace.Span) *otlp.Trace {
 		t.hasRoot = t.hasRoot || span.ParentSpanID().IsEmpty()
 		return &t.Trace
 	}
-	if id := span.SpanID(); !in.isNew(in.stray, tree.SpanKey(binary.BigEndian.Uint64(id[:]), trace.SpanKind(span.Kind()))) {
+	if id := span.SpanID(); !in.isNew(in.stray, spanKey(binary.BigEndian.Uint64(id[:]), trace.SpanKind(span.Kind()))) {
 		in.shard.spans[repeated]++
 		return nil
 	}
@@ -208,8 +209,9 @@ func (in *intake) endRun() {
 		t.recycle() // no rule reads its log records
 	}
 	// Log records that give nothing must not cost their trace its place.
-	if s := in.stray; s != nil && s.refused && s.Size() > 0 && s.id.IsValid() {
+	if s := in.stray; s != nil && s.refused && !s.remembered && s.Size() > 0 && s.id.IsValid() {
 		in.shard.history.add(s.fingerprint, s.past, in.now)
+		s.remembered = true
 	}
 	if in.shard != nil {
 		in.shard.mu.Unlock()

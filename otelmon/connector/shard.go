@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/otelmon/otelmon-go/otelmon/internal/engine"
 	"github.com/otelmon/otelmon-go/otelmon/internal/list"
 	"github.com/otelmon/otelmon-go/otelmon/internal/otlp"
@@ -36,7 +38,10 @@ func (s *shard) retire(t *openTrace, f *tree.Forest, now time.Time, end fate) {
 	t.link.Remove()
 	s.assembler.held.Add(-int64(traceCost + t.size))
 
-	s.keys = f.SpanKeys(s.keys[:0])
+	s.keys = s.keys[:0]
+	for n := range f.Spans {
+		s.keys = append(s.keys, spanKey(n.ID.Span, trace.SpanKind(n.Kind)))
+	}
 	slices.Sort(s.keys)
 	distinct := slices.Compact(s.keys)
 	s.spans[repeated] += int64(len(s.keys) - len(distinct))

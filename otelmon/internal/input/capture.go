@@ -108,10 +108,9 @@ func (c *capture) addTraces() error {
 		}
 		r := engine.Request{Forest: c.converter.Finish(&t.Trace), Origin: engine.Origin{Trace: t.id}, Began: t.start, Ended: max(t.start, t.End())}
 		if t.Timed {
-			if err := c.Traces(&operations.Trace{ID: t.id, Spans: t.Timings, Keys: r.Forest.KeyBits()}); err != nil {
+			if err := c.Traces(&operations.Trace{ID: t.id, Spans: c.converter.Timings(&t.Trace), Keys: r.Forest.KeyBits()}); err != nil {
 				return fromCaller(err)
 			}
-			t.Timings = nil
 		}
 		if err := c.add(&r, &t.origin); err != nil {
 			return err

@@ -14,9 +14,8 @@ import (
 
 // origin is what is read of a resource, once for all its spans or records in a batch.
 type origin struct {
-	// resource is nil if no rule reads it.
-	resource *resource.Resource
-	service  string
+	knownResource // empty if no rule reads it
+	service       string
 	// clock is a hash of what tells apart the processes that stamp telemetry.
 	clock uint32
 	isGo  bool
@@ -38,7 +37,7 @@ func (c *Converter) originOf(from pcommon.Resource) (o origin) {
 	}
 	if o.clock = sampling.Hash(o.service, cmp.Or(host, instance)); c.needs.Resource {
 		c.attrs = c.attrs[:0]
-		o.resource = c.resource(o.clock, c.attributes(from.Attributes(), &c.wanted.Other))
+		o.knownResource = c.know(o.clock, c.attributes(from.Attributes(), &c.wanted.Other))
 	}
 	return o
 }
@@ -49,7 +48,7 @@ type knownResource struct {
 	resource *resource.Resource
 }
 
-func (c *Converter) resource(clock uint32, attrs []attribute.KeyValue) *resource.Resource {
+func (c *Converter) know(clock uint32, attrs []attribute.KeyValue) knownResource {
 	const remembered = 1024
 	known, ok := c.resources[clock]
 	if !ok || !slices.Equal(known.attrs, attrs) {
@@ -59,7 +58,7 @@ func (c *Converter) resource(clock uint32, attrs []attribute.KeyValue) *resource
 		known = knownResource{slices.Clone(attrs), resource.NewSchemaless(attrs...)}
 		c.resources[clock] = known
 	}
-	return known.resource
+	return known
 }
 
 // attributes converts those that are wanted, into the end of c.attrs.

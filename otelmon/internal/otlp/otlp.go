@@ -3,7 +3,7 @@
 // A [Converter] adds each span and log record to the [Trace] that its caller
 // keeps for that trace id, so a trace may arrive in any number of batches, in
 // any order. Only the attributes that the rules name are converted, and nothing
-// of a batch is kept but the names in [Trace.Timings]. When a trace is complete:
+// of a batch is kept but the names in a timed trace. When a trace is complete:
 //
 //	forest := converter.Finish(t)
 //	steps := sorter.Steps(forest) // or sorter.ByKey; a repeated span counts once
@@ -27,9 +27,9 @@ type Trace struct {
 	end    symbol.Instant
 
 	hasSpan bool
-	// Timed asks for Timings: the names and times of the spans, which need no rule.
-	Timed   bool
-	Timings []operations.Span
+	// Timed asks for [Converter.Timings], which need no rule.
+	Timed bool
+	names []spanName // of a timed trace's spans, in the order of the forest
 
 	waiting *waitingRecords
 }
@@ -51,7 +51,6 @@ func (t *Trace) End() symbol.Instant { return t.end }
 // Reset empties the trace, and leaves its memory for the next.
 func (t *Trace) Reset() {
 	t.forest.Reset()
-	t.dropTimings()
 	*t = Trace{forest: t.forest}
 }
 
@@ -77,6 +76,7 @@ type Converter struct {
 
 	finished tree.Forest
 	sorter   tree.Sorter
+	timings  []operations.Span
 }
 
 // plan is what clones of a converter share.

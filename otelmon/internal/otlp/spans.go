@@ -29,6 +29,7 @@ func (c *Converter) Spans(batch ptrace.Traces, lookup func(ptrace.Span) *Trace) 
 	for _, rs := range batch.ResourceSpans().All() {
 		c.origin, c.ofResource = c.originOf(rs.Resource()), -1
 		provenance.Service, provenance.DropsAnyEvents = sampling.Hash(c.origin.service, ""), !c.origin.isGo
+		provenance.Resource = c.origin.attrs
 		for _, scope := range rs.ScopeSpans().All() {
 			for _, span := range scope.Spans().All() {
 				if span.TraceID().IsEmpty() || span.SpanID().IsEmpty() {
@@ -59,7 +60,7 @@ func (c *Converter) addSpan(t *Trace, from ptrace.Span, rs ptrace.ResourceSpans)
 		c.addTraits(from, rs.Resource())
 	}
 	if t.forest.Take(&c.read); t.Timed {
-		t.time(from, c.origin.service)
+		t.name(c.origin.service, s.Name)
 	}
 }
 

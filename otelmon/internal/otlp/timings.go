@@ -1,39 +1,38 @@
 package otlp
 
 import (
-	"encoding/binary"
-	"sync"
-
-	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/operations"
 )
 
-// Only some traces are timed, so the memory for that goes from one of them to the next.
-type timingsRoom [16]operations.Span
+// spanName is all that a timing needs beside what the forest has of every span.
+type spanName struct{ service, name string }
 
-var spareTimings = sync.Pool{New: func() any { return new(timingsRoom) }}
-
-func (t *Trace) dropTimings() {
-	if cap(t.Timings) == len(timingsRoom{}) {
-		clear(t.Timings)
-		spareTimings.Put((*timingsRoom)(t.Timings[:cap(t.Timings)]))
+// name notes the name of the span added last. One more than the limit shows that there are too many.
+func (t *Trace) name(service, name string) {
+	const usual = 8
+	if t.names == nil {
+		t.names = make([]spanName, 0, usual)
+	}
+	if len(t.names) <= operations.MaxSpans {
+		t.names = append(t.names, spanName{service, name})
 	}
 }
 
-// time adds a span to Timings. One more than the limit shows that there are too many.
-func (t *Trace) time(span ptrace.Span, service string) {
-	if len(t.Timings) > operations.MaxSpans {
-		return
+// Timings returns the names and times of the spans of a timed trace, which is the one that c
+// has finished last. They are valid as long as its forest.
+func (c *Converter) Timings(t *Trace) []operations.Span {
+	c.timings = c.timings[:0]
+	for n := range c.finished.Spans {
+		if len(c.timings) == len(t.names) {
+			break
+		}
+		name, kind := t.names[len(c.timings)], trace.SpanKind(n.Kind)
+		c.timings = append(c.timings, operations.Span{
+			Service: name.service, Name: name.name, ID: n.ID.Span, Parent: n.Parent, Start: int64(n.Start), End: int64(n.End),
+			Client: kind == trace.SpanKindClient || kind == trace.SpanKindProducer, Failed: n.Failed,
+		})
 	}
-	if t.Timings == nil {
-		t.Timings = spareTimings.Get().(*timingsRoom)[:0]
-	}
-	id, parent, kind := span.SpanID(), span.ParentSpanID(), span.Kind()
-	t.Timings = append(t.Timings, operations.Span{
-		Service: service, Name: span.Name(), ID: binary.BigEndian.Uint64(id[:]), Parent: binary.BigEndian.Uint64(parent[:]),
-		Start: int64(span.StartTimestamp()), End: int64(span.EndTimestamp()),
-		Client: kind == ptrace.SpanKindClient || kind == ptrace.SpanKindProducer,
-		Failed: span.Status().Code() == ptrace.StatusCodeError,
-	})
+	return c.timings
 }

@@ -107,7 +107,7 @@ func result(s *Span) string {
 // panicked recognises a handler's panic under otelhttp, which sets neither a
 // status nor a status code then, while the SDK adds an exception event.
 func panicked(s *Span) bool {
-	return len(s.Events) > 0 && s.Events[len(s.Events)-1].Name == "exception" &&
+	return len(s.Events) > 0 && MayHavePanicked(s.Events[len(s.Events)-1].Name) &&
 		s.Kind == trace.SpanKindServer && isHTTP(s.Attributes) &&
 		find(s.Attributes, HTTPStatusCode) == nil && find(s.Attributes, oldHTTPStatusCode) == nil
 }
@@ -116,7 +116,7 @@ func panicked(s *Span) bool {
 // once the handler has returned, so a panic may be missing from any route's trials.
 func (s *Set) unsureOf(span *Span) symbol.Unsure {
 	switch {
-	case s.readsRoute && panicked(span) && route(span.Name, span.Attributes) == UnknownRoute:
+	case s.readsRoute && panicked(span) && span.provenance.route == UnknownRoute:
 		return symbol.UnsureTrial
 	case span.provenance.Overdue && s.readsStatus && result(span) == valueOK:
 		return symbol.UnsureOutcome

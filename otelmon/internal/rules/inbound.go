@@ -51,7 +51,7 @@ func isHealthCheck(span *Span) bool {
 			}
 		}
 	}
-	r := route(span.Name, span.Attributes)
+	r := span.provenance.route
 	return strings.Contains(r, "grpc.health.v1.Health/") || isHealthPath(pathIn(r))
 }
 

@@ -51,7 +51,7 @@ func (c *compiled) needsOnly(span *Span, served *Served) bool {
 	case c.Source == Attr || c.Source == Number:
 		return c.Attribute == SpanKind && span.Kind == trace.SpanKindServer || find(served.Attributes, attribute.Key(c.Attribute)) != nil
 	case c.Source == Route:
-		return route(span.Name, span.Attributes) == route(served.Name, served.Attributes)
+		return span.provenance.route == route(served.Name, served.Attributes)
 	default:
 		return true
 	}

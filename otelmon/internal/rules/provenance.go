@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/sampling"
@@ -18,8 +19,12 @@ type Provenance struct {
 	State string
 	// Service is a hash of the service's name, where spans of several come.
 	Service uint32
+	// Resource, if not nil, has the attributes of Span.Resource, in which they are slow to find.
+	Resource []attribute.KeyValue
 
-	inbound bool // see isInbound
+	// These are worked out once for an entry span, if some rule needs them.
+	route   string
+	inbound bool
 }
 
 // ProvenanceOf returns a span's provenance, for its source to fill in. It is no field, as

@@ -65,7 +65,11 @@ func (s *Set) readSpan(out output, c *compiled, span *Span, served *Served) {
 		}
 		c.attribute(out, span.Attributes, field, span.Resource, span.DroppedAttributes)
 	case Resource:
-		c.resource(out, span.Resource)
+		if v := find(span.provenance.Resource, attribute.Key(c.Attribute)); v != nil && v.AsString() != "" {
+			c.value(out, v)
+		} else {
+			c.resource(out, span.Resource)
+		}
 	case SpanName:
 		c.text(out, span.Name)
 	case Status:
@@ -73,7 +77,7 @@ func (s *Set) readSpan(out output, c *compiled, span *Span, served *Served) {
 	case Result:
 		s.readResult(out, c, span)
 	case Route:
-		c.word(out, route(span.Name, span.Attributes))
+		c.word(out, span.provenance.route)
 	case Duration:
 		c.number(out, float64(span.End.Sub(span.Start)))
 	default:

@@ -188,6 +188,9 @@ func (s *Set) AddServed(f *tree.Forest, span *Span, served *Served) {
 	node.Start, node.End = symbol.Instant(span.Start.UnixNano()), symbol.Instant(span.End.UnixNano())
 	node.Kind, node.Entry, node.Failed = uint8(span.Kind), span.Entry, span.Failed
 	if span.Entry {
+		if s.readsRoute {
+			span.provenance.route = route(span.Name, span.Attributes)
+		}
 		span.provenance.inbound = s.readsInbound && isInbound(span)
 		if node.Unsure = s.unsureOf(span); span.provenance.Service != 0 && node.Parent != 0 {
 			node.Operation = sampling.Hash(span.Name, "") ^ span.provenance.Service<<1

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
-	"slices"
-
-	"go.opentelemetry.io/otel/trace"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/sampling"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
@@ -174,22 +171,11 @@ func (r *reader) count() (n uint32) {
 	}
 }
 
-// SpanKey tells the spans of a trace apart. With B3 a server span has the id of its client
-// span, and is no repeat of that.
-func SpanKey(id uint64, kind trace.SpanKind) uint64 {
-	if kind == trace.SpanKindServer {
-		return ^id
-	}
-	return id
-}
-
-// SpanKeys appends the [SpanKey] of each span, repeats too.
-func (f *Forest) SpanKeys(keys []uint64) []uint64 {
-	keys = slices.Grow(keys, len(f.nodes))
+// Spans yields the nodes that are spans, repeats too, in the order in which they were added.
+func (f *Forest) Spans(yield func(*Node) bool) {
 	for i := range f.nodes {
-		if n := &f.nodes[i]; !n.isEvent() {
-			keys = append(keys, SpanKey(n.ID.Span, trace.SpanKind(n.Kind)))
+		if n := &f.nodes[i]; !n.isEvent() && !yield(n) {
+			return
 		}
 	}
-	return keys
 }
