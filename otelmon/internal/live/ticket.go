@@ -23,7 +23,10 @@ type Arrival struct {
 
 // Ticket stands for one request or trace of an [Arrival]. It is in flight until it is passed to
 // Deliver or Lose, which the caller must do once, within Config.Age and before Close.
-type Ticket struct{ arrival *Arrival }
+type Ticket struct {
+	arrival *Arrival
+	home    *shard
+}
 
 // Began returns the time of the ticket's arrival.
 func (t Ticket) Began() symbol.Instant { return t.arrival.anchor.began }
@@ -44,11 +47,16 @@ func (e *Source) Arrive() *Arrival {
 // Hold begins a request or trace.
 func (a *Arrival) Hold() Ticket {
 	a.holders.Add(1)
+	// Where order matters, a tick must not see the anchor gone before it has the request. Else they
+	// are spread, so that no batch is counted wholly after those that followed it.
 	s := a.anchor.home
+	if e := s.source; !e.plan.Load().joins {
+		s = &e.shards[rand.N(len(e.shards))]
+	}
 	s.mu.Lock()
 	s.flights.add(a.anchor.began, 1)
 	s.mu.Unlock()
-	return Ticket{a}
+	return Ticket{a, s}
 }
 
 // Done says that Hold will not be called again.
@@ -99,7 +107,7 @@ func (e *Source) LoseRest(f *tree.Forest) { e.miss(f, engine.Usual) }
 // redeem returns a claimed request that takes the ticket's place in flight, and lends it f.
 func (e *Source) redeem(t Ticket, f *tree.Forest) *request {
 	r, anchor := e.pool.Get().(*request), &t.arrival.anchor
-	r.claimed, r.edition, r.home, r.began = true, anchor.edition, anchor.home, anchor.began
+	r.claimed, r.edition, r.home, r.began = true, anchor.edition, t.home, anchor.began
 	e.drawLot(r)
 	r.lent, r.forest = true, *f
 	return r
