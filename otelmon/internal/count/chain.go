@@ -64,6 +64,9 @@ func (m *Monitor) transition(from, to symbol.ID) *row {
 
 // readers returns the chains that count the sequence's transitions from a symbol.
 func (s *Sequence) readers(from symbol.ID) []*Monitor {
+	if s.Scope == WithSums { // which no chain has
+		return nil
+	}
 	readers := s.program.readers(from)
 	if s.Edition < s.program.edition && len(readers) > 0 {
 		return slices.DeleteFunc(slices.Clone(readers), func(m *Monitor) bool { return s.Edition < m.chainEdition })

@@ -97,6 +97,9 @@ func (p *Program) compile(spec Spec) (*Monitor, error) {
 	m.named = slices.Compact(m.named)
 	m.mentioned = slices.Clone(m.named)
 	m.setPrior(spec.Prior)
+	if m.scope = WithoutSums; len(m.Numbers()) > 0 {
+		m.scope = WithSums
+	}
 
 	m.yearly = p.config.Recent && !m.AllTime && m.Method == Anytime && !m.AssumeMarkov
 	m.recent = m.yearly && m.Window == 0

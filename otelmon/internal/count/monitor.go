@@ -33,6 +33,7 @@ type Monitor struct {
 
 	roles roles
 
+	scope   Scope
 	recent  bool // it is about the newest steady stretch
 	yearly  bool // its confidence is for each year
 	several bool // it has more than one term, once $g is filled in

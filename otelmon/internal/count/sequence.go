@@ -23,6 +23,8 @@ type Sequence struct {
 	Times   int64
 	Edition Edition
 	Stratum Stratum
+	// Scope is the monitors that count it.
+	Scope Scope
 
 	resumed bool          // it began in another process
 	gapped  bool          // it opens no trial with first
@@ -43,6 +45,19 @@ type Sequence struct {
 
 	latest symbol.Instant // the timestamp that it has reached, for times
 }
+
+// Scope parts the monitors, so that requests which differ only in their numbers can be counted
+// all at once for those that sum none. It is for sequences without gaps.
+type Scope uint8
+
+// The scopes.
+const (
+	AllMonitors Scope = iota
+	WithoutSums
+	WithSums
+)
+
+func (s Scope) has(m *Monitor) bool { return s == AllMonitors || s == m.scope }
 
 // trial is an open trial.
 type trial struct {
@@ -118,6 +133,9 @@ func (s *Sequence) read(step symbol.Step, u *use) {
 		s.offer(t, nil, &step)
 	}
 	for _, gs := range u.groupings {
+		if !s.Scope.has(gs.monitor) {
+			continue
+		}
 		g := gs.see(combination{id}, s.Seen, s.Times)
 		for _, t := range gs.terms {
 			if t.condition[len(t.condition)-1] == anyGroup {
@@ -371,9 +389,9 @@ func (s *Sequence) offer(t *term, g *group, step *symbol.Step) {
 	t.opened.note(s.Seen)
 }
 
-// isFor reports whether a term has seen the sequence from its start.
+// isFor reports whether the sequence counts for a term, which must have seen its start.
 func (s *Sequence) isFor(t *term) bool {
-	return t.edition <= s.Edition && (!s.resumed || s.began >= t.since)
+	return s.Scope.has(t.monitor) && t.edition <= s.Edition && (!s.resumed || s.began >= t.since)
 }
 
 func (s *Sequence) await(tr trial) {

@@ -208,6 +208,8 @@ type Ordered struct {
 	Began    symbol.Instant
 	Times    int64
 	Edition  count.Edition
+	// Scope is [count.AllMonitors], or the requests are added twice, once for each of the others.
+	Scope count.Scope
 }
 
 // AddSteps is a quicker Add.
@@ -215,8 +217,10 @@ type Ordered struct {
 // sample to [Engine.Offer].
 func (e *Engine) AddSteps(r *Ordered) {
 	r.NoSpans = r.NoSpans || r.Mark.Spanless
-	e.noteSample(r.Mark, r.NoSpans, r.Times)
-	e.arrived(r.Times, len(r.Steps)+len(r.Measures.Numbers) > 0)
+	if r.Scope != count.WithSums {
+		e.noteSample(r.Mark, r.NoSpans, r.Times)
+		e.arrived(r.Times, len(r.Steps)+len(r.Measures.Numbers) > 0)
+	}
 	for _, s := range e.sets {
 		if r.Edition < s.edition {
 			s.missed(e.now)

@@ -83,9 +83,9 @@ func hasGap(steps []symbol.Step) bool {
 // countWhole counts requests that are sequences.
 func (s *set) countWhole(r *Ordered) {
 	state, steps, m, n := s.single, r.Steps, r.Measures, r.Times
-	state.Seen, state.Times, state.Edition = r.Began, n, r.Edition
+	state.Seen, state.Times, state.Edition, state.Scope = r.Began, n, r.Edition, r.Scope
 	state.Stratum, state.Sample = stratumOf(r.NoSpans, r.Mark), s.sampleOf(r.Mark, true)
-	if r.Mark.Linked {
+	if r.Mark.Linked && r.Scope != count.WithSums {
 		s.noteLinked(steps, n)
 	}
 	if len(steps) > 0 {
@@ -94,7 +94,9 @@ func (s *set) countWhole(r *Ordered) {
 		state.Alone(m)
 		return
 	}
-	s.begun += n
+	if r.Scope != count.WithSums {
+		s.begun += n
+	}
 	state.Request(&r.Request, steps)
 	state.Start(m.Start)
 	state.Read(steps, m)

@@ -22,7 +22,7 @@ const (
 type buffers struct {
 	// Where each request is a sequence, it is put in order at once. A busy service has few
 	// distinct sequences, so most requests only add one to the count of an earlier one,
-	// which recent finds by a hash of its symbols. One with numbers shares only its steps.
+	// which recent finds by a hash of its symbols. Its numbers are counted by themselves.
 	sequences []sequence
 	steps     []symbol.Step
 	symbols   []symbol.ID // of the steps
@@ -56,9 +56,8 @@ type sequence struct {
 	n                       int64
 	edition                 count.Edition
 	unsampled               bool
-	// alike counts the requests with these steps so far, in this sequence and those before.
-	alike int64
-	mark  sampling.Mark
+	scope                   count.Scope
+	mark                    sampling.Mark
 	// origin is that of one of them, a sampled one if there is any.
 	origin engine.Origin
 	// A detailed request stands alone, and has the traits up to lastTrait.
@@ -121,63 +120,74 @@ func (b *buffers) size() int {
 }
 
 // find returns the place in recent for a request, and the sequence there if that has its symbols.
-func (b *buffers) find(symbols []symbol.ID, r *request) (place *int32, _ *sequence) {
+func (b *buffers) find(symbols []symbol.ID, r *request, scope count.Scope) (place *int32, _ *sequence) {
 	mark := &r.forest.Sample
 	hash := uint64(mark.Route) + uint64(mark.Level)
 	for _, id := range symbols {
 		hash = hash*31 + uint64(id)
 	}
 	first := hash * 0x9e3779b97f4a7c15 >> 58
-	place = &b.recent[first]
 	for _, i := range [...]uint64{first, first ^ 1} {
 		if b.recent[i] == 0 {
 			return &b.recent[i], nil
 		}
 		s := &b.sequences[b.recent[i]-1]
-		if s.mark == *mark && s.unsampled == r.unsampled && s.edition == r.edition && (s.seen == r.began || count.Cell(s.seen) == count.Cell(r.began)) &&
-			slices.Equal(b.symbols[s.from:s.to], symbols) {
+		if s.mark == *mark && s.unsampled == r.unsampled && s.edition == r.edition && s.scope == scope &&
+			(s.seen == r.began || count.Cell(s.seen) == count.Cell(r.began)) && slices.Equal(b.symbols[s.from:s.to], symbols) {
 			return &b.recent[i], s
 		}
 	}
-	return place, nil
+	return &b.recent[first], nil
 }
 
-// addAgain counts a request as one more of an earlier sequence, if there is one like it.
-func (b *buffers) addAgain(symbols []symbol.ID, r *request) bool {
-	_, s := b.find(symbols, r)
-	if s == nil || s.detailed || s.firstNumber != s.lastNumber {
-		return false
-	}
-	if s.n, s.alike = s.n+1, s.alike+1; s.origin.NotSampled && r.sampled {
-		s.origin = r.origin()
-	}
-	b.draw(r, s.alike)
-	return true
-}
-
-// add keeps a request as a sequence of its own. shares says that its symbols are all that
-// matters of its steps.
-func (b *buffers) add(steps []symbol.Step, symbols []symbol.ID, m *symbol.Measures, r *request, shares bool) {
-	from, alike := int32(len(b.steps)), int64(1)
-	if shares {
-		place, s := b.find(symbols, r)
-		if *place = int32(len(b.sequences)) + 1; s != nil {
-			from, alike = s.from, s.alike+1
+// addAgain counts a request as one more of an earlier sequence, which it returns, if there is one like it.
+func (b *buffers) addAgain(symbols []symbol.ID, r *request, scope count.Scope) *sequence {
+	_, s := b.find(symbols, r, scope)
+	if s != nil {
+		if s.n++; s.origin.NotSampled && r.sampled {
+			s.origin = r.origin()
 		}
+		b.draw(r, s.n)
 	}
-	if int(from) == len(b.steps) {
-		b.steps, b.symbols = append(b.steps, steps...), append(b.symbols, symbols...)
+	return s
+}
+
+// addInBulk counts a request without its numbers, in a sequence that those like it can share.
+func (b *buffers) addInBulk(steps []symbol.Step, symbols []symbol.ID, m *symbol.Measures, r *request, scope count.Scope) *sequence {
+	if s := b.addAgain(symbols, r, scope); s != nil {
+		return s
 	}
-	if r.forest.Detailed {
+	place, _ := b.find(symbols, r, scope)
+	b.add(steps, symbols, &symbol.Measures{Start: m.Start, End: m.End}, r, scope)
+	*place = int32(len(b.sequences))
+	return &b.sequences[*place-1]
+}
+
+// add keeps a request as a sequence of its own.
+func (b *buffers) add(steps []symbol.Step, symbols []symbol.ID, m *symbol.Measures, r *request, scope count.Scope) {
+	s := sequence{
+		from: int32(len(b.steps)), to: int32(len(b.steps) + len(steps)), seen: r.began, edition: r.edition, scope: scope,
+		unsampled: r.unsampled, mark: r.forest.Sample, detailed: r.forest.Detailed,
+	}
+	b.steps, b.symbols = append(b.steps, steps...), append(b.symbols, symbols...)
+	if s.detailed {
 		b.traits = append(b.traits, r.forest.Traits()...)
 	}
-	b.sequences = append(b.sequences, sequence{
-		from: from, to: from + int32(len(steps)), firstNumber: int32(len(b.numbers)), lastNumber: int32(len(b.numbers) + len(m.Numbers)),
-		seen: r.began, start: m.Start, end: m.End, n: 1, edition: r.edition, unsampled: r.unsampled, alike: alike, mark: r.forest.Sample,
-		origin: r.origin(), detailed: r.forest.Detailed, lastTrait: int32(len(b.traits)),
-	})
-	b.draw(r, alike)
-	b.numbers = append(b.numbers, m.Numbers...)
+	b.push(&s, m, r)
+	b.draw(r, 1)
+}
+
+// addNumbers keeps what the monitors with sums need of a request that is among those of a sequence.
+func (b *buffers) addNumbers(among *sequence, m *symbol.Measures, r *request) {
+	s := *among
+	s.scope = count.WithSums
+	b.push(&s, m, r)
+}
+
+func (b *buffers) push(s *sequence, m *symbol.Measures, r *request) {
+	s.firstNumber, s.lastNumber, s.lastTrait = int32(len(b.numbers)), int32(len(b.numbers)+len(m.Numbers)), int32(len(b.traits))
+	s.n, s.start, s.end, s.origin = 1, m.Start, m.End, r.origin()
+	b.sequences, b.numbers = append(b.sequences, *s), append(b.numbers, m.Numbers...)
 }
 
 // keepDrawn copies a request for the engine's sample.
@@ -225,7 +235,7 @@ func (b *buffers) drain(e *engine.Engine, received []*request) []*request {
 		e.AddSteps(&engine.Ordered{
 			Request: count.Request{Origin: s.origin, Detailed: s.detailed, Traits: b.traits[firstTrait:s.lastTrait], NoSpans: s.unsampled},
 			Steps:   b.steps[s.from:s.to], Measures: symbol.Measures{Numbers: b.numbers[s.firstNumber:s.lastNumber], Start: s.start, End: s.end},
-			Mark: s.mark, Began: s.seen, Times: s.n, Edition: s.edition,
+			Mark: s.mark, Began: s.seen, Times: s.n, Edition: s.edition, Scope: s.scope,
 		})
 		firstTrait = s.lastTrait
 	}

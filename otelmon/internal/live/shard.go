@@ -7,6 +7,7 @@ import (
 	"go.opentelemetry.io/otel/baggage"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/list"
 	"github.com/otelmon/otelmon-go/otelmon/internal/report"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
@@ -88,24 +89,33 @@ func (s *shard) keep(r *request, p *plan) {
 	if r.drawn {
 		s.keepDrawn(r)
 	}
-	// Equal requests count as one, unless they have more to say than their symbols. Numbers that
-	// nothing sums were read for the sample.
-	bulk := !p.timed && !r.forest.Detailed && (!p.sums || len(r.forest.Numbers()) == 0)
-	symbols, complete := s.sorter.Symbols(&r.forest)
-	if !complete || !bulk || !s.addAgain(symbols, r) {
-		steps, m := s.sorter.Steps(&r.forest), &s.sorter.Measures
-		alone := m.Alone()
-		if !p.sums && !alone {
-			m.Numbers = m.Numbers[:0]
+	// Equal requests count as one, unless they have more to say than their symbols and numbers.
+	// Numbers that nothing sums were read for the sample.
+	bulk, summed := !p.timed && !r.forest.Detailed, p.sums && len(r.forest.Numbers()) > 0
+	if bulk && !summed {
+		if symbols, ok := s.sorter.Symbols(&r.forest); ok && s.addAgain(symbols, r, count.AllMonitors) != nil {
+			s.teach(symbols, r)
+			return
 		}
-		s.symbols, complete = appendSymbols(s.symbols[:0], steps)
-		symbols = s.symbols
-		if !complete || !bulk || alone || !s.addAgain(symbols, r) {
-			s.add(steps, symbols, m, r, complete && !p.timed)
-		}
-		complete = complete && !alone
 	}
-	if complete && s.source.learner != nil {
+	steps, m := s.sorter.Steps(&r.forest), &s.sorter.Measures
+	var whole bool
+	s.symbols, whole = appendSymbols(s.symbols[:0], steps)
+	if whole = whole && !m.Alone(); whole {
+		s.teach(s.symbols, r)
+	}
+	switch {
+	case !bulk || !whole || len(steps) == 0 && summed:
+		s.add(steps, s.symbols, m, r, count.AllMonitors)
+	case summed:
+		s.addNumbers(s.addInBulk(steps, s.symbols, m, r, count.WithoutSums), m, r)
+	default:
+		s.addInBulk(steps, s.symbols, m, r, count.AllMonitors)
+	}
+}
+
+func (s *shard) teach(symbols []symbol.ID, r *request) {
+	if s.source.learner != nil {
 		s.lessons.Add(symbols, r.trace)
 	}
 }
