@@ -3,6 +3,8 @@ package tree
 import (
 	"slices"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
@@ -39,7 +41,8 @@ func (s *Sorter) Symbols(f *Forest) (_ []symbol.ID, ok bool) {
 			path = path[:len(path)-1]
 		}
 		if i < len(f.nodes)-1 {
-			if len(path) == 0 || n.Start >= path[len(path)-1].before {
+			// A server span may share its id with a client span, which is then its parent.
+			if len(path) == 0 || n.is(trace.SpanKindServer) || n.Start >= path[len(path)-1].before {
 				return nil, false
 			}
 			path[len(path)-1].before = n.Start
