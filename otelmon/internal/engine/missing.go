@@ -37,12 +37,17 @@ type Summary struct {
 type Summarizer struct {
 	engine   *Engine
 	prefixes []string
-	isGroup  map[symbol.ID]bool
+	known    []knownSymbol // by slot
+}
+
+type knownSymbol struct {
+	id      symbol.ID
+	isGroup bool
 }
 
 // NewSummarizer is safe for concurrent use.
 func (e *Engine) NewSummarizer() *Summarizer {
-	s := &Summarizer{engine: e, isGroup: map[symbol.ID]bool{}}
+	s := &Summarizer{engine: e}
 	for _, m := range e.monitors {
 		for _, t := range m.Terms() {
 			if prefix := symbol.ValidText(t.GroupKey()) + "="; prefix != "=" && !slices.Contains(s.prefixes, prefix) {
@@ -55,7 +60,6 @@ func (e *Engine) NewSummarizer() *Summarizer {
 
 // Summarize describes a request in to, whose memory it uses again.
 func (s *Summarizer) Summarize(f *tree.Forest, to *Summary) {
-	const remembered = 1 << 14
 	to.Groups, to.Keyless = to.Groups[:0], len(f.Symbols()) > 0 && f.DistinctKeyRules() < s.engine.Rules.KeyRules()
 	if to.Holes = to.Holes[:0]; !f.Sample.Leveled { // whose losses lie apart
 		to.Holes = f.Holes(to.Holes)
@@ -64,21 +68,24 @@ func (s *Summarizer) Summarize(f *tree.Forest, to *Summary) {
 		return
 	}
 	for _, id := range f.Symbols() {
-		isGroup, known := s.isGroup[id]
-		if !known && id != symbol.Gap {
-			if len(s.isGroup) == remembered {
-				clear(s.isGroup)
-			}
-			text := s.engine.Alphabet.Text(id)
-			isGroup = slices.ContainsFunc(s.prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
-			s.isGroup[id] = isGroup
-		}
-		if isGroup || id == symbol.Gap {
+		if id == symbol.Gap || s.isGroup(id) {
 			to.Groups = append(to.Groups, id)
 		}
 	}
 	slices.Sort(to.Groups)
 	to.Groups = slices.Compact(to.Groups)
+}
+
+func (s *Summarizer) isGroup(id symbol.ID) bool {
+	if missing := id.Slot() + 1 - len(s.known); missing > 0 {
+		s.known = append(s.known, make([]knownSymbol, missing)...)
+	}
+	known := &s.known[id.Slot()]
+	if known.id != id {
+		text := s.engine.Alphabet.Text(id)
+		*known = knownSymbol{id, slices.ContainsFunc(s.prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })}
+	}
+	return known.isGroup
 }
 
 // late accounts for a part of r whose sequence was counted without it.

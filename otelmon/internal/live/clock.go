@@ -13,6 +13,9 @@ type timekeeper struct {
 	// clock returns Unix time that, by default, does not jump when the system's clock is set.
 	clock   func() symbol.Instant
 	started time.Time
+	// origin is a reading of the system's clock, and base the default clock's at that time.
+	origin time.Time
+	base   symbol.Instant
 	// ticked is the time of the last tick.
 	ticked atomic.Int64
 }
@@ -22,8 +25,8 @@ var lastStart atomic.Int64
 
 func (k *timekeeper) init(now func() time.Time) {
 	start := time.Now()
-	base := symbol.At(start)
-	k.clock = func() symbol.Instant { return base + symbol.Instant(time.Since(start)) }
+	k.origin, k.base = start, symbol.At(start)
+	k.clock = func() symbol.Instant { return k.base + symbol.Instant(time.Since(start)) }
 	if now != nil {
 		k.clock = func() symbol.Instant { return symbol.Instant(now().UnixNano()) }
 	}
@@ -36,6 +39,9 @@ func (k *timekeeper) init(now func() time.Time) {
 		}
 	}
 }
+
+// at returns the default clock's time at a reading of the system's.
+func (k *timekeeper) at(t time.Time) symbol.Instant { return k.base + symbol.Instant(t.Sub(k.origin)) }
 
 // roughly returns the time at which to file a request. Reading the clock is a
 // large part of a span's cost, and unless requests must be put in order, the time

@@ -97,8 +97,12 @@ func (e *Source) Serve(ctx context.Context, name string) *Call {
 func (e *Source) serve(ctx context.Context, c *Call, http bool, name string) {
 	span := trace.SpanFromContext(ctx)
 	current := span.SpanContext()
-	c.Context, c.source, c.outer, c.span, c.http, c.began = ctx, e, callIn(ctx), current.SpanID(), http, e.clock()
-	c.start = e.timestamp(ctx)
+	c.Context, c.source, c.outer, c.span, c.http = ctx, e, callIn(ctx), current.SpanID(), http
+	if c.start = e.timestamp(ctx); e.cfg.Now == nil {
+		c.began = e.at(c.start) // which spares a look at the clock
+	} else {
+		c.began = e.clock()
+	}
 	e.sawServed.Note()
 	if http && c.outer != nil && c.nest(e.callIn(ctx), isUnsampled(span)) {
 		return
