@@ -28,8 +28,8 @@ func (r route) label() string { return "group=" + strconv.Quote(r.group()) }
 
 // hipsterRoutes has the errors and the other requests of some routes, counted apart from otelmon.
 var hipsterRoutes = map[route]trials{
-	{"frontend", "/product/{id}"}:                           {Failures: 1556},
-	{"paymentservice", "hipstershop.PaymentService/Charge"}: {Successes: 347, Failures: 116},
+	{"frontend", "/product/{id}"}:                                {Failures: 1556},
+	{"paymentservice", "grpc.hipstershop.PaymentService/Charge"}: {Successes: 347, Failures: 116},
 }
 
 func TestEmptyConfigurationWatchesEachRouteOfEachService(t *testing.T) {

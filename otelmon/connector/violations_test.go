@@ -14,6 +14,7 @@ monitors: [{name: errors, expr: P(.* status=error) < 0.01}]
 contrast: [version]
 trace_url: https://ui.example/{trace_id}`
 	simulate(t, config, func(r *rig) {
+		pass(time.Second / 2) // so that traces close between exports, and each export has a new example
 		for second := range 60 {
 			for i := range 20 {
 				r.send(span{trace: 1 + 20*second + i, id: 1, name: "pay", failed: i%4 == 1, attrs: map[string]any{"version": i % 2}})
