@@ -185,6 +185,22 @@ tests:
       - {expr: 'sum(round(100 * otelmon:budget_left))', eval_time: 20m, exp_samples: [{value: 40}]}
       - {expr: 'sum(otelmon:objective_trials{window="1h", group="/new"})', eval_time: 20m, exp_samples: [{value: 7}]}
 
+  - name: the trials of an expression that was replaced are not judged by the new one's budget
+    interval: 1m
+    input_series:
+      - {series: 'otelmon_budget{job="shop", monitor="m", bad="P(retry)"}', values: 0.6x4 stale}
+      - {series: 'otelmon_objective{job="shop", run="a", monitor="m", bad="P(retry)", count="bad"}', values: 0+500x4 stale}
+      - {series: 'otelmon_objective{job="shop", run="a", monitor="m", bad="P(retry)", count="good"}', values: 0+500x4 stale}
+      - {series: 'otelmon_budget{job="shop", monitor="m", bad="P(error)"}', values: _x5 0.01x10}
+      - {series: 'otelmon_objective{job="shop", run="a", life="5", monitor="m", bad="P(error)", count="bad"}', values: _x5 0x10}
+      - {series: 'otelmon_objective{job="shop", run="a", life="5", monitor="m", bad="P(error)", count="good"}', values: _x5 0+1000x10}
+      - {series: 'otelmon_pending{job="shop", monitor="m"}', values: 0x15}
+    promql_expr_test:
+      - {expr: 'max(otelmon:burn_rate{bad="P(error)"})', eval_time: 7m, exp_samples: [{value: 0}]}
+    alert_rule_test:
+      - {alertname: OtelmonBudgetBurning, eval_time: 7m}
+      - {alertname: OtelmonBudgetLeaking, eval_time: 7m}
+
   - name: a page for an outage under a loose objective, but not for trials that are in doubt or ended first
     interval: 1m
     input_series:

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/propagation"
@@ -32,6 +31,7 @@ import (
 // However often it is applied, inside or outside otelhttp, with the observer as a
 // span processor or not, a request counts once.
 func (o *Observer) Middleware(next http.Handler) http.Handler {
+	routes := new(wire.ChiRoutes)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		x := new(exchange)
 		o.source.ServeHTTP(r.Context(), &x.call)
@@ -50,7 +50,7 @@ func (o *Observer) Middleware(next http.Handler) http.Handler {
 			if inner.MultipartForm != r.MultipartForm {
 				r.MultipartForm = inner.MultipartForm
 			}
-			x.end(r, returned)
+			x.end(r, routes, returned)
 		}()
 		next.ServeHTTP(x.response.Watch(w, r), inner)
 		returned = true
@@ -85,15 +85,9 @@ type exchange struct {
 	method, pattern string
 }
 
-func (x *exchange) end(r *http.Request, returned bool) {
+func (x *exchange) end(r *http.Request, routes *wire.ChiRoutes, returned bool) {
 	x.call.Stop()
-	x.method, x.pattern = wire.Method(r), r.Pattern
-	// chi's own record is whole, where a mounted router had a copy of the request.
-	if x.pattern == "" || strings.HasSuffix(x.pattern, "/*") {
-		if whole := x.call.RoutePattern(); strings.HasPrefix(whole, strings.TrimSuffix(x.pattern, "/*")) {
-			x.pattern = whole
-		}
-	}
+	x.method, x.pattern = wire.Method(r), routes.Pattern(r, r.Pattern, x.call.ChiRecord())
 	var room [16]attribute.KeyValue
 	attrs := append(room[:0], rules.HTTPMethod.String(x.method))
 	if x.call.WantsDetails() {

@@ -3,6 +3,7 @@ package otelmon_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
@@ -42,4 +43,13 @@ func TestAnObjectiveIsOneTermAndAShare(t *testing.T) {
 			t.Errorf("%s: %v", expr, err)
 		}
 	}
+}
+
+func TestAFirstObjectiveTakesNoSymbolAway(t *testing.T) {
+	r := newRig(t, nil, list("P(status=error | route=$g)"), otelmon.ErrorObjective("errors", 0.99), otelmon.LatencyObjective("fast", time.Second, 0.99))
+	r.set("slowest", "Q(0.99, sum(duration) | route=$g)")
+	r.visit("")
+	r.WantCounts("P(status=error | route=$g)", 0, 1, "visit")
+	r.WantCounts("errors", 1, 1, "visit")
+	r.WantCounts("fast", 1, 1, "visit")
 }

@@ -3,6 +3,7 @@ package otelmon
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -36,17 +37,17 @@ func Objective() MonitorOption { return func(m *monitorConfig) { m.Objective = t
 
 // ErrorObjective is an [Objective] with a result for each route, which holds if at
 // least this share of its requests, such as 0.999, end without an error. It adds
-// [Route] if no rule gives the key route, and a rule with the key request_status and
-// the values ok and error.
+// [Entry] if there is no rule, else [Route] if none gives the key route, and a rule with
+// the key request_status and the values ok and error.
 func ErrorObjective(name string, share float64, opts ...MonitorOption) Option {
 	status := rules.Rule{Source: rules.Status, EntryOnly: true, Key: "request_status"}
 	return routeObjective(name, status, "ok", "error", share, opts)
 }
 
 // LatencyObjective is an [Objective] with a result for each route, which holds if at
-// least this share of its requests take no longer than limit. It adds [Route] if no
-// rule gives the key route, and a rule with a key such as latency_250ms and the values
-// met and missed.
+// least this share of its requests take no longer than limit. It adds the route as
+// [ErrorObjective] does, and a rule with a key such as latency_250ms and the values met
+// and missed.
 func LatencyObjective(name string, limit time.Duration, share float64, opts ...MonitorOption) Option {
 	if limit <= 0 {
 		return func(c *config) { c.fail(errors.New("LatencyObjective: the limit must be positive")) }
@@ -92,8 +93,12 @@ func ready(name, expr string, opts []MonitorOption, needs ...rules.Rule) Option 
 // impliedRules are, for each ready-made monitor, the rules that it needs.
 type impliedRules [][]rules.Rule
 
-// addTo returns a list with the rules whose keys it lacks.
+// addTo returns a list with the rules whose keys it lacks. An empty list is [Entry] for an
+// objective by route.
 func (implied impliedRules) addTo(list []rules.Rule) []rules.Rule {
+	if len(list) == 0 && slices.ContainsFunc(implied, func(needs []rules.Rule) bool { return needs[0].Source == rules.Route }) {
+		list = rules.Request() // as without any option, so that a first objective takes no symbol away
+	}
 	for _, needs := range implied {
 		list = rules.Supply(list, needs, (*rules.Rule).SameKey)
 	}

@@ -88,22 +88,20 @@ func (h *entryViews) addRoute(r *request) {
 	}
 }
 
-// router is chi's record of the routing so far. Its key in the context is private,
-// but chi itself looks it up through the call.
-type router interface{ RoutePattern() string }
-
+// noteRouter keeps chi's record of the routing. Its key in the context is private, but chi
+// itself looks it up through the call.
 func (c *Call) noteRouter(value any) {
-	if found, ok := value.(router); ok && c.router.Load() == nil {
+	if found, ok := value.(wire.ChiRecord); ok && c.router.Load() == nil {
 		c.router.Store(new(found))
 	}
 }
 
-// RoutePattern returns the pattern of a chi router that the call is inside, or "".
-func (c *Call) RoutePattern() string {
+// ChiRecord returns that of a chi router that the call is inside, or nil.
+func (c *Call) ChiRecord() wire.ChiRecord {
 	if r := c.router.Load(); r != nil {
-		return (*r).RoutePattern()
+		return *r
 	}
-	return ""
+	return nil
 }
 
 // Stop ends the call's duration, if its outcome is known only later.

@@ -16,6 +16,7 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/tree"
+	"github.com/otelmon/otelmon-go/otelmon/internal/wire"
 )
 
 // entrySpanID is [tree.Entry] as the id of a parent.
@@ -44,7 +45,7 @@ type Call struct {
 	// elapsed is the time that the call took, once stopped.
 	elapsed time.Duration
 	stopped bool
-	router  atomic.Pointer[router]
+	router  atomic.Pointer[wire.ChiRecord]
 }
 
 type callKey struct{}

@@ -69,15 +69,16 @@ func (c *collection) objectiveOf(r *markov.Result) (p points) {
 		}
 		return []count{{"good", good}, {"bad", bad}, {"lost", t.Total.Lost}, {"doubted", t.Doubted}}
 	}
-	budget, l := r.Threshold, c.lives.of(r, &r.Terms[0])
+	budget, share, l := r.Threshold, r.Terms[0].Term, c.lives.of(r, &r.Terms[0])
 	if atLeast {
-		budget = 1 - budget
+		budget, share = 1-budget, "1 - "+share
 	}
+	bad := attribute.String("bad", share)
 	if budget <= 0 || budget >= 1 { // nothing to burn, so the verdict alerts
 		return nil
 	}
-	p.add(Budget, budget, identity(r)...)
-	p.addCounts(Objective, l, less(counts(&r.Terms[0]), counts(&l.inherited)), l.identify(c.run, identity(r)...))
+	p.add(Budget, budget, identity(r, bad)...)
+	p.addCounts(Objective, l, less(counts(&r.Terms[0]), counts(&l.inherited)), l.identify(c.run, identity(r, bad)...))
 	return p
 }
 
