@@ -116,6 +116,7 @@ func termCounts(r *rig, monitor string) map[string]string {
 	counts := map[string]string{}
 	for _, result := range r.Snapshot().Results {
 		for _, t := range result.Terms {
+			t.Lost, t.Total.Lost = 0, 0 // what older sequences had
 			if result.Monitor == monitor && t.Counts != (markov.Counts{}) {
 				counts[t.Term] = fmt.Sprint(t.Counts, t.Total)
 			}
@@ -197,6 +198,76 @@ func TestAMonitorSetBeforeAnyTrafficDoesNotWait(t *testing.T) {
 	r.visit("search buy", session("1"))
 	r.Advance(time.Second)
 	r.want("funnel", once)
+}
+
+func TestANewTermAllowsForKeysThatAreNeverIdle(t *testing.T) {
+	r := newRig(t, list(otelmon.EventName()), list("P(.* fail)"), otelmon.WithKey(bySession, 10*time.Minute))
+	for minute := range 120 {
+		if minute == 5 {
+			r.set("new", "P(fail | call) < 0.05")
+		}
+		for client := range 10 {
+			r.visit("call fail", session("steady"+strconv.Itoa(client)))
+			for visitor := range 4 {
+				r.visit("call ok", session(fmt.Sprint(minute, client, visitor)))
+			}
+		}
+		if r.Advance(time.Minute); minute >= 5 {
+			r.WantInside("new", 0.2)
+		}
+	}
+	r.WantVerdict("new", markov.Violated)
+}
+
+func TestAKeptTermKeepsItsAllowanceForSpreadKeys(t *testing.T) {
+	r := newRig(t, list(otelmon.EventName()), nil, otelmon.WithKey(bySession, time.Minute), otelmon.WithMonitor("m", "P(.* buy | first search) >= 0.5"))
+	random := rand.New(rand.NewPCG(1, 5))
+	for visitor := range 3000 { // each buys, and a fifth of the requests go to another replica
+		for _, step := range list("search", "buy") {
+			if r.Advance(time.Second); random.IntN(5) > 0 {
+				r.visit(step, session(strconv.Itoa(visitor)))
+			}
+		}
+	}
+	r.set("m", "min(P(.* buy | first search), P(.* buy | first cart)) >= 0.9")
+	r.WantVerdict("m", markov.Undecided)
+	r.set("m", "P(.* buy | first search) >= 0.9")
+	r.WantVerdict("m", markov.Undecided)
+}
+
+func TestAChangedWindowSaysWhereItsTrialsBegin(t *testing.T) {
+	r := newRig(t, list(otelmon.EventName()), nil, otelmon.WithMonitor("m", "P(a)"))
+	for range 3 * 360 {
+		r.visit("a")
+		r.Advance(10 * time.Second)
+	}
+	r.set("m", "P(a)", otelmon.Window(time.Hour))
+	for range 80 {
+		got := r.Result("m")
+		if want := int64(r.Now().Sub(got.Since) / (10 * time.Second)); got.Terms[0].Successes < want-12 || got.Terms[0].Successes > want+1 {
+			t.Fatalf("%d trials since %v, at %v", got.Terms[0].Successes, got.Since, r.Now())
+		}
+		for range 6 {
+			r.visit("a")
+			r.Advance(10 * time.Second)
+		}
+	}
+}
+
+func TestAClockThatIsSetBackLosesOpenTimes(t *testing.T) {
+	const expr = "P(.* buy within 1m | first search)"
+	r := newRig(t, list(otelmon.EventName()), list(expr, "P(.* buy | first search)"), otelmon.WithKey(bySession, 10*time.Minute))
+	r.visit("search", session("buyer"))
+	r.visit("search", session("other"))
+	r.Advance(time.Second)
+	r.want(expr, "0/0 open 2 lost 0")
+	r.Advance(-time.Hour)
+	r.Snapshot()
+	r.Advance(5 * time.Minute)
+	r.visit("buy", session("buyer"))
+	r.Advance(11 * time.Minute)
+	r.want(expr, "0/0 open 0 lost 2")
+	r.want("P(.* buy | first search)", "1/2 open 0 lost 0")
 }
 
 func TestAStreamCountsForANewMonitorFromThenOn(t *testing.T) {

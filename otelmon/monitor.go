@@ -44,10 +44,14 @@ func declare(name, expr string, opts []MonitorOption) (engine.Monitor, error) {
 // changed. It keeps no request waiting.
 //
 // Other monitors keep their counts. So does each term that the monitor had before, if its key
-// and idle time are the same, so a new threshold has its verdict at once. A new term takes up
-// what saved state has for it, and counts only the sequences that begin from now on. If no
-// monitor had its key and idle time, it cannot tell a visitor who arrives from one who is back,
-// and so waits for one idle time first.
+// and idle time are the same, so a new threshold has its verdict at once. A Q under a new
+// threshold loses its open trials, and starts afresh where a sequence has several.
+//
+// A new term takes up what saved state has for it, and judges only the sequences that begin
+// from now on. Without first or START it counts the trials of older ones as lost, until after
+// one idle time it takes those that remain for keys that are never idle, and judges them too.
+// If no monitor had its key and idle time, it cannot tell a visitor who arrives from one who is
+// back, and so waits for one idle time before all that.
 func (o *Observer) SetMonitor(name, expr string, opts ...MonitorOption) error {
 	m, err := declare(name, expr, opts)
 	if err == nil {

@@ -21,9 +21,10 @@ type Handover struct {
 }
 
 // Inherit makes a program that has counted nothing go on from old, which is nil if there is none.
-// A monitor keeps the terms that it had under its name, and the others count from an edition on.
+// A monitor keeps the terms that it had under its name, unless their symbols mean something else
+// now. The others count from an edition on.
 // left has what the new terms may still claim through [Program.Restore].
-func (p *Program) Inherit(old *Program, edition Edition) (h *Handover, left []Saved) {
+func (p *Program) Inherit(old *Program, edition Edition, sameMeaning func(keys []string) bool) (h *Handover, left []Saved) {
 	h, p.edition = &Handover{p, map[*term]*term{}}, edition
 	was := map[string]*Monitor{}
 	if old != nil {
@@ -40,7 +41,7 @@ func (p *Program) Inherit(old *Program, edition Edition) (h *Handover, left []Sa
 		for _, pair := range m.pairs {
 			pair.edition = edition
 		}
-		if before := was[m.Name]; before != nil {
+		if before := was[m.Name]; before != nil && sameMeaning(before.Keys()) {
 			left = append(left, h.inherit(m, before)...)
 			delete(was, m.Name)
 		}
@@ -64,6 +65,9 @@ func (h *Handover) inherit(m, old *Monitor) (left []Saved) {
 			t.inherit(was)
 			m.first, m.watermark, m.timeline.settled = old.first, old.watermark, old.timeline.settled
 		}
+	}
+	if m.coarser = old.coarser; m.Window != old.Window && m.first != symbol.Never {
+		m.coarser = new(old.timeline)
 	}
 	m.needsSpans, m.level = old.needsSpans, old.level
 	for _, was := range old.pairs {
@@ -184,10 +188,11 @@ func (s *Sequence) Renew(edition Edition) {
 	s.Edition = max(s.Edition, edition)
 }
 
-// Edition returns the one from which all the monitor's terms count.
-func (m *Monitor) Edition() (edition Edition) {
+// Edition returns the one from which the monitor's oldest term counts.
+func (m *Monitor) Edition() Edition {
+	edition := m.program.edition
 	for _, t := range m.terms {
-		edition = max(edition, t.edition)
+		edition = min(edition, t.edition)
 	}
 	return edition
 }

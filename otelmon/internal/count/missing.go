@@ -25,6 +25,8 @@ type Missing struct {
 	Events  int64       // that the SDK dropped among them
 	Numbers []symbol.Number
 	Place   Place
+	// Times, unless zero, is how often each of Symbols is missing from a sequence that was shed.
+	Times int64
 	// If Known is set, Counted has all values of $g in the rest of the sequence. The
 	// loss then concerns no other groups than those, and those among Symbols.
 	Counted []symbol.ID
@@ -52,14 +54,14 @@ func (p *Program) Miss(at symbol.Instant, m Missing) {
 	for _, monitor := range p.chains {
 		for _, id := range m.Symbols {
 			if id != symbol.Gap && monitor.reads(id) {
-				monitor.transition(id, nothing).add(Recorded, at, trials{lost: 1})
+				monitor.transition(id, nothing).add(Recorded, at, trials{lost: max(1, m.Times)})
 			}
 		}
 	}
 }
 
 func (t *term) miss(at symbol.Instant, m *Missing) {
-	counted := m.Place != Shed
+	counted, times := m.Place != Shed, max(1, m.Times)
 	var unplaced trials // of any group that the sequence has
 	if counted && t.amount.takes(m.Numbers) {
 		unplaced.doubted++
@@ -76,7 +78,7 @@ func (t *term) miss(at symbol.Instant, m *Missing) {
 		// Of several variables, one value does not tell the group.
 		combines := t.ranges(id) && !t.grouping.single()
 		if opens(id) || combines && opens(anyGroup) {
-			unplaced.lost++
+			unplaced.lost += times
 		}
 		doubts := counted && (t.moved[m.Place] || combines || t.amount.movedBy(id) || slices.Contains(t.condition, id) || slices.Contains(t.outcome.symbols, id))
 		if doubts {
@@ -85,7 +87,7 @@ func (t *term) miss(at symbol.Instant, m *Missing) {
 		if t.ranges(id) && !combines {
 			var own trials
 			if opens(anyGroup) {
-				own.lost++
+				own.lost += times
 			}
 			if counted && !doubts {
 				own.doubted++

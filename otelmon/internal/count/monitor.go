@@ -39,7 +39,9 @@ type Monitor struct {
 	several bool // it has more than one term, once $g is filled in
 	wanders bool // under AssumeMarkov, a path can lead through any symbol
 
-	timeline     timeline
+	timeline timeline
+	// coarser, unless nil, is the timeline that it had when its window was changed.
+	coarser      *timeline
 	chain        map[transition]*row
 	transitions  int            // in chain, without the visits
 	chainEdition Edition        // from which chain counts

@@ -346,7 +346,8 @@ func (s *Sequence) count(tr *trial, success bool) {
 // rest of the condition came before it and the term may have one now. g is the group
 // of that symbol, if it is the condition's $g.
 func (s *Sequence) offer(t *term, g *group, step *symbol.Step) {
-	if !s.isFor(t) {
+	whole := s.isFor(t)
+	if !whole && !s.outlives(t) {
 		return
 	}
 	value := step.Symbol
@@ -367,6 +368,10 @@ func (s *Sequence) offer(t *term, g *group, step *symbol.Step) {
 	r := t.plain
 	if g != nil {
 		r = g.row(t)
+	}
+	if !whole && s.Seen <= t.since.Add(s.program.config.Idle) {
+		r.add(s.Stratum, s.Seen, trials{lost: s.Times})
+		return
 	}
 	same := func(other *row, its symbol.ID) bool {
 		return other.term == t && (other.current() == r || its == value)
@@ -392,6 +397,14 @@ func (s *Sequence) offer(t *term, g *group, step *symbol.Step) {
 // isFor reports whether the sequence counts for a term, which must have seen its start.
 func (s *Sequence) isFor(t *term) bool {
 	return s.Scope.has(t.monitor) && t.edition <= s.Edition && (!s.resumed || s.began >= t.since)
+}
+
+// outlives reports whether a sequence that began before a term has trials of it all the same. A
+// term with first or START is about the sequences that begin. Any other is about all traffic, much
+// of which may be of keys that are never idle. Their trials are lost for one idle time, which most
+// older sequences do not outlive, and count from then on.
+func (s *Sequence) outlives(t *term) bool {
+	return s.program.config.Sequences == "key" && s.Scope.has(t.monitor) && !t.first && !t.fromStart && s.Seen >= t.since
 }
 
 func (s *Sequence) await(tr trial) {

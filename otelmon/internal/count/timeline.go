@@ -81,6 +81,16 @@ func (tl *timeline) floor(t symbol.Instant) symbol.Instant {
 	return edge
 }
 
+// ceiling returns the first edge from t on, to within a step. A sum from t has nothing earlier,
+// since the bucket that holds t begins before it.
+func (tl *timeline) ceiling(t, step symbol.Instant) symbol.Instant {
+	edge := t
+	for edge < tl.now && tl.floor(edge) < t {
+		edge += step
+	}
+	return max(t, edge-step)
+}
+
 // windowStart returns the first step that lies wholly in the window.
 func (tl *timeline) windowStart() symbol.Instant {
 	return (floorDiv(tl.now.Add(-tl.window), tl.step) + 1) * tl.step

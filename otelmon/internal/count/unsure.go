@@ -72,10 +72,25 @@ func (s *Sequence) settleSkewed(tr *trial, step *symbol.Step) {
 	case sure || tr.passed:
 		s.settle(tr, true)
 	default:
-		s.unfile(tr)
-		tr.row.current().end(s.Stratum, tr.seen, s.Times, trials{lost: s.Times})
-		if tr.row.term.skewed = s.Seen; tr.row.term.first {
-			s.past = append(s.past, cluster{row: tr.row, newest: tr.seen, value: tr.value})
-		}
+		s.loseToClock(tr)
 	}
+}
+
+func (s *Sequence) loseToClock(tr *trial) {
+	s.unfile(tr)
+	tr.row.current().end(s.Stratum, tr.seen, s.Times, trials{lost: s.Times})
+	if tr.row.term.skewed = s.Seen; tr.row.term.first {
+		s.past = append(s.past, cluster{row: tr.row, newest: tr.seen, value: tr.value})
+	}
+}
+
+// LoseTimes loses the open trials that measure time, as the clock has been set back.
+func (s *Sequence) LoseTimes() {
+	s.open = slices.DeleteFunc(s.open, func(tr trial) bool {
+		lost := tr.row.term.timed() && !tr.passed
+		if lost {
+			s.loseToClock(&tr)
+		}
+		return lost
+	})
 }

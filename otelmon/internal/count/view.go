@@ -111,6 +111,9 @@ func (m *Monitor) newView() *View {
 	}
 	if m.Window > 0 {
 		v.all.from, v.all.cut, v.all.end = tl.windowStart(), tl.end(), tl.end()
+		if m.coarser != nil {
+			v.first = max(v.first, m.coarser.ceiling(v.all.from, tl.step))
+		}
 	}
 	for _, t := range m.terms {
 		v.terms = append(v.terms, termView{t.plain.view(), t.shared.view(), t.retired.copy().trials, t.ungrouped.copy().trials, t.opened, t.checks})

@@ -162,6 +162,8 @@ func (e *Engine) adopt(next *compiled) {
 		next.rules.ReadAllNumbers()
 	}
 	sameRules := e.Rules != nil && rules.Same(e.config.Rules, next.config.Rules)
+	before := e.config.Rules
+	sameMeaning := func(keys []string) bool { return sameRules || rules.Keeps(next.config.Rules, before, keys) }
 	if e.Rules != nil {
 		next.rules.Inherit(e.Rules)
 	}
@@ -175,7 +177,7 @@ func (e *Engine) adopt(next *compiled) {
 		if s.key = slices.Index(next.keys, s.Key); s.program == nil || !sameRules {
 			s.startSample()
 		}
-		s.adopt(next.programs[i], slices.DeleteFunc(slices.Clone(e.monitors), func(m *monitor) bool { return m.set != s }))
+		s.adopt(next.programs[i], sameMeaning, slices.DeleteFunc(slices.Clone(e.monitors), func(m *monitor) bool { return m.set != s }))
 	}
 	e.sets[0].follow = e.config.Follow
 	e.startContrast()
@@ -183,9 +185,9 @@ func (e *Engine) adopt(next *compiled) {
 }
 
 // adopt makes the set count for a program.
-func (s *set) adopt(program *count.Program, monitors []*monitor) {
+func (s *set) adopt(program *count.Program, sameMeaning func(keys []string) bool, monitors []*monitor) {
 	e := s.engine
-	handover, left := program.Inherit(s.program, e.edition)
+	handover, left := program.Inherit(s.program, e.edition, sameMeaning)
 	if s.program == nil {
 		s.open(program)
 	}
@@ -195,7 +197,7 @@ func (s *set) adopt(program *count.Program, monitors []*monitor) {
 		e.unclaimed = program.Restore(append(left, e.unclaimed...), s.since())
 	}
 
-	// A monitor whose terms are all old keeps what its sequences have shown.
+	// A monitor that keeps counts also keeps what its sequences have shown.
 	places := make([]int, len(monitors))
 	for i, m := range monitors {
 		places[i] = slices.IndexFunc(s.monitors, func(was *monitor) bool { return was.Name == m.Name && m.Edition() < e.edition })
@@ -251,5 +253,5 @@ func (s *set) since() symbol.Instant { return max(s.engine.now, s.keyed.blindUnt
 // close gives back what a set that is no longer needed holds of the alphabet.
 func (s *set) close() {
 	empty, _ := count.Compile(s.engine.Alphabet, count.Config{}) // which has no monitor to be wrong
-	empty.Inherit(s.program, s.engine.edition)
+	empty.Inherit(s.program, s.engine.edition, nil)
 }

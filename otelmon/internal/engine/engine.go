@@ -87,7 +87,9 @@ type Request struct {
 	// Lot decides whether it is in the sample; see package recent. If zero, the engine draws it.
 	Lot float64
 
-	keyless bool // in the sample: it lacked its set's key
+	// In the sample, it has its set's key or lacked it, and continues says that it did not begin its sequence.
+	key                tree.Key
+	keyless, continues bool
 }
 
 // Origin says where a request came from.

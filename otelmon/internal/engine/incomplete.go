@@ -209,8 +209,11 @@ func (m *monitor) allowFor(replicas float64, r *count.Result) string {
 		if verdict := r.Verdict; m.Raise(r, replicas) != verdict {
 			return why
 		}
-	case replicas >= 2 && r.Verdict != count.Undecided:
+	case r.Verdict == count.Undecided:
+	case replicas >= 2:
 		return why
+	case min(r.Lower*replicas, r.Lower/replicas) <= r.Threshold && r.Threshold <= max(r.Upper*replicas, r.Upper/replicas):
+		return why // a term that is that many times too low could move it so far
 	}
 	return ""
 }

@@ -204,6 +204,10 @@ func (k *keyed) rewind(now symbol.Instant) {
 		if !k.Key.Trace { // whose pieces wait for its end
 			k.release(s, symbol.Never, symbol.Never)
 		}
+		if s.state != nil {
+			s.state.LoseTimes()
+			k.setTimer(s)
+		}
 		s.last, s.counted, s.passed = now, min(s.counted, now), min(s.passed, now)
 		k.rest(s)
 	}

@@ -68,40 +68,30 @@ func (e *Engine) Offer(r *Request) {
 	}
 }
 
-// draw returns the entry for a sequence that begins with r, or nil.
-func (s *set) draw(r *Request) *keptSequence {
-	if s.sample.Bar() == 0 || r.Edition < s.sample.edition {
-		return nil
-	}
-	lot := r.Lot
-	if lot == 0 || s.Whole {
-		lot = s.engine.random.Float64()
-	}
-	return s.sample.Begin(r.Began, lot)
-}
-
 // offer puts part of r in the sample as a sequence by itself, as often as it is drawn.
 func (s *set) offer(r *Request, part *tree.Forest) {
-	if r.Times <= 1 || s.sample.Bar() == 0 {
-		s.keep(s.draw(r), r, part, 1)
+	if s.sample.Bar() == 0 || r.Edition < s.sample.edition {
 		return
 	}
-	for lot := range recent.Lots(s.engine.random, r.Times) {
+	keep := func(lot float64) bool {
 		kept := s.sample.Begin(r.Began, lot)
-		if s.keep(kept, r, part, 1); kept == nil {
-			return
+		if kept != nil {
+			s.keep(kept, *r, part, 1)
 		}
+		return kept != nil
 	}
+	if r.Lot != 0 && r.Times <= 1 {
+		keep(r.Lot)
+		return
+	}
+	recent.Lots(s.engine.random, max(1, r.Times))(keep)
 }
 
-// keep adds part of r, so many times, to a sequence of the sample, if that is still wanted.
-func (s *set) keep(kept *keptSequence, r *Request, part *tree.Forest, times int64) {
-	if !kept.Wants() {
-		return
-	}
-	s.sample.Append(kept, int(min(times, 1<<20))*(4+part.Size()), func() *Request {
-		own := *r
-		own.Forest, own.Times, own.Edition = &tree.Forest{Stands: part.Stands}, times, 0
+// keep adds part of r, so many times, to a sequence of the sample.
+func (s *set) keep(kept *keptSequence, r Request, part *tree.Forest, times int64) {
+	s.sample.Append(kept, 4+part.Size(), part.Symbols(), times, func() *Request {
+		own := r
+		own.Forest, own.Times = &tree.Forest{Stands: part.Stands}, times
 		if own.Forest.AppendWithoutTraits(part); r.Late != nil {
 			own.Late = &Late{Last: r.Late.Last, Unsure: r.Late.Unsure}
 		}
@@ -109,20 +99,56 @@ func (s *set) keep(kept *keptSequence, r *Request, part *tree.Forest, times int6
 	})
 }
 
-// keepInSequence is keep for a request that has found its sequence. A stream is cut into
-// stretches, each of which draws a lot.
+// keepInSequence is keep for a request that has found its sequence, which has one lot for all its
+// life. A stream is cut into stretches, each of which draws a lot.
 func (k *keyed) keepInSequence(s *sequence, r *Request, part *tree.Forest, begins bool) {
+	if k.sample.Bar() == 0 || r.Edition < k.sample.edition {
+		return
+	}
 	if k.Whole && k.Stream {
 		const stretch = 2048
-		begins, k.stretch = k.stretch == 0, (k.stretch + 4 + part.Size())
-		if k.stretch > stretch {
+		if begins, k.stretch = k.stretch == 0, k.stretch+4+part.Size(); k.stretch > stretch {
 			k.stretch = 0
 		}
 	}
-	if begins && r.Began > k.blindUntil {
-		s.kept = k.draw(r)
+	if begins || s.lot == 0 {
+		s.lot, s.kept = k.engine.random.Uint32()|1, nil
 	}
-	k.keep(s.kept, r, part, max(1, r.Times))
+	if !k.sample.Has(s.kept, r.Began) {
+		s.kept = k.sample.Begin(r.Began, float64(s.lot)/(1<<32))
+	}
+	if s.kept != nil {
+		own := *r
+		own.key, own.continues = s.key, !begins || r.Began <= k.blindUntil
+		k.keep(s.kept, own, part, max(1, r.Times))
+	}
+}
+
+// joined returns the sequences of a sample, by when they last had a request. One that has outlasted
+// a period has an entry in each.
+func joined(entries []keptSequence) (sequences []keptSequence) {
+	type identity struct {
+		key tree.Key
+		lot float64
+	}
+	places := map[identity]int{}
+	for _, e := range slices.Backward(entries) { // the older period first
+		var id identity
+		if len(e.Items) > 0 && e.Items[0].key != (tree.Key{}) {
+			id = identity{e.Items[0].key, e.Lot}
+		}
+		i, known := places[id]
+		switch {
+		case !known || id == identity{}:
+			places[id], sequences = len(sequences), append(sequences, e)
+		case sequences[i].Rest == nil:
+			sequences[i].Items, sequences[i].Rest = slices.Concat(sequences[i].Items, e.Items), e.Rest
+		default: // it goes on after what was left out
+			sequences = append(sequences, e)
+		}
+	}
+	slices.SortStableFunc(sequences, func(a, b keptSequence) int { return cmp.Compare(lastOf(&a), lastOf(&b)) })
+	return sequences
 }
 
 // Sample is a fair sample of the recent sequences of one kind, open ones included, or of all
@@ -132,8 +158,8 @@ type Sample struct {
 	// Kind says what one sequence is, and IsDefault that monitors have it unless they choose.
 	Kind      Sequences
 	IsDefault bool
-	// Each sequence that began from Since until Time is in it with the chance Share. Of a stream
-	// it has stretches.
+	// What each sequence has had from Since until Time is in it with the chance Share. Of a
+	// stream it has stretches.
 	Since, Time time.Time
 	Share       float64
 	// Declared is what the engine had.
@@ -158,12 +184,11 @@ func (e *Engine) Samples() (samples []*Sample) {
 	byDefault, _ := e.config.Default.complete() // it has been compiled, if a set has it
 	for _, s := range e.sets {
 		kept := s.sample.Sample()
-		slices.SortStableFunc(kept.Entries, func(a, b keptSequence) int { return cmp.Compare(lastOf(&a), lastOf(&b)) })
 		samples = append(samples, &Sample{
 			Kind: s.Sequences, IsDefault: s.Sequences == byDefault, Since: kept.Since.Time(), Time: e.now.Time(), Share: kept.Share,
 			Declared: Declared{e.config.Rules, e.config.Monitors},
 			config:   e.config, rules: e.Rules, alphabet: alphabet, sampling: signs, started: e.started,
-			entries: kept.Entries, lost: kept.Lost, flights: maps.Clone(e.flights),
+			entries: joined(kept.Entries), lost: kept.Lost, flights: maps.Clone(e.flights),
 		})
 	}
 	return samples
@@ -220,7 +245,7 @@ func (s *Sample) Symbols(yield func([]string, []symbol.Instant) bool) {
 				texts, times = append(texts, ""), append(times, step.At)
 			}
 		}
-		if kept.Cut {
+		if kept.Rest != nil {
 			texts, times = append(texts, ""), append(times, all.End())
 		}
 		if !yield(texts, times) {
@@ -239,6 +264,7 @@ func (s *Sample) Ask(specs ...count.Spec) ([]count.Result, error) {
 		c.Monitors = append(c.Monitors, Monitor{Spec: spec})
 	}
 	e := newEngine(s.alphabet.Copy())
+	e.edition = 1 // so that sequences which began before the sample can be older than its terms
 	next, err := e.compile(c)
 	if err != nil {
 		return nil, err
@@ -277,13 +303,19 @@ func (s *set) replay(kept *keptSequence, key tree.Key, names renaming) {
 			s.keyed.place(r, key, r.Forest)
 		}
 	}
-	for _, last = range kept.Items {
+	for i := range kept.Items {
+		last = kept.Items[i]
 		r := *last
-		r.Forest = names.forest(last)
+		if r.Forest, r.Edition = names.forest(last), s.edition; i == 0 && r.continues {
+			r.Edition = 0
+		}
 		add(&r)
 	}
-	if kept.Cut || s.Whole && s.Stream {
-		rest := Request{Forest: new(tree.Forest), Origin: last.Origin, Began: last.Ended, Ended: last.Ended, Part: last.Part}
+	for id, n := range kept.Rest {
+		s.program.Miss(last.Began, count.Missing{Symbols: []symbol.ID{id}, Place: count.Shed, Times: n})
+	}
+	if kept.Rest != nil || s.Whole && s.Stream {
+		rest := Request{Forest: new(tree.Forest), Edition: s.edition, Origin: last.Origin, Began: last.Ended, Ended: last.Ended, Part: last.Part}
 		rest.Forest.Add(tree.Node{Start: last.Forest.End(), End: last.Forest.End()})
 		rest.Forest.Put(symbol.Gap)
 		add(&rest)

@@ -41,8 +41,10 @@ type awake struct {
 	// state is nil unless a piece has been counted, and the sequence has not ended since.
 	state    *count.Sequence
 	follower Follower
-	kept     *keptSequence // in the sample
-	progress []progress    // by monitor, once one has any
+	// kept is its entry in the sample, if its lot, a part of 2^32, is low enough.
+	kept     *keptSequence
+	lot      uint32
+	progress []progress // by monitor, once one has any
 
 	size      int  // of a trace's pieces
 	waits     bool // it is in keyed.waiting

@@ -123,6 +123,7 @@ func (k *keyed) fields(s *sequence) func(*compact.Codec) {
 			s.follower.(Sleeper).Fields(c)
 		}
 		compact.Pointer(c, &s.kept)
+		compact.Int(c, &s.lot)
 		for i := range compact.Slice(c, &s.progress) {
 			q := &s.progress[i]
 			compact.Int(c, &q.had)

@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -99,5 +100,77 @@ func TestAQuestionAboutASymbolThatFoundNoPlaceGetsNoAnswer(t *testing.T) {
 	}
 	if r := ask(t, s.Recent()[0], "P(step=2) < 0.1"); r.Verdict == count.Holds || r.Upper < 1.0/3 {
 		t.Errorf("got %v, while a third of the requests had it", r)
+	}
+}
+
+var byVisitor = engine.Sequences{Key: rules.KeyRule{Attribute: "visitor"}, Idle: time.Minute}
+
+func wantCovered(t *testing.T, r count.Result, truth, width float64) {
+	t.Helper()
+	if r.Lower > truth || r.Upper < truth || r.Upper-r.Lower > width {
+		t.Errorf("%s is %v, want %v", r.Expr, r, truth)
+	}
+}
+
+// emit makes a request with an event for each step, of the visitor that a function gives.
+func (s *sampled) emit(visitor func(i int) int, steps ...string) {
+	call := s.Serve(context.Background(), "r")
+	for i, step := range steps {
+		s.Emit(call, "e", []attribute.KeyValue{attribute.String("step", step), attribute.Int("visitor", visitor(i))})
+	}
+	call.Finish(Outcome{Name: "r"}, nil, nil)
+}
+
+func TestASampleHasKeysThatAreNeverIdle(t *testing.T) {
+	s := newSampled(t, engine.Config{Sample: 1000, Default: byVisitor})
+	for round := range 60 {
+		for i := range 300 {
+			s.emit(func(int) int { return -1 - i }, "call", "fail")
+			s.emit(func(int) int { return 300*round + i }, "call", "ok")
+		}
+		s.now.Add(int64(30 * time.Second))
+		if s.Tick(); round%7 == 6 {
+			wantCovered(t, ask(t, s.Recent()[0], "P(step=fail | step=call)"), 0.5, 0.6)
+		}
+	}
+	// The sample has not seen the start of the steady keys, so first is about the others.
+	wantCovered(t, ask(t, s.Recent()[0], "P(step=fail | first step=call)"), 0, 0.05)
+}
+
+func TestTheRestOfALongSequenceWidensAnAnswer(t *testing.T) {
+	s := newSampled(t, engine.Config{Sample: 2000})
+	for i := range 1000 {
+		if s.emit(func(int) int { return 0 }, "call", "ok"); i%500 == 0 {
+			s.emit(func(int) int { return 0 }, slices.Repeat([]string{"call", "fail"}, 1500)...)
+		}
+	}
+	wantCovered(t, ask(t, s.Recent()[0], "P(step=fail | step=call)"), 0.75, 1)
+}
+
+func TestEachKeyOfABatchDrawsItsOwnLot(t *testing.T) {
+	s := newSampled(t, engine.Config{Sample: 1000, Default: byVisitor})
+	for batch := range 200 {
+		s.emit(func(i int) int { return 100*batch + i }, slices.Repeat([]string{[]string{"ok", "fail"}[batch%2]}, 100)...)
+	}
+	s.now.Add(int64(2 * time.Minute))
+	wantCovered(t, ask(t, s.Recent()[0], "P(step=fail)"), 0.5, 0.2)
+}
+
+func TestAMonitorStartsAfreshWhenItsRuleMeansSomethingElse(t *testing.T) {
+	s := newSampled(t, engine.Config{Monitors: []engine.Monitor{{Spec: count.Spec{Expr: "P(.* step=buy)"}}}})
+	s.request("buy", 1)
+	for _, c := range []struct {
+		edit func(*engine.Declared)
+		want int64
+	}{
+		{func(d *engine.Declared) { d.Rules = append(d.Rules, rules.Rule{Source: rules.EventName}) }, 1},
+		{func(d *engine.Declared) { d.Rules[0].Spans = []string{"charge"} }, 0},
+	} {
+		if err := s.Change(func(d *engine.Declared) error { c.edit(d); return nil }); err != nil {
+			t.Fatal(err)
+		}
+		if got := s.Report().Results[0].Terms[0].Successes; got != c.want {
+			t.Errorf("%v: %d successes, want %d", s.Declared().Rules, got, c.want)
+		}
 	}
 }

@@ -9,6 +9,7 @@ package recent
 import (
 	"container/heap"
 	"iter"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"time"
@@ -44,10 +45,10 @@ type period[T any] struct {
 // Entry is a sequence in a reservoir.
 type Entry[T any] struct {
 	Items []T
-	// Cut says that the sequence went on, but was too long to keep.
-	Cut bool
+	Lot   float64
+	// Rest is nil unless the sequence was too long to keep. It counts the symbols that were left out.
+	Rest map[symbol.ID]int64
 
-	lot    float64
 	weight int
 	period *period[T] // nil once it has been let go
 }
@@ -112,23 +113,36 @@ func (r *Reservoir[T]) Begin(began symbol.Instant, lot float64) *Entry[T] {
 	if p == nil || lot >= p.bar {
 		return nil
 	}
-	e := &Entry[T]{lot: lot, period: p}
+	e := &Entry[T]{Lot: lot, period: p}
 	heap.Push(&p.entries, e)
 	return e
 }
 
-// Wants reports whether items are still kept for an entry, which may be nil.
-func (e *Entry[T]) Wants() bool { return e != nil && e.period != nil && !e.Cut }
+// Has reports whether an entry, which may be nil, is that of a sequence for the period of a time.
+// One that outlasts its period begins another entry, with the same lot.
+func (r *Reservoir[T]) Has(e *Entry[T], at symbol.Instant) bool {
+	return e != nil && e.period != nil && e.period == r.periodOf(at)
+}
 
-// Append adds an item to an entry that wants it. weight measures its memory.
-func (r *Reservoir[T]) Append(e *Entry[T], weight int, item func() T) {
+// Append adds an item to an entry that the reservoir has, so many times. weight measures its
+// memory. If there is no room for it, only its symbols are counted.
+func (r *Reservoir[T]) Append(e *Entry[T], weight int, symbols []symbol.ID, times int64, item func() T) {
 	p := e.period
-	if e.Cut = e.weight+weight > r.size*room/longest; !e.Cut {
-		e.Items, e.weight, p.weight = append(e.Items, item()), e.weight+weight, p.weight+weight
+	if e.Rest == nil && float64(e.weight)+float64(weight)*float64(times) <= float64(r.size*room/longest) {
+		e.Items, weight = append(e.Items, item()), weight*int(times)
+	} else {
+		if weight = -len(e.Rest); e.Rest == nil {
+			e.Rest = map[symbol.ID]int64{}
+		}
+		for _, id := range symbols {
+			e.Rest[id] += times
+		}
+		weight += len(e.Rest)
 	}
+	e.weight, p.weight = e.weight+weight, p.weight+weight
 	for len(p.entries) > r.size || p.weight > r.size*room {
 		out := heap.Pop(&p.entries).(*Entry[T])
-		p.bar, p.weight = out.lot, p.weight-out.weight
+		p.bar, p.weight = out.Lot, p.weight-out.weight
 		*out = Entry[T]{}
 	}
 }
@@ -162,8 +176,8 @@ func (r *Reservoir[T]) Sample() Sample[T] {
 		}
 		s.Since, lost = p.began, lost+p.lost
 		for _, e := range p.entries {
-			if e.lot < s.Share {
-				s.Entries = append(s.Entries, Entry[T]{Items: e.Items, Cut: e.Cut})
+			if e.Lot < s.Share {
+				s.Entries = append(s.Entries, Entry[T]{Items: e.Items, Lot: e.Lot, Rest: maps.Clone(e.Rest)})
 			}
 		}
 	}
@@ -186,7 +200,7 @@ func Lots(random *rand.Rand, n int64) iter.Seq[float64] {
 type entries[T any] []*Entry[T]
 
 func (h entries[T]) Len() int           { return len(h) }
-func (h entries[T]) Less(i, j int) bool { return h[i].lot > h[j].lot }
+func (h entries[T]) Less(i, j int) bool { return h[i].Lot > h[j].Lot }
 func (h entries[T]) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
 func (h *entries[T]) Push(e any)        { *h = append(*h, e.(*Entry[T])) }
 

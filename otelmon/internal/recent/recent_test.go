@@ -10,8 +10,8 @@ import (
 )
 
 func add(r *Reservoir[int], at symbol.Instant, lot float64, item, weight int) {
-	if e := r.Begin(at, lot); e.Wants() {
-		r.Append(e, weight, func() int { return item })
+	if e := r.Begin(at, lot); e != nil {
+		r.Append(e, weight, nil, 1, func() int { return item })
 	}
 }
 
@@ -63,13 +63,13 @@ func TestOldSequencesGoAndALongOneIsCut(t *testing.T) {
 		}
 	}
 	long := r.Begin(599e9, 0)
-	for long.Wants() {
-		r.Append(long, 1, func() int { return 599 })
+	for range 300 {
+		r.Append(long, 1, []symbol.ID{7}, 1, func() int { return 599 })
 	}
 	s := r.Sample()
 	for _, e := range s.Entries {
-		if e.Items[0] < 480 || len(e.Items) > 200 || e.Cut != (len(e.Items) > 1) {
-			t.Errorf("kept %d items from second %d, cut: %v", len(e.Items), e.Items[0], e.Cut)
+		if e.Items[0] < 480 || len(e.Items) > 200 || len(e.Items) > 1 && e.Rest[7] != 100 {
+			t.Errorf("kept %d items from second %d, and of the rest %v", len(e.Items), e.Items[0], e.Rest)
 		}
 	}
 	if len(s.Entries) < 100 {

@@ -78,6 +78,15 @@ func Same(a, b []Rule) bool {
 	return slices.EqualFunc(a, b, func(a, b Rule) bool { return a.same(&b) })
 }
 
+// Keeps reports whether a list has each of the old rules that gives symbols or numbers of some keys.
+func Keeps(list, old []Rule, keys []string) bool {
+	return !slices.ContainsFunc(old, func(was Rule) bool {
+		own, _ := was.keys()
+		gives := slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(own, key) || was.givesNumbers() && was.key() == key })
+		return gives && !slices.ContainsFunc(list, func(r Rule) bool { return r.same(&was) })
+	})
+}
+
 // same takes functions to be the same if their code is.
 func (r *Rule) same(other *Rule) bool {
 	parts := func(r Rule) []any {

@@ -148,10 +148,12 @@ func TestAnObjectiveHasGoodAndBadTrials(t *testing.T) {
 		o.Record(attribute.String("try", try))
 	}
 	got := collect()
-	for _, m := range []string{"least", "most"} {
-		want(t, got, map[string]float64{"otelmon.budget " + m: 0.25, "otelmon.objective good " + m: 2, "otelmon.objective bad " + m: 1, "otelmon.running": 1})
+	for m, bad := range map[string]string{"least": "1 - P(try=ok)", "most": "P(try=bad)"} {
+		want(t, got, map[string]float64{
+			"otelmon.budget " + bad + " " + m: 0.25, "otelmon.objective " + bad + " good " + m: 2, "otelmon.objective " + bad + " bad " + m: 1, "otelmon.running": 1,
+		})
 	}
-	for _, name := range []string{"otelmon.budget plain", "otelmon.budget all", "otelmon.objective lost least"} {
+	for _, name := range []string{"otelmon.budget 1 - P(try=ok) plain", "otelmon.budget 1 - P(try=ok) all", "otelmon.objective 1 - P(try=ok) lost least"} {
 		if _, ok := got[name]; ok {
 			t.Errorf("there is a series %s", name)
 		}
