@@ -143,10 +143,28 @@ func (m *Monitor) watch() {
 			rates[i] = 1 / (1 + math.Exp(8*random.NormFloat64())) // often near 0 or 1
 		}
 		s.extremes = map[argument]*groupView{}
+		_, pulls := s.at(m.quantity, noGroup)
+		for _, p := range pulls {
+			m.rises, m.falls = m.rises || p.rises, m.falls || !p.rises
+		}
 		for _, p := range s.subjects(noGroup) {
 			p.term.watched[side(m.against(p))], m.program.explains = true, true
 		}
 	}
+}
+
+// MayCross reports whether a result's interval could reach its threshold if a term were too low by a
+// factor. That moves a sum by a part of the term, and a ratio by a part of itself.
+func (m *Monitor) MayCross(r *Result, factor float64) bool {
+	largest := 0.0
+	for _, t := range r.Terms {
+		largest = max(largest, float64(t.Used.Successes)/float64(max(1, t.Used.settled())))
+	}
+	reach := func(bound float64) float64 { return (factor - 1) * max(largest, math.Abs(bound)) }
+	if r.Threshold >= r.Upper {
+		return m.rises && r.Upper+reach(r.Upper) >= r.Threshold
+	}
+	return m.falls && r.Lower-reach(r.Lower) <= r.Threshold
 }
 
 // side is an index for how a trial ended.

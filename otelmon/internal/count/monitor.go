@@ -33,6 +33,9 @@ type Monitor struct {
 
 	roles roles
 
+	// rises and falls say what the quantity of a comparison can do as one of its terms rises.
+	rises, falls bool
+
 	scope   Scope
 	recent  bool // it is about the newest steady stretch
 	yearly  bool // its confidence is for each year

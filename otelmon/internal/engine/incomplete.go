@@ -209,11 +209,8 @@ func (m *monitor) allowFor(replicas float64, r *count.Result) string {
 		if verdict := r.Verdict; m.Raise(r, replicas) != verdict {
 			return why
 		}
-	case r.Verdict == count.Undecided:
-	case replicas >= 2:
+	case r.Verdict != count.Undecided && (replicas >= 2 || m.MayCross(r, replicas)):
 		return why
-	case min(r.Lower*replicas, r.Lower/replicas) <= r.Threshold && r.Threshold <= max(r.Upper*replicas, r.Upper/replicas):
-		return why // a term that is that many times too low could move it so far
 	}
 	return ""
 }
