@@ -90,5 +90,8 @@ func ExampleEqualOpportunity() {
 func ExampleNew_badExpression() {
 	_, err := otelmon.New(otelmon.WithSymbols(otelmon.Entry()), otelmon.WithMonitor("errors", "P(status=failed | route=$g) < 0.01"))
 	fmt.Println(err)
-	// Output: otelmon: no rule gives status=failed: the values of status are ok, error
+	// Output:
+	// otelmon: monitor "errors": no rule gives status=failed: the values of status are ok, error, at character 3
+	//     P(status=failed | route=$g) < 0.01
+	//       ^
 }

@@ -60,7 +60,7 @@ func (r *reloader) start(path string) (c live.Config, err error) {
 		r.inForce, err = r.with(file)
 	}
 	if err != nil {
-		return c, fmt.Errorf("%s: %w", r.path, err)
+		return c, fmt.Errorf("%s: %w", r.path, config.Locate(err, r.latest.text))
 	}
 	if len(bytes.TrimSpace(r.latest.text)) == 0 { // as a failed download leaves it
 		r.inForce.unused = append(r.inForce.unused, "the file is empty, so it declares nothing; write {} if that is meant")
@@ -87,7 +87,7 @@ func (r *reloader) check(source *live.Source) {
 	case !r.due.IsZero() && !now.at.Before(r.due):
 		r.due = time.Time{}
 		if err := r.reload(source, now.at); err != nil {
-			r.refusal = err.Error()
+			r.refusal = config.Locate(err, r.latest.text).Error()
 		} else if r.due.IsZero() {
 			r.refusal = ""
 		}

@@ -160,6 +160,8 @@ func TestBadFileKeepsTheLastGoodOne(t *testing.T) {
 
 			two + "  - {name: a, expr: P(status=error}\n":        "expected",
 			two + "  - {name: a, expr: P(colour=red)}\n":         "colour",
+			two + "  - name: a\n    expr: P(.* status=eror)\n":   `line 7: monitor "a": no rule gives status=eror`,
+			two + "  - {name: a, expr: P(status=error)}\n":       `line 6: monitor "a": P(status=error) can never succeed`,
 			two + "symbols: [attribute: tier]\n":                 "route",
 			two + "limits: {groups: -1}\n":                       "negative",
 			two + "learner: {cpu_share: 2}\n":                    "share of a core",

@@ -3,7 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/rules"
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
@@ -17,8 +20,7 @@ func mayCompare(spec markov.Spec) bool {
 	return err != nil || parsed.Op != ""
 }
 
-// requireHolds says which results are undecided, and returns errUndecided if any is. One
-// that may hold only through a slip counts as undecided, as it does on the page.
+// requireHolds says which results are undecided, and returns errUndecided if any is.
 func requireHolds(con *console, results []markov.Result) error {
 	const most = 10
 	n := 0
@@ -26,10 +28,11 @@ func requireHolds(con *console, results []markov.Result) error {
 		r := &results[i]
 		why := r.Waiting
 		switch {
-		case !r.Compares || r.Verdict == markov.Violated || r.Verdict == markov.Holds && r.Misspelt == "":
+		case !r.Compares || r.Verdict != markov.Undecided:
 			continue
-		case r.Verdict == markov.Holds:
-			why = "it holds as written, but " + r.Misspelt
+		case r.Pool && r.Withheld == "" && slices.Contains(strings.Fields(r.Group), rules.UnknownRoute):
+			why = "these requests have no http.route, and so are a pool, which never holds. If they matched a route, set that attribute on their spans " +
+				"(docs/recordings.md). If they matched none, keep them out of the test, or name the groups in place of $g"
 		case r.Pool && r.Withheld == "":
 			why = "this is a pool of many values, which never holds; keep its traffic out, or name the groups in place of $g"
 		}

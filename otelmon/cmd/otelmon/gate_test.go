@@ -22,7 +22,7 @@ func TestRequireHolds(t *testing.T) {
 		{a + c, []string{"P(success | k=A) >= 0.9", "P(success | k=$g)"}, exitOK, ""},
 		{a + c, []string{"min(P(success | k=$g)) >= 0.9"}, exitUndecided, "the group C"},
 		{"other\n", []string{each}, exitUndecided, "no trial has come yet"},
-		{a + b, []string{"P(failur | k=B) <= 0.1"}, exitUndecided, "it holds as written, but failur has never been seen"},
+		{a + b, []string{"P(failur | k=B) <= 0.1"}, exitUndecided, ": failur has never been seen"},
 		{a + b, []string{"P(failure | k=B) <= 5"}, exitUndecided, "try: P(failure | k=B) <= 0.05"},
 		{a, []string{"P(success | k=A)"}, exitBad, "needs a monitor that compares"},
 		{a, nil, exitBad, "give a monitor"},
@@ -65,6 +65,30 @@ func TestPoolKeepsTheGateShut(t *testing.T) {
 	got := otelmon("", "eval", "--require-holds", "-e", "P(status=error | route=$g) <= 0.1", file(t, "a.jsonl", requests(300, "/cart", "")))
 	if contains(t, got.stderr, "undecided: unknown: ", "name the groups"); got.status != exitUndecided {
 		t.Errorf("status %d", got.status)
+	}
+}
+
+func TestSpansWithoutARouteAreSaidToLackIt(t *testing.T) {
+	traces := file(t, "a.jsonl", requests(300, ""))
+	for _, expr := range []string{"P(status=error | route=$g) <= 0.01", "P(status=error | route=$g) <= 0.1", "max(P(status=error | route=$g)) <= 0.01"} {
+		got := otelmon("", "eval", "--require-holds", "-e", expr, traces)
+		if contains(t, got.stderr, "the spans lack http.route", "set http.route", "pool"); strings.Contains(got.stdout+got.stderr, "as much data") {
+			t.Errorf("%s waits for data that cannot help: %s", expr, got.stdout)
+		}
+	}
+	contains(t, succeed(t, "suggest", traces).stderr, "the spans lack http.route")
+	// More data can show that a pool is violated.
+	contains(t, succeed(t, "eval", "-e", "P(status=error | route=$g) >= 0.01", traces).stdout, "as much data")
+	if got := succeed(t, "eval", file(t, "a.jsonl", requests(300, "/cart", ""))); got.stderr != "" {
+		t.Errorf("requests that matched no route gave %s", got.stderr)
+	}
+}
+
+func TestRefusedMonitorHasItsLine(t *testing.T) {
+	const monitors = "symbols: [{read: result, spans: [charge], as: pay}],\n monitors: [\n {name: a, expr: P(pay=ok)},\n {name: b, expr: P(pay=eror)}]"
+	for _, text := range []string{"{" + monitors + "}", "connectors: {otelmon: {" + monitors + "}}"} {
+		got := otelmon("", "eval", "--config", file(t, "a.yaml", text), file(t, "a.jsonl", requests(1, "/")))
+		contains(t, got.stderr, `a.yaml: line 4: monitor "b": `, "try: P(pay=error)")
 	}
 }
 

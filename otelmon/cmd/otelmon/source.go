@@ -86,12 +86,16 @@ func (s *source) read(sink input.Sink) (err error) {
 	return nil
 }
 
-// reviewAlphabet warns of symbols that were merged, and of attributes that gave
+// reviewAlphabet warns of symbols that were merged, and of routes and attributes that gave
 // none. A monitor warns of the symbols that it names.
 func (s *source) reviewAlphabet() {
 	alphabet := s.alphabet
 	if n := alphabet.Overflowed(); n > 0 {
 		s.con.warn(fmt.Sprintf("values that were too many or too long for the alphabet (%d) were read as %s", n, markov.Overflow))
+	}
+	if s.reader.Engine.Rules.Routeless() {
+		s.con.warn("the spans lack http.route, so every request has the route unknown; have the service set http.route on its server spans: " +
+			"otelhttp around a router such as chi does not see the pattern, and otelmon writes nothing to traces (docs/recordings.md has the lines to add)")
 	}
 	for _, name := range s.attributes {
 		found := false

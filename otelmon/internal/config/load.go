@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 )
 
 // MaxBytes is the size of the largest file that is read.
@@ -35,11 +38,32 @@ func Load(path string) (*Config, error) {
 
 // Read is Load for a file's content.
 func Read(r io.Reader) (*Config, error) {
-	c, err := Decode(r)
+	var text bytes.Buffer
+	c, err := Decode(io.TeeReader(r, &text))
 	if err != nil {
 		return nil, err
 	}
-	return c, c.Validate()
+	return c, Locate(c.Validate(), text.Bytes())
+}
+
+// Locate gives an error about a monitor the line of its expression in a file, if that has it.
+func Locate(err error, text []byte) error {
+	refused, ok := errors.AsType[*count.MonitorError](err)
+	if !ok {
+		return err
+	}
+	node, _ := onlyDocument(text)
+	if connectors := member(node, "connectors"); connectors != nil {
+		node, _ = connector(connectors)
+	}
+	if monitors := member(node, "monitors"); monitors != nil {
+		for _, m := range monitors.Content {
+			if name := member(m, "name"); name != nil && name.Value == refused.Name {
+				return fmt.Errorf("line %d: %w", cmp.Or(member(m, "expr"), name).Line, err)
+			}
+		}
+	}
+	return err
 }
 
 // ErrEmpty is the error for a file that has nothing but comments and blank space.
@@ -125,7 +149,7 @@ func withCause(err error, text []byte) error {
 }
 
 func member(mapping *yaml.Node, name string) *yaml.Node {
-	for i := 0; mapping.Kind == yaml.MappingNode && i < len(mapping.Content); i += 2 {
+	for i := 0; mapping != nil && mapping.Kind == yaml.MappingNode && i < len(mapping.Content); i += 2 {
 		if mapping.Content[i].Value == name {
 			return mapping.Content[i+1]
 		}

@@ -108,14 +108,6 @@ func (b *Book) Read(s *Set, steps []symbol.Step, traits []symbol.Trait, keys sig
 	}
 }
 
-// Common reports whether a symbol has come in many sequences.
-func (b *Book) Common(text string) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	place, ok := b.byHash[traitOf(text).Hash]
-	return ok && b.features[place].seen.Enough()
-}
-
 // get returns a feature, or nil if it has lost its place.
 func (b *Book) get(id id) *feature {
 	if id.turn == 0 || b.features[id.place].id != id {

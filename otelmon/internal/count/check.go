@@ -9,6 +9,25 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 )
 
+// MonitorError is why the monitor with a name is refused.
+type MonitorError struct {
+	Name string
+	Err  error
+}
+
+func (e *MonitorError) Error() string { return fmt.Sprintf("monitor %q: %v", e.Name, e.Err) }
+func (e *MonitorError) Unwrap() error { return e.Err }
+
+// Refusal names the monitor in an error, unless its name is only its expression.
+func (m *Monitor) Refusal(err error) error { return m.refusal(err) }
+
+func (s *Spec) refusal(err error) error {
+	if s.Name == "" || s.Name == s.Expr {
+		return err
+	}
+	return &MonitorError{s.Name, err}
+}
+
 // checkRanging refuses ranges over $g that nest so deep that writing them out
 // would take a high power of the number of groups.
 func checkRanging(m *syntax.Monitor, e syntax.Expr, depth int) error {
@@ -54,7 +73,30 @@ func (p *Program) checkProducible(m *syntax.Monitor, s syntax.Symbol) error {
 	default:
 		message = fmt.Sprintf("no rule produces the key %s: expected one of %s", syntax.Quote(s.Key), quoteAll(keys))
 	}
-	return &syntax.Error{Source: m.Source, Pos: s.Pos, Message: message, Fix: p.rekeyed(m, s)}
+	fix := p.rekeyed(m, s)
+	if fix == "" {
+		message += "; " + ruleFor(s)
+	}
+	return &syntax.Error{Source: m.Source, Pos: s.Pos, Message: message, Fix: fix}
+}
+
+// ruleFor names the rule that would most likely give a symbol.
+func ruleFor(s syntax.Symbol) string {
+	give := func(what, inGo, inYAML, flag string) string {
+		if flag != "" {
+			flag = "; in the command, --symbol " + flag
+		}
+		return fmt.Sprintf("%s comes from the rule %s (in YAML, %s%s)", what, inGo, inYAML, flag)
+	}
+	switch {
+	case s.Key == "":
+		return "an event's name comes from the rule EventName(), and a span's from SpanName() (in YAML, read: events or read: name)"
+	case s.Key == "route" || s.Key == "status" || s.Key == "duration":
+		return give("a request's "+s.Key, "Entry()", "read: request", "")
+	case s.Kind == syntax.Plain && (s.Value == "ok" || s.Value == "error"):
+		return give("the result of a span of that name", fmt.Sprintf("Result(%q)", s.Key), "read: result", "result")
+	}
+	return give("an attribute of that name", fmt.Sprintf("Attr(%q)", s.Key), "attribute: "+syntax.Quote(s.Key), syntax.Quote(s.Key))
 }
 
 // checkStream refuses a term that needs START or END where there are none.

@@ -34,11 +34,8 @@ func Compile(alphabet *symbol.Alphabet, config Config, specs ...Spec) (*Program,
 		}
 		names[spec.Name] = true
 		m, err := p.compile(spec)
-		if err != nil && spec.Name != "" && spec.Name != spec.Expr {
-			err = fmt.Errorf("monitor %q: %w", spec.Name, err)
-		}
 		if err != nil {
-			return nil, err
+			return nil, spec.refusal(err)
 		}
 		p.monitors, terms = append(p.monitors, m), terms+len(m.terms)
 		for _, id := range m.mentioned {

@@ -60,6 +60,8 @@ type Config struct {
 	// Keys is nil and Words is false, any symbol may occur.
 	Keys  []string
 	Words bool
+	// Renamed has the keys that rules give in place of their own.
+	Renamed map[string]string
 	// Numbers, unless nil, lists the names that numbers can have.
 	Numbers []string
 	// Closed lists keys whose values in the expressions are known to be spelt

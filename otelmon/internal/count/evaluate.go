@@ -28,8 +28,8 @@ func (v *View) Results() []Result {
 		for i, g := range bare {
 			j.bare = g
 			r := j.result(i == 0)
-			if r.Warnings = slices.Concat(warnings, r.Warnings); r.Verdict == Holds {
-				r.Misspelt = misspelt()
+			if r.Warnings = slices.Concat(warnings, r.Warnings); r.Verdict == Holds && misspelt() != "" {
+				r.Verdict, r.Misspelt, r.Waiting = Undecided, misspelt(), misspelt()
 			}
 			m.Say(&r)
 			v.results = append(v.results, r)
@@ -149,8 +149,10 @@ func (j *judge) result(first bool) Result {
 		m.unsettle(&r, "no trial"+silent+" has come for "+roughly(quiet)+", far longer than ever before; silence is not health")
 	case r.Pool && r.Verdict == Holds:
 		estimate := r.Estimate
-		m.unsettle(&r, "this is a pool of many values, and its rate says nothing of the worst of them")
+		m.unsettle(&r, poolNeverHolds)
 		r.Estimate = estimate
+	case r.Verdict == Undecided && r.Waiting == "" && j.awaitsPool(&r, instances):
+		r.Waiting = poolNeverHolds
 	case r.Verdict == Undecided && r.Waiting == "":
 		r.MoreTrials = j.moreTrials(found.Result, used)
 		if r.Waiting = j.waiting(&r, used); levelShare(instances) < 1 {

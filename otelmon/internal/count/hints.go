@@ -14,7 +14,7 @@ import (
 
 // respelt returns the expression with the nearest symbol that has been seen in place of one that
 // has not, if that looks like a slip, or else without words that were meant as English.
-func (m *Monitor) respelt(want, have string) string {
+func (m *Monitor) respelt(want, have string, near *search) string {
 	p := m.program
 	unseen := func(word string) bool {
 		return slices.ContainsFunc(m.named, func(id symbol.ID) bool { return p.alphabet.Text(id) == word && !p.alphabet.Seen(id) })
@@ -22,7 +22,7 @@ func (m *Monitor) respelt(want, have string) string {
 	if m.tree.WithoutEnglish(func(word string) bool { return word == want }) != "" {
 		return m.tree.WithoutEnglish(unseen)
 	}
-	if !looksLike(want, have) && !isValueOf(want, have) && !isValueOf(have, want) && !addsMethod(want, have) {
+	if !near.slipFor(want, have) && !isValueOf(have, want) && !addsMethod(want, have) {
 		return ""
 	}
 	return m.tree.Replacing(func(s syntax.Symbol) string {
@@ -41,6 +41,9 @@ func (p *Program) rekeyed(m *syntax.Monitor, wrong syntax.Symbol) string {
 	}
 	return m.Replacing(func(s syntax.Symbol) string {
 		meant := slices.DeleteFunc(slices.Clone(p.config.Keys), func(key string) bool { return !meansKey(s, key) })
+		if key, ok := p.config.Renamed[s.Key]; ok {
+			meant = []string{key}
+		}
 		if p.produces(s) || len(meant) != 1 {
 			return ""
 		}
@@ -56,6 +59,27 @@ func meansKey(s syntax.Symbol, key string) bool {
 	}
 	most := min(2, len(key)/3)
 	return strings.HasSuffix(s.Key, "."+key) || strings.HasSuffix(key, "."+s.Key) || editDistance(s.Key, key, most+1) <= most
+}
+
+// RefuseValue returns an error at a symbol whose key has only some other values, with the
+// correction if it looks like a slip for one of them.
+func (m *Monitor) RefuseValue(text, message string, values []string) error {
+	key, e := keyOf(text), &syntax.Error{Source: m.tree.Source, Pos: -1, Message: message}
+	meant := slices.DeleteFunc(slices.Clone(values), func(v string) bool { return !looksLike(text, key+"="+v) })
+	for _, t := range m.Terms() {
+		for _, s := range t.Symbols() {
+			if e.Pos < 0 && s.Kind == syntax.Plain && s.Text() == text {
+				e.Pos = s.Pos
+			}
+		}
+	}
+	e.Pos, e.Fix = max(e.Pos, 0), m.tree.Replacing(func(s syntax.Symbol) string {
+		if s.Kind != syntax.Plain || s.Text() != text || len(meant) != 1 {
+			return ""
+		}
+		return syntax.QuoteSymbol(key + "=" + meant[0])
+	})
+	return m.Refusal(e)
 }
 
 // skipping returns the expression with a term's outcome allowed to come later, if that makes a

@@ -1,6 +1,7 @@
 package count
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -20,6 +21,17 @@ type search struct {
 	distance int
 	// sibling says that another value of the key has been seen.
 	sibling bool
+	// keyed has the symbols whose value it is, sorted, but with that of status first: a bare
+	// ok or error is most often said of the request.
+	keyed []string
+}
+
+// candidates returns the symbols that may have been meant, the likeliest first.
+func (s *search) candidates() []string {
+	if s.best == "" || slices.Contains(s.keyed, s.best) {
+		return s.keyed
+	}
+	return append(slices.Clip(s.keyed), s.best)
 }
 
 // nearest searches the symbols that telemetry has had for the one spelt most like want.
@@ -52,6 +64,13 @@ func (s *search) consider(want, have string) {
 	if d < s.distance || d == s.distance && have < s.best {
 		s.best, s.distance = have, d
 	}
+	if isValueOf(want, have) && !slices.Contains(s.keyed, have) && len(s.keyed) < mostKeyed {
+		s.keyed = append(slices.Clone(s.keyed), have) // as copies of s are being read
+		slices.Sort(s.keyed)
+		if i := slices.Index(s.keyed, "status="+want); i > 0 {
+			s.keyed = slices.Insert(slices.Delete(s.keyed, i, i+1), 0, "status="+want)
+		}
+	}
 	s.sibling = s.sibling || strings.HasPrefix(have, keyOf(want)+"=")
 }
 
@@ -60,7 +79,10 @@ func keyOf(text string) string {
 	return key
 }
 
-const longestCompared = 128
+const (
+	longestCompared = 128
+	mostKeyed       = 64
+)
 
 func isValueOf(word, pair string) bool {
 	key, ok := strings.CutSuffix(pair, word)

@@ -29,7 +29,7 @@ type Program struct {
 	named map[symbol.ID]*use
 	byKey map[string]*use // for the other values of the keys that $g ranges over
 	uses  []slotUse       // by slot, for the symbols that have come
-	// arrivals counts the distinct symbols that have come.
+	// arrivals counts the distinct symbols that have come, and those that have become common.
 	arrivals int
 	// unproven has the terms that have only failed, and have no sample of why.
 	unproven []*term
@@ -61,6 +61,7 @@ type slotUse struct {
 	key string
 	*use
 	readers []*Monitor // the chains that count transitions from it
+	times   int64      // how often it has come, until it is common
 }
 
 var unused use

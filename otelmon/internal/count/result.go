@@ -141,9 +141,9 @@ type Result struct {
 	// Withheld gives the cause and the remedy, if there is no verdict because the
 	// traffic was not seen fairly. The interval is then the whole range.
 	Withheld string
-	// Misspelt is set if the result holds, but perhaps only through a slip: a symbol of an
-	// outcome has never been seen, while one that is spelt nearly alike is common, or a share
-	// is compared with a percentage.
+	// Misspelt says why the result is undecided though its interval meets the goal: a symbol of
+	// an outcome has never been seen, while one that is spelt nearly alike, or has it as its
+	// value, is common; or a share is compared with a percentage.
 	Misspelt string
 
 	// Examples are a few recent trials that count against the goal, those whose traces were

@@ -117,6 +117,9 @@ func (s *Sequence) Step(step symbol.Step) {
 	if len(s.program.deciding) > 0 {
 		s.noteUngrouped(step.Symbol)
 	}
+	if s.program.uses[step.Symbol.Slot()].times < often {
+		s.program.sight(step.Symbol, s.Times)
+	}
 	s.trail.add(step.Symbol)
 	if len(s.program.amounts) > 0 {
 		s.tally(&step)

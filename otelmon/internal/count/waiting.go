@@ -51,6 +51,16 @@ func (j *judge) waiting(r *Result, s stretch) string {
 	return "a verdict needs about " + roughly(time.Duration(wait)) + " more at the present rate"
 }
 
+const poolNeverHolds = "this is a pool of many values, and its rate says nothing of the worst of them"
+
+// awaitsPool reports whether more data could give no verdict: the estimate meets the goal, but
+// every group behind it is a pool.
+func (j *judge) awaitsPool(r *Result, instances []instance) bool {
+	pools := slices.ContainsFunc(instances, func(in instance) bool { return in.group.pool }) &&
+		!slices.ContainsFunc(instances, func(in instance) bool { return in.group != noGroup && !in.group.pool })
+	return (r.Pool || pools) && decide(r.Op, r.Estimate, r.Estimate, r.Threshold) == Holds
+}
+
 // onlySettled returns a function that computes a problem as if nothing were open or lost,
 // and then gives the same for it again, once its doubted trials have been reopened.
 func onlySettled() func(*bounds.Problem) bounds.Result {

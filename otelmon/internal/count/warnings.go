@@ -48,14 +48,17 @@ func (m *Monitor) unseenWarning(id symbol.ID) string {
 	}
 	text := p.alphabet.Text(id)
 	near := p.nearest(text)
-	if near.sibling && slices.Contains(p.config.Closed, keyOf(text)) {
+	if near.sibling && p.closed(text) {
 		return ""
 	}
-	warning := "the symbol " + syntax.QuoteSymbol(text) + " has never been seen"
-	if near.best != "" {
-		warning += "; the nearest is " + syntax.QuoteSymbol(near.best)
+	warning, meant := "the symbol "+syntax.QuoteSymbol(text)+" has never been seen", ""
+	if all := near.candidates(); len(all) > 0 {
+		meant = all[0]
+		if warning += "; the nearest is " + syntax.QuoteSymbol(meant); len(near.keyed) > 1 {
+			warning += ", or else " + syntax.QuoteSymbol(all[1])
+		}
 	}
-	return syntax.WithFix(warning, m.respelt(text, near.best))
+	return syntax.WithFix(warning, m.respelt(text, meant, &near))
 }
 
 func (v *View) groupWarning(gs *grouping) string {

@@ -83,7 +83,7 @@ func (e *Engine) compile(c Config) (next *compiled, err error) {
 	for _, m := range next.monitors {
 		if !c.AnySymbol {
 			if err := rules.CheckOrder(c.Rules, m.Terms(), c.OneEntry && !m.set.Joins()); err != nil {
-				return nil, err
+				return nil, m.Refusal(err)
 			}
 		}
 	}
@@ -121,7 +121,7 @@ func (c *compiled) compileProgram(alphabet *symbol.Alphabet, s *set) error {
 	}
 	program, err := count.Compile(alphabet, c.config.counting(s.Sequences), specs...)
 	if err != nil {
-		return err
+		return rules.WithBuckets(err, c.config.Rules, c.config.OneEntry && !s.Joins())
 	}
 	for i, m := range program.Monitors() {
 		own[i].Monitor, own[i].keys = m, m.Keys()

@@ -102,7 +102,7 @@ func (d *document) link(to place) string {
 }
 
 func livePage(v *View, at place) (body []byte, status int) {
-	d := &document{view: v.cautious(), live: true, at: at}
+	d := &document{view: v, live: true, at: at}
 	d.head("otelmon")
 	d.Put(`<link rel="stylesheet" href="?format=css&amp;v={}"><link rel="icon" href="?format=icon">`, url.QueryEscape(digest(styleSheet())[:12]))
 	running := !at.paused && !at.still()
@@ -142,7 +142,7 @@ func livePage(v *View, at place) (body []byte, status int) {
 // Report returns the view as one HTML file that needs no other. The title names
 // the data, which has so many sequences and symbols.
 func Report(v *View, title string, sequences, symbols int64) []byte {
-	d := &document{view: v.cautious()}
+	d := &document{view: v}
 	d.head(title)
 	d.Put(`<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-{}'; img-src data:; base-uri 'none'; form-action 'none'">`,
 		digest(markup.StyleText(styleSheet())))

@@ -203,7 +203,7 @@ func (d *document) basis(b ask.Basis) string {
 }
 
 func (d *document) answer(a *ask.Answer) {
-	m := monitor((&View{Results: a.Results}).cautious().Results)
+	m := monitor(a.Results)
 	d.Put(`<article class="card" id="answer"><header><h3 class="code">`)
 	d.formula(oneLine(a.Expr))
 	d.Put(`</h3>`)

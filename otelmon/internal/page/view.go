@@ -8,8 +8,6 @@ package page
 
 import (
 	"encoding/hex"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/ask"
@@ -74,26 +72,6 @@ func traced(sequences []learner.Sequence) []Example {
 		}
 	}
 	return examples
-}
-
-// cautious returns the view with no result shown as holding that may hold only through a slip.
-func (v *View) cautious() *View {
-	shown := *v
-	shown.Results, shown.Bands = slices.Clone(v.Results), maps.Clone(v.Bands)
-	for i := range shown.Results {
-		r := &shown.Results[i]
-		if r.Misspelt == "" || r.Verdict != markov.Holds {
-			continue
-		}
-		r.Verdict, r.Waiting = markov.Undecided, "it holds as written, but "+r.Misspelt+": check the spelling"
-		if band := slices.Clone(v.Bands[seriesOf(r)]); band != nil {
-			for j := range band {
-				band[j].Verdict = min(band[j].Verdict, markov.Undecided)
-			}
-			shown.Bands[seriesOf(r)] = band
-		}
-	}
-	return &shown
 }
 
 // A monitor is the results with one name: one, or one for each group.

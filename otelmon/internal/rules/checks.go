@@ -1,27 +1,30 @@
 package rules
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
+	"github.com/otelmon/otelmon-go/otelmon/internal/count"
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 )
 
 // checkValues refuses a symbol whose key has a fixed set of values without it,
 // such as status=failed.
-func (s *Set) checkValues(named []symbol.ID) error {
-	for _, sym := range named {
+func (s *Set) checkValues(m *count.Monitor) error {
+	for _, sym := range m.Symbols() {
 		key, value, ok := strings.Cut(s.alphabet.Text(sym), "=")
 		if !ok {
 			continue
 		}
 		if values, fixed := s.values(key); fixed && !slices.Contains(values, value) {
-			return fmt.Errorf("no rule gives %s=%s: the values of %[1]s are %[3]s",
-				syntax.Quote(key), syntax.Quote(value), strings.Join(values, ", "))
+			return m.RefuseValue(key+"="+value, fmt.Sprintf("no rule gives %s=%s: the values of %[1]s are %[3]s",
+				syntax.Quote(key), syntax.Quote(value), strings.Join(values, ", ")), values)
 		}
 	}
 	return nil
@@ -138,4 +141,34 @@ func (s *Set) Warnings(monitor int) []string {
 		}
 	}
 	return warnings
+}
+
+// Routeless reports whether HTTP requests have come, and none has had a route.
+func (s *Set) Routeless() bool {
+	texts, _ := s.alphabet.Texts(0)
+	for i := range s.rules {
+		r := &s.rules[i].Rule
+		isPath := func(text string) bool { return strings.HasPrefix(text, r.key()+"=/") }
+		if r.Source == Route && r.Map == nil && r.Other == nil && slices.Contains(texts, r.key()+"="+UnknownRoute) && !slices.ContainsFunc(texts, isPath) {
+			return true
+		}
+	}
+	return false
+}
+
+// WithBuckets corrects the error for a comparison inside a P, as in P(duration > 100ms), where
+// a rule for durations has a bucket that ends at that limit. oneRequest is as for [CheckOrder].
+func WithBuckets(err error, list []Rule, oneRequest bool) error {
+	if e, ok := errors.AsType[*syntax.Error](err); ok {
+		e.UseBuckets(oneRequest, func(key string, limit time.Duration) (upTo, over []string) {
+			for i := range list {
+				r := &list[i]
+				if at := slices.Index(r.bounds(), float64(limit)); r.Source == Duration && r.key() == key && r.entryOnly() && at >= 0 && r.Map == nil && r.Other == nil {
+					return r.Labels()[:at+1], r.Labels()[at+1:]
+				}
+			}
+			return nil, nil
+		})
+	}
+	return err
 }

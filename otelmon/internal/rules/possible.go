@@ -1,11 +1,8 @@
 package rules
 
 import (
-	"cmp"
-	"fmt"
 	"math/big"
 	"slices"
-	"strings"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
 )
@@ -16,8 +13,8 @@ import (
 func CheckOrder(list []Rule, terms []*syntax.Term, oneRequest bool) error {
 	o := newOrder(list, oneRequest)
 	for _, t := range terms {
-		if err := o.check(t); err != nil {
-			return err
+		if !o.possible(t) {
+			return o.refuse(t)
 		}
 	}
 	return nil
@@ -27,7 +24,8 @@ func CheckOrder(list []Rule, terms []*syntax.Term, oneRequest bool) error {
 // some more. A sequence is a row of blocks, each the symbols of a span or an event
 // in the order of the rules. A state is the rule that gave the last symbol.
 type order struct {
-	rules []Rule
+	rules      []Rule
+	oneRequest bool
 	// states[0] is START, and has no rule.
 	states []place
 	memo   map[visit]*big.Int
@@ -48,7 +46,7 @@ type visit struct {
 // newOrder returns the order of the rules. With oneRequest, a sequence has one
 // entry span at most, and begins with it.
 func newOrder(list []Rule, oneRequest bool) *order {
-	o := &order{rules: list, states: []place{{last: true}}, memo: map[visit]*big.Int{}}
+	o := &order{rules: list, oneRequest: oneRequest, states: []place{{last: true}}, memo: map[visit]*big.Int{}}
 	ofSpans := func(entry, after bool) func(*Rule) bool {
 		return func(r *Rule) bool { return r.readsSpans() && r.After == after && (entry || !r.entryOnly()) }
 	}
@@ -178,44 +176,29 @@ func (o *order) match(p *syntax.Pattern, state int) *big.Int {
 	return to
 }
 
-// check refuses a term that no sequence can make a success.
-func (o *order) check(t *syntax.Term) error {
-	at := big.NewInt(1)
-	if t.Condition[0].Kind != syntax.Start {
-		at.Sub(at.Lsh(at, uint(len(o.states))), big.NewInt(1))
-	}
-	for _, s := range t.Condition {
-		if s.Kind != syntax.Start {
-			at = o.after(&syntax.Pattern{Kind: syntax.OneOf, Symbols: []syntax.Symbol{s}}, at)
-		}
-	}
-	switch {
-	case at.Sign() == 0:
-		return fmt.Errorf("%s can have no trial: its condition needs symbols in a row, and %s", t, o.describe())
-	case t.Amount == nil && o.after(t.Outcome, at).Sign() == 0:
-		fix, anything := "", &syntax.Pattern{Kind: syntax.Repeat, Parts: []*syntax.Pattern{{Kind: syntax.NoneOf}}, Max: syntax.Unbounded}
-		if o.after(t.Outcome, o.after(anything, at)).Sign() != 0 {
-			fix = t.Skipping(".*", false)
-		}
-		return t.Refuse(fmt.Sprintf("%s can never succeed: its outcome must follow its condition, at once unless it begins with .*, and %s", t, o.describe()), fix)
-	}
-	return nil
+// anywhere returns all the states.
+func (o *order) anywhere() *big.Int {
+	one := big.NewInt(1)
+	return new(big.Int).Sub(new(big.Int).Lsh(one, uint(len(o.states))), one)
 }
 
-// describe says in which order the rules give their keys.
-func (o *order) describe() string {
-	var keys []string
-	for i := range o.rules {
-		r := &o.rules[i]
-		if r.Source == Number {
-			continue
-		}
-		own, _ := r.keys()
-		key := cmp.Or(strings.Join(own, " or "), "a word")
-		if r.entryOnly() {
-			key += " (entry span only)"
-		}
-		keys = append(keys, key)
+// opens returns the states in which a trial of a term can open.
+func (o *order) opens(t *syntax.Term) *big.Int {
+	if t.Condition[0].Kind == syntax.Start {
+		return o.inRow(t.Condition[1:], big.NewInt(1))
 	}
-	return "a span gives its symbols in the order of the rules: " + strings.Join(keys, ", ")
+	return o.inRow(t.Condition, o.anywhere())
+}
+
+func (o *order) inRow(symbols []syntax.Symbol, at *big.Int) *big.Int {
+	for _, s := range symbols {
+		at = o.after(&syntax.Pattern{Kind: syntax.OneOf, Symbols: []syntax.Symbol{s}}, at)
+	}
+	return at
+}
+
+// possible reports whether some sequence can make a term a success.
+func (o *order) possible(t *syntax.Term) bool {
+	at := o.opens(t)
+	return at.Sign() != 0 && (t.Amount != nil || o.after(t.Outcome, at).Sign() != 0)
 }

@@ -119,7 +119,17 @@ func Nanoseconds(bounds []time.Duration) []float64 {
 // Describe tells c which symbols the rules can produce.
 func Describe(c *count.Config, list []Rule) {
 	c.Keys, c.Words, c.Closed, c.EventKeys = []string{}, false, nil, []string{}
+	c.Renamed = map[string]string{}
 	for i := range list {
+		if own := list[i]; own.Key != "" && own.Source != Number && own.Map == nil {
+			own.Key = ""
+			keys, _ := own.keys()
+			for _, key := range keys {
+				if key != "" {
+					c.Renamed[key] = list[i].Key
+				}
+			}
+		}
 		if list[i].Source == Route {
 			c.Pools = append(c.Pools, list[i].key()+"="+UnknownRoute)
 		}

@@ -98,11 +98,11 @@ func Compile(alphabet *symbol.Alphabet, monitors []*count.Monitor, list []Rule, 
 	s.details = s.details || s.wantsAll
 	var sums []string
 	for i, m := range monitors {
-		if err := s.checkValues(m.Symbols()); err != nil {
+		if err := s.checkValues(m); err != nil {
 			return nil, err
 		}
 		if err := s.checkWithin(m.AwaitedWithin()); err != nil {
-			return nil, err
+			return nil, m.Refusal(err)
 		}
 		s.await(i, m.Eventual())
 		sums = append(sums, m.Numbers()...)

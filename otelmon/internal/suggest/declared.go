@@ -51,7 +51,7 @@ func meets(goal, condition []syntax.Symbol) bool {
 func (g goals) topics(t *syntax.Term) (topics []string) {
 	prefix := ""
 	if t.Amount != nil && t.Amount.Kind == syntax.Sum {
-		return []string{t.Amount.Of.Value}
+		return []string{firstName(t.Amount.Of.Value, g.rules)}
 	} else if t.Amount != nil || t.Within > 0 {
 		prefix = "time until "
 	}

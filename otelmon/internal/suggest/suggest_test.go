@@ -184,7 +184,7 @@ func TestThresholdsAreRoundAndBeyondTheInterval(t *testing.T) {
 	}{
 		{highShare, 0.9993, ">= 0.999"}, {highShare, 0.89, ">= 0.85"}, {highShare, 0.3, ">= 0.2"}, {highShare, 0.03, ">= 0.02"}, {highShare, 0.001, ""},
 		{lowShare, 0.0007, "<= 0.001"}, {lowShare, 0.1, "<= 0.15"}, {lowShare, 1, ""},
-		{fewSeconds, 1e-5, "<= 1ms"}, {fewSeconds, 0.15, "<= 300ms"}, {fewSeconds, 0.5, "<= 1s"}, {fewSeconds, 35, "<= 1m"}, {fewSeconds, 4e5, "<= 10d"}, {fewSeconds, math.Inf(1), ""},
+		{fewSeconds, 1e-5, "<= 100ms"}, {fewSeconds, 0.06, "<= 100ms"}, {fewSeconds, 0.07, "<= 200ms"}, {fewSeconds, 0.15, "<= 300ms"}, {fewSeconds, 0.5, "<= 1s"}, {fewSeconds, 35, "<= 1m"}, {fewSeconds, 4e5, "<= 10d"}, {fewSeconds, math.Inf(1), ""},
 		{smallAmount, 1400, "<= 3000"}, {smallAmount, 0, ""}, {smallAmount, math.Inf(1), ""},
 	} {
 		if got, _, ok := c.goal.comparison(&count.Result{Lower: c.end, Upper: c.end}); ok != (c.want != "") || ok && got != c.want {

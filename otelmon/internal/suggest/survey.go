@@ -119,15 +119,33 @@ func newSurvey(sample *engine.Sample) *survey {
 		s.read(words, times, hash)
 	}
 	for _, name := range sample.Numbers() {
+		if firstName(name, sample.Rules) != name {
+			continue
+		}
 		n := number{name: name}
 		for _, r := range sample.Rules {
 			if r.Source == rules.Duration && cmp.Or(r.Key, "duration") == name {
-				n.seconds, n.ofEntries = true, n.ofEntries || r.Spans == nil && r.Where == nil && !r.After
+				n.seconds, n.ofEntries = true, n.ofEntries || timesEntries(r)
 			}
 		}
 		s.numbers = append(s.numbers, n)
 	}
 	return s
+}
+
+// timesEntries reports whether a rule gives the duration of every entry span, at its start.
+func timesEntries(r rules.Rule) bool {
+	return r.Source == rules.Duration && r.Spans == nil && r.Where == nil && !r.After
+}
+
+// firstName returns the name of a number, or if several rules give the duration of requests,
+// as each latency objective's does, the name that the first has for it.
+func firstName(name string, list []rules.Rule) string {
+	key := func(r rules.Rule) string { return cmp.Or(r.Key, "duration") }
+	if !slices.ContainsFunc(list, func(r rules.Rule) bool { return timesEntries(r) && key(r) == name }) {
+		return name
+	}
+	return key(list[slices.IndexFunc(list, timesEntries)])
 }
 
 // read counts a sequence, which has nil for the symbols that are not surveyed. It goes backwards,

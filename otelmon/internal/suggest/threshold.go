@@ -14,6 +14,10 @@ const (
 	amountMargin = 1.5
 )
 
+// leastSeconds is the tightest goal for a time. A busy host adds its delays however fast the work
+// is, and a container that has used its CPU quota waits for the rest of a period of 100 ms.
+const leastSeconds = 0.1
+
 // A goal says which way a term should not move, and in what unit.
 type goal int
 
@@ -37,7 +41,7 @@ func (g goal) comparison(r *count.Result) (text string, threshold float64, ok bo
 		threshold = roundShare(shareMargin * r.Upper)
 		return "<= " + decimal(threshold), threshold, threshold < 1
 	case fewSeconds:
-		text, threshold = roundTime(amountMargin * r.Upper)
+		text, threshold = roundTime(max(leastSeconds, amountMargin*r.Upper))
 		return "<= " + text, threshold, threshold >= r.Upper
 	default:
 		threshold = roundUp(amountMargin * r.Upper)
@@ -85,10 +89,10 @@ func timeUnit(seconds float64) (u unit) {
 	return u
 }
 
-// roundTime is roundUp in a unit of time, and gives at least a millisecond.
+// roundTime is roundUp in a unit of time.
 func roundTime(seconds float64) (text string, rounded float64) {
 	u := timeUnit(seconds)
-	rounded = min(u.next.Seconds(), tidy(roundUp(max(1, seconds/u.length.Seconds()))*u.length.Seconds()))
+	rounded = min(u.next.Seconds(), tidy(roundUp(seconds/u.length.Seconds())*u.length.Seconds()))
 	u = timeUnit(rounded)
 	return decimal(tidy(rounded/u.length.Seconds())) + u.name, rounded
 }

@@ -53,12 +53,13 @@ type Alphabet struct {
 
 // entry is a symbol.
 type entry struct {
-	id    ID
-	usage atomic.Uint32
-	text  string
-	key   *Key // whose limit it counts towards, if any
-	holds int
-	named bool
+	id     ID
+	usage  atomic.Uint32
+	text   string
+	key    *Key // whose limit it counts towards, if any
+	holds  int
+	named  bool
+	common bool
 }
 
 // Values of entry.usage.
@@ -116,6 +117,23 @@ func (a *Alphabet) Seen(id ID) bool {
 	return a.slots[id.Slot()].usage.Load() != unseen
 }
 
+// MarkCommon notes that a symbol has come often.
+func (a *Alphabet) MarkCommon(id ID) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if e := a.slots[id.Slot()]; e.id == id {
+		e.common = true
+	}
+}
+
+// Common reports whether a symbol has a place, and has been marked so.
+func (a *Alphabet) Common(text string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	e := a.byText[text]
+	return e != nil && e.common
+}
+
 // Texts returns the symbols that telemetry has had, from a slot on, and the slot
 // after them.
 func (a *Alphabet) Texts(from int) (texts []string, next int) {
@@ -152,7 +170,7 @@ func (a *Alphabet) Copy() *Alphabet {
 	defer a.mu.Unlock()
 	c.numbers = maps.Clone(a.numbers)
 	for _, from := range a.slots[End+1:] {
-		e := &entry{id: from.id, text: from.text, named: from.named}
+		e := &entry{id: from.id, text: from.text, named: from.named, common: from.common}
 		if e.usage.Store(from.usage.Load()); e.usage.Load() != gone {
 			c.byText[e.text] = e
 		}

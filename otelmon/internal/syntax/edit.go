@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -28,6 +29,40 @@ func (t *Term) Skipping(skip string, first bool) string {
 		source = t.withFirst()
 	}
 	return checked(source[:at] + skip + " " + source[at:])
+}
+
+// Keyed returns the source with a key for each bare word that key has one for.
+func (t *Term) Keyed(key func(word string) string) string {
+	m, f := parse(t.Source)
+	if f != nil {
+		return ""
+	}
+	return m.Replacing(func(s Symbol) string {
+		if s.Kind != Plain || s.Key != "" || key(s.Value) == "" {
+			return ""
+		}
+		s.Key = key(s.Value)
+		return s.String()
+	})
+}
+
+// Backward returns the source with, in place of a P, the share of the sequences with its
+// condition in which a pattern came before that.
+func (t *Term) Backward(earlier *Pattern) string {
+	var condition []string
+	for _, s := range t.Condition {
+		if s.Kind != Plain {
+			return ""
+		}
+		condition = append(condition, s.String())
+	}
+	last := (&Monitor{Source: t.Source}).end(t.Condition[len(t.Condition)-1])
+	before, after := t.Source[:t.Pos], t.Source[last+strings.IndexByte(t.Source[last:], ')')+1:]
+	ratio := fmt.Sprintf("P(.* %s .* %s) / P(.* %[2]s)", earlier, strings.Join(condition, " "))
+	if strings.HasSuffix(strings.TrimSpace(before), "/") {
+		ratio = "(" + ratio + ")"
+	}
+	return checked(before + ratio + after)
 }
 
 // WithFirst returns the source with first before the term's condition.

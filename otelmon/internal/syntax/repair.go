@@ -37,11 +37,11 @@ func (f *fault) explained() *Error {
 	e := f.Error
 	for i := 0; i < mostRepairs && f != nil; i++ {
 		source, why := f.repair()
-		if source == "" || len(source) > MaxBytes {
-			break
-		}
 		if why != "" && i == 0 {
 			e.Message += " (" + why + ")"
+		}
+		if source == "" || len(source) > MaxBytes {
+			break
 		}
 		if _, f = parse(source); f == nil {
 			e.Fix = strings.TrimSpace(source)
@@ -68,7 +68,10 @@ func (f *fault) repair() (source, why string) {
 	if source = f.variable(); source != "" && strings.HasPrefix(f.after(), ")") {
 		return source, "a shell drops $g between double quotes"
 	}
-	return cmp.Or(source, f.shareOfAmounts(), f.arrow(), f.alternatives(), f.negation(), f.lateWithin(), f.joiner(), f.wildcard(), f.unquoted()), ""
+	if source, why := f.comparison(); why != "" {
+		return source, why
+	}
+	return cmp.Or(source, f.arrow(), f.alternatives(), f.negation(), f.lateWithin(), f.joiner(), f.wildcard(), f.unquoted()), ""
 }
 
 func (f *fault) before() string { return f.Source[:f.Pos] }

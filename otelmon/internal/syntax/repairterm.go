@@ -174,22 +174,3 @@ func (f *fault) unquoted() string {
 	}
 	return f.Source[:start] + strconv.Quote(f.Source[start:f.Pos+n]) + f.after()[n:]
 }
-
-var amountShare = regexp.MustCompile(`^\s*P\(\s*([\w.]+)\s*([<>]=?)\s*([^|()]*[^|()\s])\s*(\|[^()]*)?\)\s*([<>])=?\s*(\d*\.?\d+)(%?)\s*$`)
-
-// shareOfAmounts mends a goal on how often a number passes a limit, which is one on a quantile.
-func (f *fault) shareOfAmounts() string {
-	m := amountShare.FindStringSubmatch(f.Source)
-	if m == nil || m[2][:1] == m[5] {
-		return ""
-	}
-	name, op, limit, given, level := m[1], m[2], m[3], strings.TrimRight(" "+m[4], " "), m[6]
-	if m[7] != "" {
-		level = hundredth(level)
-	}
-	if op[0] == '>' { // few are above, so most are not
-		x, _ := strconv.ParseFloat(level, 64) // the pattern has checked it
-		op, level = map[string]string{">": "<=", ">=": "<"}[op], strconv.FormatFloat(1-x, 'g', 12, 64)
-	}
-	return checked("Q(" + level + ", sum(" + name + ")" + given + ") " + op + " " + limit)
-}

@@ -32,7 +32,7 @@ type Finding struct {
 	Changed time.Time
 
 	Withheld, Silent bool
-	// Misspelt is why a goal may hold only through a slip, or empty.
+	// Misspelt is the slip for which a goal is undecided, or empty.
 	Misspelt string
 	// Worst has the group that attains each min and max.
 	Worst []string
@@ -167,8 +167,8 @@ func InTheLast(window time.Duration) string {
 }
 
 func (d *Description) appendRemarks(b []byte, f *Finding) []byte {
-	if f.Misspelt != "" && f.Verdict == "holds" {
-		b = append(append(b, " as written, but "...), f.Misspelt...)
+	if f.Misspelt != "" {
+		b = append(append(b, ": "...), f.Misspelt...)
 	}
 	for i := 0; i < len(f.Worst) && len(f.Worst) == len(d.extremes); i++ {
 		e, joint := d.extremes[i], "; the "

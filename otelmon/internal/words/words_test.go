@@ -142,7 +142,7 @@ func TestFindings(t *testing.T) {
 			`is not known now, as cases have stopped coming, so the goal of at most 1% is undecided.`},
 		{errors, Finding{Group: "unknown", Pool: true, Estimate: 0.001, Upper: 1, Unbounded: true, Verdict: "undecided"},
 			`is about 0.1% so far (but could be anything), so the goal of at most 1% is undecided; this group pools many values, of which some may be worse.`},
-		{errors, Finding{Group: "a", Upper: 0.001, Verdict: "holds", Misspelt: "x has never been seen"}, `holds as written, but x has never been seen.`},
+		{errors, Finding{Group: "a", Upper: 0.001, Verdict: "undecided", Misspelt: "x has never been seen"}, `is undecided: x has never been seen.`},
 		{"P(a)", Finding{Estimate: 0.99996, Lower: 0.9, Upper: 0.999999, Posterior: true, AssumeMarkov: true},
 			`is about 99.996% (between 90% and 100% with 95% probability, from the cases so far, if each step depends only on the one before).`},
 		{"P(a)", Finding{Estimate: nan, Lower: 0.2, Upper: 0.9, Cases: 9}, `is between 20% and 90% (with 95% confidence, from 9 cases so far).`},
