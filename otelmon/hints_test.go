@@ -125,7 +125,8 @@ func TestLatencyIsSuggestedOnceUnderItsFirstName(t *testing.T) {
 	var got []string
 	for _, s := range r.ask("").Suggestions {
 		if s.Kind == "latency" {
-			got = append(got, s.Expr[strings.Index(s.Expr, "sum("):])
+			_, amount, _ := strings.Cut(s.Expr, ", ")
+			got = append(got, amount)
 		}
 	}
 	if want := list(`sum(duration) until . | route="/pay") <= 100ms`); !slices.Equal(got, want) {

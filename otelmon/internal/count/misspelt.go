@@ -57,7 +57,7 @@ func (p *Program) closed(text string) bool {
 // come is no slip for a value of another key.
 func (s *search) slipFor(want, have string) bool {
 	otherKey := strings.Contains(want, "=") && strings.Contains(have, "=") && keyOf(want) != keyOf(have)
-	return isValueOf(want, have) || looksLike(want, have) && !(s.sibling && otherKey)
+	return isValueOf(want, have) || looksLike(want, have) && (!s.sibling || !otherKey)
 }
 
 // looksLike reports whether one symbol could be a slip for another. Numbers that are near each
