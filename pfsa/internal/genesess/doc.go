@@ -45,14 +45,15 @@
 //     hundreds of similar states.
 //   - Soft arcs, for streams of up to 8 symbols. If every symbol permutes the states,
 //     no frequent string may synchronize, and no single change helps. Arcs are then
-//     spread over 10 states, trained by expectation–maximisation, and set to their
-//     likeliest targets.
+//     spread over 10 states, fitted to the frequencies of short strings, trained along
+//     the stream by expectation–maximisation, and set to their likeliest targets.
 //
 // Among many states, a symbol that is seen once could foretell the next by where its
 // arc leads. So the choice among candidates for sequences also charges for naming each
 // new target. The search of a stream stops early when a graph needs no jumps and
-// predicts the heap's derivatives within sampling error. Sequences that average over
-// 100 symbols are also learned as a stream.
+// predicts the heap's derivatives within sampling error. It gives up early, as does
+// each repair, while its graph gains under 0.01 nat a symbol over a single state.
+// Sequences that average over 100 symbols are also learned as a stream.
 //
 // Past the limit on states, arcs go to the nearest state. Symbols and arcs past theirs
 // are dropped, the rarest first, and score as unseen.

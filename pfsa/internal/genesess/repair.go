@@ -18,12 +18,15 @@ const (
 	shortRecording = 64
 	// worthwhile is the least fall in cost for which a change is kept.
 	worthwhile = 0.05
+
+	// On trial, the repair of a stream may do the work of trialPasses over it, or leastTrial.
+	trialPasses, leastTrial = 16, 2e6
 )
 
 // repair counts g on the tape and improves it until no change lowers its cost,
-// or the budget is spent. It may change g.
+// or that no longer pays. It may change g.
 func (l *learner) repair(g *graph, t Tape, budget int) *graph {
-	affordable, c := l.allow(budget), choice{learner: l}
+	c := choice{learner: l}
 	if t.Stream && len(t.Symbols) < shortRecording*len(t.starts()) {
 		for range 4 {
 			l.recount(g, t, nil)
@@ -31,13 +34,14 @@ func (l *learner) repair(g *graph, t Tape, budget int) *graph {
 	}
 	r := l.newRoute(g, t)
 	c.offer(g.compact(0))
-	for round := 0; round < maxRounds && affordable(); round++ {
-		if folded := l.fold(r.g.compact(0), affordable); folded != nil {
+	v := l.venture(g, t, max(leastTrial, trialPasses*len(t.Symbols)), budget)
+	for round := 0; round < maxRounds && v.affordable(); round++ {
+		if folded := l.fold(r.g.compact(0), v.affordable); folded != nil {
 			r = l.newRoute(folded, t)
 		} else if round > 0 {
 			r = l.newRoute(r.g.compact(0), t)
 		}
-		gain := r.sweep(affordable)
+		gain := r.sweep(v)
 		if c.offer(r.g.compact(0)); gain < 1 {
 			break
 		}
@@ -47,7 +51,7 @@ func (l *learner) repair(g *graph, t Tape, budget int) *graph {
 
 // sweep looks for a better target for each edge, then for the edges that share
 // a symbol and a target, then for all edges into a state. It returns the gain.
-func (r *route) sweep(affordable func() bool) (gain float64) {
+func (r *route) sweep(v *venture) (gain float64) {
 	s := &sweeper{route: r, after: newTally(r.learner, r.g), spare: undecided}
 	for level, key := range []func(edge) [2]int32{
 		func(e edge) [2]int32 { return [2]int32{e.from, int32(e.symbol)} },
@@ -55,11 +59,13 @@ func (r *route) sweep(affordable func() bool) (gain float64) {
 		func(e edge) [2]int32 { return [2]int32{e.to} },
 	} {
 		for _, group := range r.groups(key) {
-			if !affordable() {
+			if !v.affordable() {
 				return gain
 			}
 			if level == 0 || len(group) > 1 {
-				gain += s.improve(group)
+				nats := s.improve(group)
+				gain += nats
+				v.earn(nats)
 			}
 		}
 	}

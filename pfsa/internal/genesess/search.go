@@ -51,16 +51,16 @@ func (c *choice) offer(g *graph) (taken bool) {
 
 // search chooses a graph on a sample, repairs it on more, and counts on all.
 func (l *learner) search(t Tape) *graph {
+	more := t.sample(repairSample)
 	size, choose := sequenceSample, l.searchSequences
 	if t.Stream {
-		size, choose = streamSample, l.searchStream
+		size, choose = streamSample, func(sample Tape) *graph { return l.searchStream(sample, more) }
 	}
 	g := choose(t.sample(size))
 	if len(t.Symbols) <= size {
 		return g
 	}
 	// Many sequences have rare edges that only a repair can place.
-	more := t.sample(repairSample)
 	if !t.Stream && len(more.starts()) >= fewSequences || !l.settled(g, more) {
 		g = l.repair(g, more, repairBudget)
 	}
@@ -99,7 +99,7 @@ func (l *learner) searchSequences(t Tape) *graph {
 func (l *learner) asStream(t Tape) (g *graph, exact bool) {
 	t.Stream = true
 	t = t.heads(streamSample)
-	g = l.searchStream(t)
+	g = l.searchStream(t, t)
 	anchors, votes := l.recount(g, t, nil), make([]int, g.states())
 	for _, a := range anchors {
 		if a.position == 0 || t.Symbols[a.position-1] == Stop {

@@ -8,9 +8,8 @@ import (
 )
 
 const (
-	softStates = 10
-	// softBatch symbols make one update. So few make it noisy, which is what gets
-	// it off the plateau where the states are all alike.
+	// softBatch symbols make one update. So few make it noisy, which shakes it out of
+	// a fit that is only nearly right.
 	softBatch = 300
 	// softFloor is added to every count, so that no soft edge dies for good.
 	softFloor = 1e-4
@@ -23,7 +22,8 @@ const softWidth = 9
 // soft is a graph whose edges may lead to several states, each with a
 // probability: a hidden Markov model. Where no frequent string synchronizes, one
 // wrong edge ruins the whole path, so changing an edge at a time finds nothing.
-// Soft edges all move together, by expectation–maximisation.
+// Soft edges all move together: first to fit the [windows], and then along the
+// tape, by expectation–maximisation.
 type soft struct {
 	*learner
 	tape     Tape
@@ -33,16 +33,11 @@ type soft struct {
 	chances  []float64    // likewise: the probability of the symbol
 }
 
-type (
-	softRow    [softStates]float64
-	softMatrix [softStates]softRow
-)
-
 // soften returns a blurred copy of the first states of g, and random others.
 func (l *learner) soften(g *graph, t Tape) *soft {
 	const kept, skew = 0.7, 8
 	s := &soft{
-		learner: l, tape: t, gamma: make([]softMatrix, g.width),
+		learner: l, tape: t, position: l.random.IntN(len(t.Symbols)), gamma: make([]softMatrix, g.width),
 		beliefs: make([]softRow, softBatch+1), chances: make([]float64, softBatch),
 	}
 	counts := make([]softMatrix, g.width)
@@ -108,13 +103,18 @@ func (s *soft) expect(counts []softMatrix) {
 	batch := s.tape.Symbols[s.position : s.position+softBatch]
 	s.position += softBatch
 	for i, symbol := range batch {
-		s.chances[i] = forward(&s.beliefs[i+1], &s.beliefs[i], &s.gamma[symbol])
+		next := s.gamma[symbol].after(&s.beliefs[i])
+		s.chances[i] = floats.Sum(next[:])
+		floats.ScaleTo(s.beliefs[i+1][:], 1/s.chances[i], next[:])
 	}
-	var ahead softRow
+	var ahead softRow // the likelihood of the rest of the batch, by state
 	floats.AddConst(1, ahead[:])
 	for i, symbol := range slices.Backward(batch) {
 		floats.Scale(1/s.chances[i], ahead[:])
-		ahead = backward(&ahead, &s.beliefs[i], &s.gamma[symbol], &counts[symbol])
+		for q, belief := range &s.beliefs[i] {
+			counts[symbol][q].addScaled(belief, &ahead)
+		}
+		ahead = s.gamma[symbol].before(&ahead)
 	}
 	for symbol := range counts {
 		for q := range softStates {
@@ -123,34 +123,6 @@ func (s *soft) expect(counts []softMatrix) {
 	}
 	s.beliefs[0] = s.beliefs[softBatch]
 	s.spend(40 * softBatch)
-}
-
-// forward sets next to the belief after a symbol, and returns its probability.
-func forward(next, belief *softRow, gamma *softMatrix) (p float64) {
-	for to := range next {
-		sum := 0.0
-		for q := range belief {
-			sum += belief[q] * gamma[q][to]
-		}
-		next[to] = sum
-		p += sum
-	}
-	floats.Scale(1/p, next[:])
-	return p
-}
-
-// backward takes the likelihood of the rest of a batch, by state, one symbol
-// back. It adds to uses the weight of each pair of states around that symbol.
-func backward(ahead, belief *softRow, gamma, uses *softMatrix) (behind softRow) {
-	for q, b := range belief {
-		sum, row, use := 0.0, &gamma[q], &uses[q]
-		for to, a := range ahead {
-			sum += row[to] * a
-			use[to] += b * a
-		}
-		behind[q] = sum
-	}
-	return behind
 }
 
 func (s *soft) maximize(counts []softMatrix) {

@@ -1,5 +1,7 @@
 package genesess
 
+import "sync"
+
 const (
 	// The heap holds about heapSize strings of up to heapDepth symbols.
 	heapDepth, heapSize = 16, 8192
@@ -11,15 +13,19 @@ const (
 	vertexCount = 9
 
 	// The search goes on for leastSearch, and then until a graph fits the heap. It
-	// gives up after mostSearch, or after searchPerSymbol on a short tape.
+	// gives up after mostSearch, or after searchPerSymbol on a short tape, or when
+	// trialSearch has found next to nothing.
 	leastSearch, mostSearch, searchPerSymbol = 3e6, 200e6, 2000
+	trialSearch                              = 80e6
 	// statesPerRival is how many states of the best graph call for one more candidate.
 	statesPerRival = 3
 	// candidateBudget is for the repair of one candidate.
 	candidateBudget = 6e6
 
-	// A soft graph trains for softSpells spells of softSpell symbols.
-	softSpells, softSpell = 8, 80_000
+	// A soft graph trains in spells of softSpell symbols. The first that is fitted to windows
+	// has two, and each later one twice as many up to mostSpells, as most need little or a
+	// new start. One that is not has twice the most.
+	softSpell, mostSpells = 40_000, 8
 )
 
 // testSamples are the sizes at which growth tests, each in turn.
@@ -29,22 +35,27 @@ var testSamples = [...]int{400, 100, 4000}
 // known to synchronize.
 type streamSearch struct {
 	choice
-	tape              Tape
-	heap              *heap
-	fitted            bool // the best graph so far explains the heap
-	considered        int
-	triedContexts     bool
-	early, affordable func() bool
+	search        *venture
+	tape          Tape
+	heap          *heap
+	windows       func() *windows // counted when first needed
+	fitted        bool            // the best graph so far explains the heap
+	spells        int             // of the last soft graph from scratch
+	considered    int
+	triedContexts bool
+	early         func() bool
 }
 
-func (l *learner) searchStream(t Tape) *graph {
-	s := &streamSearch{
-		choice: choice{learner: l}, tape: t,
-		early: l.allow(leastSearch), affordable: l.allow(min(mostSearch, searchPerSymbol*len(t.Symbols))),
-	}
-	s.heap = l.newHeap(t, heapSize, upTo(heapDepth, max(30, len(t.Symbols)/500)))
+// searchStream searches on t, which is a sample of more.
+func (l *learner) searchStream(t, more Tape) *graph {
 	single := newGraph(t.Width, 1)
 	l.recount(single, t, nil)
+	s := &streamSearch{
+		choice: choice{learner: l}, tape: t, early: l.allow(leastSearch),
+		windows: sync.OnceValue(func() *windows { return l.newWindows(more) }),
+		search:  l.venture(single, t, trialSearch, min(mostSearch, searchPerSymbol*len(t.Symbols))),
+	}
+	s.heap = l.newHeap(t, heapSize, upTo(heapDepth, max(30, len(t.Symbols)/500)))
 	s.consider(single)
 	if s.unfinished() {
 		s.candidates(single)
@@ -59,18 +70,20 @@ func (l *learner) searchStream(t Tape) *graph {
 // unfinished reports whether to go on. A large graph that fits may only
 // approximate a small one, so the more states it has, the more rivals it gets.
 func (s *streamSearch) unfinished() bool {
-	return (!s.fitted || s.early() || s.best.states() > statesPerRival*s.considered) && s.affordable()
+	return (!s.fitted || s.early() || s.best.states() > statesPerRival*s.considered) && s.search.affordable()
 }
 
 func (s *streamSearch) consider(g *graph) {
 	s.considered++
-	if s.offer(g) {
+	if before := s.least; s.offer(g) {
+		s.search.earn(max(0, before-s.least))
 		s.fitted = g.jumps == 0 && s.fits(g, s.heap)
 	}
 }
 
-// candidates grows from one vertex after another. After every few that fail, it
-// trains soft edges, from the best graph and from scratch by turns.
+// candidates grows from one vertex after another. After every few that fail, it trains
+// soft edges, from the best graph and from scratch by turns. If growth finds next to
+// nothing, no string synchronizes, and soft edges get a turn after each.
 func (s *streamSearch) candidates(single *graph) {
 	futures := s.newFutures(s.tape, streamLongShare)
 	for i, vertex := range s.vertices(s.heap, futures, vertexCount) {
@@ -80,12 +93,19 @@ func (s *streamSearch) candidates(single *graph) {
 		round, turn := i/len(testSamples), i%len(testSamples)
 		g := s.grow(s.tape, futures, s.heap.after(vertex), testSamples[turn])
 		s.consider(s.repair(g, s.tape, candidateBudget))
-		if turn == len(testSamples)-1 && !s.fitted {
+		roundEnds := turn == len(testSamples)-1
+		if roundEnds && !s.fitted {
 			s.tryContexts()
-			s.trainSoft([]*graph{s.best, single}[round%2])
+		}
+		switch promising := s.search.promising(); {
+		case promising && roundEnds && round%2 == 0 && s.needsSoft():
+			s.trainSoft(s.soften(s.best, s.tape), 2*mostSpells)
+		case s.needsSoft() && (roundEnds || i > 0 && !promising && s.windows() != nil):
+			s.trainFromScratch(single)
 		}
 	}
-	for s.trainSoft(single) {
+	for s.needsSoft() {
+		s.trainFromScratch(single)
 	}
 }
 
@@ -96,20 +116,27 @@ func (s *streamSearch) tryContexts() {
 	}
 }
 
-// trainSoft reports whether there was need and room to train.
-func (s *streamSearch) trainSoft(from *graph) bool {
-	if s.tape.Width > softWidth || len(s.tape.Symbols) < 2*softBatch {
-		return false
+// needsSoft reports whether there is need and room to train soft edges.
+func (s *streamSearch) needsSoft() bool {
+	return !s.fitted && s.search.affordable() && s.tape.Width <= softWidth && len(s.tape.Symbols) >= 2*softBatch
+}
+
+func (s *streamSearch) trainFromScratch(single *graph) {
+	soft := s.soften(single, s.tape)
+	if s.windows() == nil {
+		s.trainSoft(soft, 2*mostSpells)
+		return
 	}
-	soft := s.soften(from, s.tape)
-	for range softSpells {
-		if s.fitted || !s.affordable() {
-			return false
-		}
+	soft.fit(s.windows())
+	s.spells = min(max(2, 2*s.spells), mostSpells)
+	s.trainSoft(soft, s.spells)
+}
+
+func (s *streamSearch) trainSoft(soft *soft, spells int) {
+	for ; spells > 0 && s.needsSoft(); spells-- {
 		g := soft.train(softSpell)
 		if s.recount(g, s.tape, nil); s.cost(g) < s.least {
 			s.consider(s.repair(g, s.tape, candidateBudget))
 		}
 	}
-	return true
 }

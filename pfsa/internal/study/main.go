@@ -1,7 +1,9 @@
+//go:build unix
+
 // Command study prints, as Markdown tables, how well package pfsa learns known
 // machines, random machines and public logs. It takes a few minutes.
 //
-//	go run ./pfsa/internal/study [-seed 1000] [-runs 50] [-data DIR] [known] [random] [logs] [speed]
+//	go run ./pfsa/internal/study [-seed 1000] [-runs 50] [-timed 9] [-data DIR] [known] [random] [logs] [speed]
 package main
 
 import (
@@ -16,6 +18,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/otelmon/otelmon-go/pfsa"
@@ -25,6 +28,7 @@ import (
 var (
 	firstSeed = flag.Int("seed", 1000, "the first seed")
 	runs      = flag.Int("runs", 50, "the seeds for each row")
+	timed     = flag.Int("timed", 9, "the seeds for each row of speed")
 	data      = flag.String("data", cmp.Or(os.Getenv("OTELMON_DATA"), "../shared/data"), "the directory of the public data")
 )
 
@@ -36,7 +40,7 @@ func main() {
 		names = []string{"known", "random", "logs", "speed"}
 	}
 	for _, name := range names {
-		if tables[name] == nil || *runs < 1 {
+		if tables[name] == nil || min(*runs, *timed) < 1 {
 			log.Fatal("name tables among known, random, logs and speed, and at least one run")
 		}
 		tables[name]()
@@ -120,27 +124,40 @@ func logs() {
 	}
 }
 
-// speed times Learn alone on 10⁶ symbols, beside the CPU time of gzip -6.
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		log.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// speed gives the CPU time of Learn on 10⁶ symbols, beside that of gzip -6. The two
+// take turns, and each seed counts with the median of its rounds.
 func speed() {
-	const seeds = 9
+	const rounds = 3
+	middle := func(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 	header("Source of 10⁶ binary symbols", "Median ms", "Median × gzip", "Worst × gzip", "Most MB allocated")
 	row := func(name string, draw func(*rand.Rand) *pfsa.Automaton) {
 		var times, ratios, allocated []float64
-		for seed := range seeds {
+		for seed := range *timed {
 			source := trial.Random(*firstSeed + seed)
 			c := trial.Generate(draw(source), source, 1_000_000)
-			var before, after runtime.MemStats
-			runtime.ReadMemStats(&before)
-			began := time.Now()
-			must(pfsa.Learn(context.Background(), c))
-			took := time.Since(began).Seconds()
-			runtime.ReadMemStats(&after)
-			times, ratios = append(times, 1000*took), append(ratios, took/must(trial.Gzip(c)).Seconds())
-			allocated = append(allocated, float64(after.TotalAlloc-before.TotalAlloc)/1e6)
+			var seconds, toGzip []float64
+			for range rounds {
+				var before, after runtime.MemStats
+				runtime.GC()
+				runtime.ReadMemStats(&before)
+				began := cpuTime()
+				must(pfsa.Learn(context.Background(), c))
+				took := (cpuTime() - began).Seconds()
+				runtime.ReadMemStats(&after)
+				seconds, toGzip = append(seconds, took), append(toGzip, took/must(trial.Gzip(c)).Seconds())
+				allocated = append(allocated, float64(after.TotalAlloc-before.TotalAlloc)/1e6)
+			}
+			times, ratios = append(times, 1000*middle(seconds)), append(ratios, middle(toGzip))
 		}
-		slices.Sort(times)
-		slices.Sort(ratios)
-		fmt.Printf("| %s | %.0f | %.2f | %.2f | %.0f |\n", name, times[seeds/2], ratios[seeds/2], ratios[seeds-1], slices.Max(allocated))
+		fmt.Printf("| %s | %.0f | %.2f | %.2f | %.0f |\n", name, middle(times), middle(ratios), slices.Max(ratios), slices.Max(allocated))
 	}
 	for _, m := range trial.Machines {
 		row(m.Name, func(*rand.Rand) *pfsa.Automaton { return m.Automaton })
