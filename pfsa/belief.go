@@ -5,7 +5,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// Gamma returns the transformation matrix Γσ. Its element (i, j) is the
+// Gamma returns the transition matrix of one symbol. Its element (i, j) is the
 // probability that state i emits symbol and moves to state j.
 func (a *Automaton) Gamma(symbol Symbol) *mat.Dense {
 	gamma := mat.NewDense(a.States(), a.States(), nil)
@@ -17,11 +17,9 @@ func (a *Automaton) Gamma(symbol Symbol) *mat.Dense {
 	return gamma
 }
 
-// Belief returns ℘ₓ, a state of the canonical representation: the distribution
-// of the state once x has been seen. It starts from the stationary distribution
-// of a stream, or the start of a sequence, and each symbol σ takes ℘ to
-// ℘Γσ / ‖℘Γσ‖₁. It is nil if the automaton cannot emit x; a [Scorer] keeps a
-// smoothed belief, which always exists.
+// Belief returns the probability of each state once the symbols x have been seen, from
+// an unknown point of a stream or from the start of a sequence. It is nil if the
+// automaton cannot emit x. To follow data that may break the model, use a [Scorer].
 func (a *Automaton) Belief(x []Symbol) []float64 {
 	belief := make([]float64, a.States())
 	if a.stream {

@@ -9,14 +9,16 @@ import (
 
 var errMixedKinds = errors.New("pfsa: one automaton models a stream, and the other sequences")
 
-// Distance returns the paper's metric Θ over the strings x of at most depth symbols:
+// Distance tells how much two automata disagree about the next symbol, from 0 for not
+// at all to 1. It looks at every history x of at most depth symbols, and gives short
+// ones more weight:
 //
 //	Θ = max |Σ|^−|x| · ‖φa(x) − φb(x)‖∞
 //
-// where φ is [Automaton.Derivative] and Σ is the union of the alphabets, matched
-// by text. Longer strings could raise it to at most |Σ|^−(depth+1). A string that
-// either automaton cannot emit has no derivative, and is left out. The work can
-// grow as |Σ|^depth; past a second or so of it, Distance returns an error.
+// Here φ is [Automaton.Derivative], and Σ is the union of the alphabets, matched by
+// text. Longer histories could raise it to at most |Σ|^−(depth+1). One that either
+// automaton cannot emit is left out. The work can grow as |Σ|^depth; past a second or
+// so of it, Distance returns an error. For large alphabets, use [Divergence].
 func Distance(a, b *Automaton, depth int) (float64, error) {
 	if a.stream != b.stream {
 		return 0, errMixedKinds
@@ -64,10 +66,10 @@ func pairSymbols(a, b *Automaton) [][2]Symbol {
 	return pairs
 }
 
-// Divergence estimates the likelihood divergence of b from a: how many more bits
-// a symbol b needs than a does, on n symbols drawn from a. The end of a sequence
-// counts as a symbol. As b is read by a [Scorer], the result is finite. Its
-// standard error falls as 1/√n.
+// Divergence tells how much worse b predicts a's output than a itself does, in bits a
+// symbol, on n symbols drawn from a. It is near 0 if they describe the same process.
+// The end of a sequence counts as a symbol. As b is read by a [Scorer], the result is
+// finite. Its standard error falls as 1/√n.
 func Divergence(a, b *Automaton, src rand.Source, n int) (float64, error) {
 	if a.stream != b.stream {
 		return 0, errMixedKinds

@@ -26,8 +26,9 @@ type Corpus struct {
 	ends    []int // ends[i] is the offset in symbols just past sequence i
 }
 
-// NewCorpus returns an empty corpus. If stream is true, each sequence is a cut
-// from one endless process, and where it begins and ends means nothing.
+// NewCorpus returns an empty corpus. Pass false for sequences with a start and an end,
+// such as visits or jobs. Pass true if each is a cut from one endless process, such as
+// a sensor's readings, so that where it begins and ends means nothing.
 func NewCorpus(stream bool) *Corpus {
 	return &Corpus{stream: stream, ids: map[string]Symbol{}}
 }

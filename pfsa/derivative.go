@@ -8,8 +8,8 @@ import (
 	"github.com/otelmon/otelmon-go/pfsa/internal/genesess"
 )
 
-// Derivative is a symbolic derivative: the distribution of the symbol that
-// follows a string. It includes [End], and leaves out what cannot follow.
+// Derivative gives the probability of each symbol that can come next after some
+// string, [End] included. GenESeSS calls this a symbolic derivative.
 type Derivative map[Symbol]float64
 
 // HeapEntry is a string of a corpus, with what follows it.
@@ -19,8 +19,8 @@ type HeapEntry struct {
 	Count      int // the occurrences behind Derivative, overlapping ones too
 }
 
-// Derivative returns how often each symbol follows x anywhere in the corpus,
-// #(xσ) / Σ #(xτ), and that sum.
+// Derivative returns the share of each symbol among those that follow x anywhere in
+// the corpus, and how many times something follows x.
 func (c *Corpus) Derivative(x []Symbol) (d Derivative, count int) {
 	entry := HeapEntry{Derivative: Derivative{}}
 	for i := range c.Sequences() {
@@ -35,9 +35,9 @@ func (c *Corpus) Derivative(x []Symbol) (d Derivative, count int) {
 	return entry.Derivative, entry.Count
 }
 
-// Heap returns the derivative heap: each string of at most depth symbols that
-// something follows, by length and then by symbol. It returns an error for more
-// than 262,144 strings.
+// Heap lists each string of at most depth symbols in the corpus with what follows it,
+// by length and then by symbol. GenESeSS calls this the derivative heap. It returns an
+// error for more than 262,144 strings.
 func (c *Corpus) Heap(depth int) ([]HeapEntry, error) {
 	heap := []HeapEntry{{Derivative: Derivative{}}}
 	longer := map[[2]int]int{} // by entry and the symbol before its string
@@ -89,9 +89,10 @@ func (e *HeapEntry) normalize() {
 	}
 }
 
-// SynchronizingString returns the paper's ε-synchronizing string: one whose
-// derivative is a vertex of the convex hull of the heap of depth log(1/ε), to the
-// base |Σ|. Among sequences it is empty, as their start synchronizes.
+// SynchronizingString returns a string after which the state of a stream is most
+// likely known: of those up to the length log(1/ε), to the base of the alphabet's
+// size, one with an extreme [Derivative]. Among sequences it is empty, as their start
+// is known. [Learn] does not need it; it shows the first step of GenESeSS.
 func (c *Corpus) SynchronizingString(epsilon float64) ([]Symbol, error) {
 	if err := checkEpsilon(epsilon); err != nil || !c.stream {
 		return nil, err

@@ -22,9 +22,10 @@ type settings struct {
 	pause   func()
 }
 
-// WithEpsilon runs the algorithm as its paper gives it: two strings lead to the
-// same state if their next-symbol frequencies differ by at most epsilon, which
-// must be between 0 and 1. The default is nearly always more accurate.
+// WithEpsilon runs GenESeSS as it was published: two strings lead to the same state if
+// their next-symbol frequencies differ by at most epsilon, which must be between 0 and
+// 1. Use it to compare with published results; the default is nearly always more
+// accurate.
 func WithEpsilon(epsilon float64) Option {
 	return func(s *settings) { s.epsilon, s.literal = epsilon, true }
 }

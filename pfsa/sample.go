@@ -2,8 +2,8 @@ package pfsa
 
 import "math/rand/v2"
 
-// Sample draws n symbols of a stream, from its stationary distribution on; or
-// one sequence without its [End], cut off after n symbols.
+// Sample makes up data that follows the automaton: n symbols from a random point of a
+// stream, or one sequence without its [End], cut off after n symbols.
 func (a *Automaton) Sample(src rand.Source, n int) []Symbol {
 	var symbols []Symbol
 	for walk := a.walk(src); len(symbols) < n; {

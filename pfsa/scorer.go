@@ -53,8 +53,9 @@ func (s *Scorer) Reset() {
 	s.commit()
 }
 
-// Step reads one symbol and returns −log₂ of its probability, which is always
-// finite. A symbol outside the alphabet counts as [Unknown].
+// Step reads one symbol and returns its surprise, −log₂ of its probability: 0 bits if
+// it was certain, 10 if one in a thousand, and always finite. A symbol outside the
+// alphabet counts as [Unknown].
 func (s *Scorer) Step(symbol Symbol) (bits float64) {
 	if symbol == End {
 		return s.End()

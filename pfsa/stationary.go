@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// Stationary returns the long-run share of steps taken from each state: the
-// solution of ℘ = ℘M, where M is the sum of Γσ over all symbols.
+// Stationary returns, for each state, the share of all steps that are taken from it in
+// the long run.
 func (a *Automaton) Stationary() []float64 { return slices.Clone(a.stationary()) }
 
 // solveStationary eliminates one state at a time, as in the algorithm of
@@ -42,8 +42,9 @@ func (a *Automaton) solveStationary() []float64 {
 	return share
 }
 
-// EntropyRate returns the mean surprise of the automaton's own output, in bits
-// a symbol: −Σ ℘(q) π(q,σ) log₂ π(q,σ). The end of a sequence counts as a symbol.
+// EntropyRate returns the mean surprise of the automaton's own output, in bits a
+// symbol: 0 if it is wholly predictable, and 1 for a fair coin. Data that fits the
+// model scores about this. The end of a sequence counts as a symbol.
 func (a *Automaton) EntropyRate() float64 {
 	share, bits := a.stationary(), 0.0
 	for _, arc := range a.arcs {
