@@ -27,7 +27,7 @@ import (
 	"github.com/otelmon/otelmon-go/otelmon/markov"
 )
 
-var soakWeeks = flag.Int("weeks", 8, "length of TestAYearInMinutes")
+var soakWeeks = flag.Int("weeks", 12, "length of TestAYearInMinutes")
 
 const (
 	soakStep  = time.Hour

@@ -33,6 +33,9 @@
 // callee of nine calls in ten can be missed. Such ids also pass for bursts, and slow the
 // tests of their own entry.
 //
+// An entry that has had no request for 35 days is forgotten, with the operations that
+// only it reached.
+//
 // # Ranking
 //
 // A client span's time less its server span's counts against the callee, unless the

@@ -56,6 +56,9 @@ func (m *Model) UnmarshalJSON(data []byte) error {
 // largest bounds counts and times in a file, far above what a watcher writes.
 const largest = 1 << 60
 
+// longestIdle is the most idle hours that a file gives.
+const longestIdle = 1 << 16
+
 func (s *stored) check() error {
 	if s.Covered < 0 || s.Covered > largest || !s.Neighbours.possible() || !s.Arrivals.possible() {
 		return errors.New("the traffic that its operations cover is impossible")
@@ -97,7 +100,7 @@ func (op *storedOperation) possible(operations int) bool {
 			}
 		}
 	}
-	return op.valid() && !slices.ContainsFunc(op.Concurrent, unknown) && (op.Automaton == nil || !op.Automaton.Stream())
+	return op.valid() && op.Idle >= 0 && op.Idle <= longestIdle && !slices.ContainsFunc(op.Concurrent, unknown) && (op.Automaton == nil || !op.Automaton.Stream())
 }
 
 func (p *storedPosition) possible(operations int) bool {

@@ -26,7 +26,9 @@ type stored struct {
 type storedOperation struct {
 	Name
 	// Vacant marks a place with no operation, which keeps the numbers of the others.
-	Vacant     bool              `json:"vacant,omitempty"`
+	Vacant bool `json:"vacant,omitempty"`
+	// Idle is how long it has not come, in whole hours.
+	Idle       int64             `json:"idle,omitempty"`
 	Concurrent []uint16          `json:"concurrent,omitempty"`
 	Orders     list[storedOrder] `json:"orders,omitempty"`
 	Automaton  *pfsa.Automaton   `json:"automaton,omitempty"`
@@ -63,6 +65,9 @@ func (w *Watcher) Model(ctx context.Context) (*Model, error) {
 			}
 		}
 		s := storedOperation{Name: op.Name, Vacant: op.vacant, Concurrent: slices.Sorted(maps.Keys(op.concurrent)), Automaton: op.automaton}
+		if !op.vacant {
+			s.Idle = min(w.clock-op.seen, longestIdle*periodLength) / periodLength
+		}
 		for _, order := range slices.Sorted(maps.Keys(op.orders)) {
 			s.Orders = append(s.Orders, storedOrder{decodeOrder(order), op.orders[order]})
 		}
@@ -101,7 +106,7 @@ func (a answers) rounded() answers {
 }
 
 func (w *Watcher) restore(m *Model) {
-	w.clock, w.covered, w.neighbours = m.Covered, m.Covered, m.Neighbours.runs()
+	w.clock, w.covered, w.room.aged, w.neighbours = m.Covered, m.Covered, m.Covered, m.Neighbours.runs()
 	w.arrivals.Runs = m.Arrivals.runs()
 	for i := range m.Positions {
 		if p := &m.Positions[i]; p.Caller < 0 {
@@ -115,7 +120,7 @@ func (w *Watcher) restore(m *Model) {
 			continue
 		}
 		op := w.setOperation(i, s.Name)
-		op.use.first = -int64(w.traces)
+		op.use.first, op.seen = -int64(w.traces), w.clock-s.Idle*periodLength
 		op.concurrent = map[uint16]bool{}
 		for _, callee := range s.Concurrent {
 			op.concurrent[callee] = true

@@ -25,6 +25,7 @@ type operation struct {
 	Name
 	index int
 	use   use
+	seen  int64 // when it last came, by the clock
 	// vacant marks one that has given up its place.
 	vacant bool
 	// concurrent has the operations, by index, that it has run beside another.

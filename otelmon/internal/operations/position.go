@@ -3,6 +3,7 @@ package operations
 import (
 	"iter"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/bursts"
@@ -249,18 +250,23 @@ func (p *position) routes() bool {
 			return false
 		}
 	}
-	ways := 0
+	local := func(c *position) bool { return !c.op.pooled() && !c.way() && c.ladders[called][0].rate() > rare }
+	return p.ways() >= fewestWays && !slices.ContainsFunc(p.children, local)
+}
+
+// fewestWays make a router.
+const fewestWays = 2
+
+// way reports whether p is a known operation of another service than its caller's.
+func (p *position) way() bool { return !p.gone && !p.op.pooled() && p.listed() && p.remote() }
+
+func (p *position) ways() (n int) {
 	for _, c := range p.children {
-		if c.op.pooled() {
-			continue
-		}
-		if c.listed() && c.remote() {
-			ways++
-		} else if c.ladders[called][0].rate() > rare {
-			return false
+		if c.way() {
+			n++
 		}
 	}
-	return ways >= 2
+	return n
 }
 
 // rare is the rate below which an answer is an exception, and not one of the

@@ -14,6 +14,8 @@ const (
 	roomEvery, roomParts = 256, 8
 	// An operation gives way only to one that is so many times as busy.
 	busier = 2
+	// An entry is forgotten after so long without a request. A monthly job stays.
+	forgetAfter = 35 * day
 )
 
 // A use counts the traces that something came in. Traces go by serial number.
@@ -46,6 +48,7 @@ type room struct {
 	}
 	demand float64 // the rate of the busiest that has waited long enough
 	made   int64   // the trace at which room was last made
+	aged   int64   // when idle operations were last looked for, by the clock
 	shares []share // of the positions that have gone
 }
 
@@ -94,6 +97,42 @@ func (w *Watcher) makeRoom() {
 	w.dropPositions()
 	w.dropOperations()
 	w.changes++
+}
+
+// forgetIdle forgets, once an hour, the entries that no request has reached for long,
+// and the operations that are then in no place. One that comes back is new, which is
+// no drift. A callee keeps its place while its caller does, as a new call would be drift.
+func (w *Watcher) forgetIdle() {
+	if w.clock-w.room.aged < periodLength || !w.learns(nil) {
+		return
+	}
+	w.room.aged = w.clock
+	w.changes++ // a saved model has the idle times
+	idle := func(op *operation) bool { return !op.vacant && w.clock-op.seen > forgetAfter }
+	if !slices.ContainsFunc(w.operations, idle) {
+		return
+	}
+	placed := map[*operation]bool{}
+	for _, p := range w.positions { // callers come first
+		switch {
+		case p.gone:
+		case idle(p.op) && p.parent == nil:
+			p.remove()
+			delete(w.entries, p.op)
+		case idle(p.op) && p.parent.router && p.parent.ways() > fewestWays:
+			p.remove()
+		default:
+			placed[p.op], placed[p.via] = true, true
+		}
+	}
+	for _, op := range w.operations {
+		if idle(op) && !placed[op] {
+			op.vacant = true
+			delete(w.byName, op.Name)
+		}
+	}
+	w.dropPositions()
+	w.dropOperations()
 }
 
 // remove marks p and all under it as gone, and returns how many were not yet.

@@ -107,6 +107,7 @@ func (w *Watcher) Add(ctx context.Context, t *Trace) error {
 	if len(t.Spans) == 0 || len(t.Spans) > MaxSpans {
 		return nil
 	}
+	w.forgetIdle()
 	w.makeRoom()
 	w.counts.Traces++
 	w.gate.begin(t)
@@ -195,6 +196,7 @@ func (w *Watcher) operationOf(s *Span) *operation {
 	}
 	if op != nil {
 		op.use.note(w.counts.Traces)
+		op.seen = w.clock
 	}
 	return op
 }
@@ -226,7 +228,7 @@ func (w *Watcher) addOperation(name Name) *operation {
 }
 
 func (w *Watcher) setOperation(index int, name Name) *operation {
-	op := &operation{Name: name, index: index, orders: map[string]int{}, use: use{first: w.counts.Traces}}
+	op := &operation{Name: name, index: index, orders: map[string]int{}, use: use{first: w.counts.Traces}, seen: w.clock}
 	w.operations[index], w.byName[name] = op, op
 	return op
 }
