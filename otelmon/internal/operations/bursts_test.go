@@ -3,6 +3,7 @@ package operations_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
@@ -106,9 +107,16 @@ func TestShortReferenceTakesBurstsFromAnyEntry(t *testing.T) {
 	}
 }
 
-func TestShortRecordingThatNeverVariesIsBelieved(t *testing.T) {
-	w := operations.NewWatcher(train(t, always("quote pay"), 50), scoring)
-	if feed(t, w, always("quote"), 50) == 0 {
-		t.Error("a missing call is no drift")
+// Under 100 traces that never vary may be one burst, which says little of other calls.
+func TestShortRecordingThatNeverVaries(t *testing.T) {
+	for _, c := range []struct {
+		reference int
+		after     string
+		drift     bool
+	}{{50, "quote", false}, {50, "quote pay=300", true}, {100, "quote", true}} {
+		w := operations.NewWatcher(train(t, always("quote pay"), c.reference), explaining)
+		if feed(t, w, always(c.after), 50); w.Drift() != c.drift || !strings.Contains(firstSuspect(w).String(), "pay") {
+			t.Errorf("%+v: drift is %v, and the suspects are %v", c, w.Drift(), w.Suspects())
+		}
 	}
 }

@@ -66,8 +66,7 @@ func (w *Watcher) burstiness(p *position, k kind) float64 {
 	}
 	both := w.allNeighbours
 	both.Add(w.arrivals.Runs)
-	// A recording in which nothing ever varied is taken at its word. A service can wait for more.
-	if !k.ofTime() && (w.learns(p) || len(w.entries) > 1 || both.Expected > 0) {
+	if !k.ofTime() {
 		shown = max(shown, both.Possible(w.traces))
 	}
 	return max(shown, w.allNeighbours.Burstiness(), both.Burstiness())
