@@ -51,6 +51,9 @@ type soak struct {
 	reader  *sdkmetric.ManualReader
 	daily   map[string]string // the monitors that are set while it runs
 
+	// Until repeatsUntil the clock shows times that it has shown before.
+	repeatsUntil int64
+
 	day, visitors int
 	buyers        []int
 	errorRate     float64
@@ -137,6 +140,9 @@ func (s *soak) step(jump time.Duration) {
 		}
 	}
 	s.check(s.mon.ForceFlush(context.Background()))
+	if jump < 0 {
+		s.repeatsUntil = s.now.Load()
+	}
 	s.now.Add(int64(soakStep + jump))
 }
 
@@ -175,7 +181,8 @@ func (s *soak) liveDay() {
 		if s.day%5 == 4 && hour == 20 {
 			jump = []time.Duration{5 * time.Hour, -90 * time.Minute, 72 * time.Hour, -30 * time.Hour}[s.day/5%4]
 		}
-		if s.step(jump); incident && hour == 15 {
+		// An incident is diluted by the healthy trials that were filed under its times before.
+		if s.step(jump); incident && hour == 15 && s.now.Load() > s.repeatsUntil+int64(8*soakStep) {
 			s.wantVerdict(markov.Violated)
 		}
 		if s.day%10 == 6 && hour == 11 {

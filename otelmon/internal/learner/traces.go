@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
@@ -50,8 +51,8 @@ func (l *Learner) AddTrace(t *operations.Trace) {
 	q := l.traces
 	first := len(q.ends) == 0
 	if !l.closed && len(q.spans) < queuedSpans {
-		q.spans = append(q.spans, t.Spans...)
-		q.ends = append(q.ends, traceEnd{t.ID, t.Began, t.Keys, len(q.spans)})
+		q.spans = append(roomFor(len(t.Spans), q.spans), t.Spans...)
+		q.ends = append(roomFor(1, q.ends), traceEnd{t.ID, t.Began, t.Keys, len(q.spans)})
 	} else if q.refused++; q.refused&(q.refused-1) == 0 && q.refused >= fewRefused {
 		l.setTraceShare(l.TraceShare() / 2) // at once, as reading a trace costs its request
 	}
@@ -59,6 +60,14 @@ func (l *Learner) AddTrace(t *operations.Trace) {
 	if first {
 		l.nudge()
 	}
+}
+
+// roomFor grows a queue in few steps. A request waits for each, and append would take dozens.
+func roomFor[T any](n int, queue []T) []T {
+	if len(queue)+n <= cap(queue) {
+		return queue
+	}
+	return slices.Grow(queue, n+min(3*len(queue), queuedSpans-len(queue)))
 }
 
 type traceQueue struct {
