@@ -188,15 +188,15 @@ tests:
   - name: the trials of an expression that was replaced are not judged by the new one's budget
     interval: 1m
     input_series:
-      - {series: 'otelmon_budget{job="shop", monitor="m", bad="P(retry)"}', values: 0.6x4 stale}
-      - {series: 'otelmon_objective{job="shop", run="a", monitor="m", bad="P(retry)", count="bad"}', values: 0+500x4 stale}
-      - {series: 'otelmon_objective{job="shop", run="a", monitor="m", bad="P(retry)", count="good"}', values: 0+500x4 stale}
-      - {series: 'otelmon_budget{job="shop", monitor="m", bad="P(error)"}', values: _x5 0.01x10}
-      - {series: 'otelmon_objective{job="shop", run="a", life="5", monitor="m", bad="P(error)", count="bad"}', values: _x5 0x10}
-      - {series: 'otelmon_objective{job="shop", run="a", life="5", monitor="m", bad="P(error)", count="good"}', values: _x5 0+1000x10}
+      - {series: 'otelmon_budget{job="shop", monitor="m", objective="P(retry) <= 0.6"}', values: 0.6x4 stale}
+      - {series: 'otelmon_objective{job="shop", run="a", monitor="m", objective="P(retry) <= 0.6", count="bad"}', values: 0+500x4 stale}
+      - {series: 'otelmon_objective{job="shop", run="a", monitor="m", objective="P(retry) <= 0.6", count="good"}', values: 0+500x4 stale}
+      - {series: 'otelmon_budget{job="shop", monitor="m", objective="P(error) <= 0.01"}', values: _x5 0.01x10}
+      - {series: 'otelmon_objective{job="shop", run="a", life="5", monitor="m", objective="P(error) <= 0.01", count="bad"}', values: _x5 0x10}
+      - {series: 'otelmon_objective{job="shop", run="a", life="5", monitor="m", objective="P(error) <= 0.01", count="good"}', values: _x5 0+1000x10}
       - {series: 'otelmon_pending{job="shop", monitor="m"}', values: 0x15}
     promql_expr_test:
-      - {expr: 'max(otelmon:burn_rate{bad="P(error)"})', eval_time: 7m, exp_samples: [{value: 0}]}
+      - {expr: 'max(otelmon:burn_rate{objective="P(error) <= 0.01"})', eval_time: 7m, exp_samples: [{value: 0}]}
     alert_rule_test:
       - {alertname: OtelmonBudgetBurning, eval_time: 7m}
       - {alertname: OtelmonBudgetLeaking, eval_time: 7m}

@@ -1,15 +1,15 @@
 # Rules for otelmon's metrics, for Prometheus 2.42 or later. docs/alerts.md explains each.
 # Do not reorder or split a group: each rule reads those before it.
 groups:
-  # Objectives, summed over the replicas of a job. The label bad is the share that counts against
-  # one, so that the trials of an expression that has been replaced keep their own budget.
+  # Objectives, summed over the replicas of a job. The label objective has the expression, so that
+  # the trials of one that has been edited keep their own budget.
   - name: otelmon objectives
     rules:
       - record: otelmon:budget
-        expr: max by (cluster, namespace, job, monitor, group, bad) (last_over_time(otelmon_budget[10m]))
+        expr: max by (cluster, namespace, job, monitor, group, objective) (last_over_time(otelmon_budget[10m]))
 
       - record: otelmon:objective_seen
-        expr: max by (cluster, namespace, job, monitor, group, bad, run, life, count) (otelmon_objective)
+        expr: max by (cluster, namespace, job, monitor, group, objective, run, life, count) (otelmon_objective)
 
       # What came since the last evaluation. Unlike increase, this is exact. A new
       # series counts whole if its process is known or has just started.
@@ -21,7 +21,7 @@ groups:
               or otelmon:objective_seen
                 and on (run) (last_over_time(otelmon:objective_seen[1h] offset 1ms) or otelmon_born{life=""} > time() - 600)
             )
-            unless on (run, monitor, group) (otelmon_objective and ignoring (bad, run, life, count, cause) otelmon_withheld)
+            unless on (run, monitor, group) (otelmon_objective and ignoring (objective, run, life, count, cause) otelmon_withheld)
           )
 
       - record: otelmon:objective_trials
@@ -61,8 +61,8 @@ groups:
           otelmon:burn_bet * sum without (count) (otelmon:objective_trials{count="bad"} or -otelmon:objective_trials{count="doubted"})
           - (
             sum without (count) (otelmon:objective_trials{count=~"good|bad|lost"})
-            + ignoring (window, bad) group_left () (
-              sum by (cluster, namespace, job, monitor, group) (otelmon_pending) or 0 * max without (bad) (otelmon:budget)
+            + ignoring (window, objective) group_left () (
+              sum by (cluster, namespace, job, monitor, group) (otelmon_pending) or 0 * max without (objective) (otelmon:budget)
             )
           ) * ln(1 + (exp(otelmon:burn_bet) - 1) * ignoring (window) group_left () otelmon:budget)
           > 21.1
@@ -84,7 +84,7 @@ groups:
             {{ with query (printf "otelmon_info{%s}" $of) }}{{ $info := (first .).Labels -}}
             {{ with $labels.group }}Group {{ . }}: {{ end -}}
             {{ $info.measures }}{{ if match ", " $info.measures }},{{ end }} should be {{ $info.goal }}. {{ end -}}
-            {{ $of = printf "%s,group=%q,bad=%q" $of $labels.group $labels.bad -}}
+            {{ $of = printf "%s,group=%q,objective=%q" $of $labels.group $labels.objective -}}
             {{ $bad := "otelmon:burn_rate{%[1]s,window=%[2]q} * ignoring (window) otelmon:budget{%[1]s}" -}}
             On all replicas together, the share of bad cases was about
             {{ with query (printf $bad $of "5m") }}{{ . | first | value | humanizePercentage }} in the last 5 minutes, {{ end -}}
@@ -142,7 +142,7 @@ groups:
       # The interval already allows for chance, so there is no wait. Replicas alert
       # apart, since their intervals cannot be averaged. Objectives have their own alerts.
       - alert: OtelmonViolated
-        expr: otelmon_verdict == -1 unless ignoring (bad) otelmon_budget unless on (job, instance) otelmon:stopped
+        expr: otelmon_verdict == -1 unless ignoring (objective) otelmon_budget unless on (job, instance) otelmon:stopped
         keep_firing_for: 15m
         labels:
           severity: critical

@@ -49,7 +49,8 @@ func declare(name, expr string, opts []MonitorOption) (engine.Monitor, error) {
 //
 // A new term takes up what saved state has for it, and judges only the sequences that begin
 // from now on. Without first or START it counts the trials of older ones as lost, until after
-// one idle time it takes those that remain for keys that are never idle, and judges them too.
+// one idle time it takes those that remain for keys that are never idle, and judges their later
+// trials too.
 // If no monitor had its key and idle time, it cannot tell a visitor who arrives from one who is
 // back, and so waits for one idle time before all that.
 func (o *Observer) SetMonitor(name, expr string, opts ...MonitorOption) error {

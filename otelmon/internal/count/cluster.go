@@ -91,7 +91,7 @@ func newPair(a, b *term) *pair {
 
 // remember adds a trial that has just settled to its cluster, and files that anew.
 func (s *Sequence) remember(tr *trial, success bool) {
-	i := slices.IndexFunc(s.past, func(c cluster) bool { return c.row == tr.row })
+	i := slices.IndexFunc(s.past, func(c cluster) bool { return c.row == tr.row && (c.row != c.row.term.unjudged || c.value == tr.value) })
 	if i < 0 {
 		i, s.past = len(s.past), append(s.past, cluster{})
 	}
@@ -113,7 +113,7 @@ func (s *Sequence) remember(tr *trial, success bool) {
 	}
 	for _, p := range r.term.pairs {
 		j := slices.IndexFunc(s.past, func(c cluster) bool { return c.row != r && (c.row == p.a.plain || c.row == p.b.plain) })
-		if j >= 0 && p.edition <= s.Edition {
+		if j >= 0 && r != r.term.unjudged && p.edition <= s.Edition {
 			other := s.past[j]
 			p.row.refile(s.Stratum, max(was.newest, other.newest), p.products(was, other).times(-s.Times),
 				max(c.newest, other.newest), p.products(*c, other).times(s.Times))

@@ -185,7 +185,7 @@ func (m *Monitor) newTerm(tree *syntax.Term, a *outcome.Automaton) *term {
 		within: tree.Within, first: tree.First, since: ancient,
 	}
 	t.plain, t.shared, t.retired = &row{monitor: m, term: t, text: t.text}, &row{monitor: m}, &row{monitor: m}
-	t.ungrouped = &row{monitor: m}
+	t.ungrouped, t.unjudged = &row{monitor: m}, &row{monitor: m, term: t}
 	for _, s := range tree.Condition {
 		switch s.Kind {
 		case syntax.Start:

@@ -126,11 +126,11 @@ func (h *Handover) release(old, heir *Monitor) {
 }
 
 func (t *term) inherit(was *term) {
-	t.plain, t.shared, t.retired, t.ungrouped = was.plain, was.shared, was.retired, was.ungrouped
-	for _, r := range []*row{t.plain, t.shared, t.retired, t.ungrouped} {
+	t.plain, t.shared, t.retired, t.ungrouped, t.unjudged = was.plain, was.shared, was.retired, was.ungrouped, was.unjudged
+	for _, r := range []*row{t.plain, t.shared, t.retired, t.ungrouped, t.unjudged} {
 		r.monitor = t.monitor
 	}
-	t.plain.term, t.edition, t.since, t.opened = t, was.edition, was.since, was.opened
+	t.plain.term, t.unjudged.term, t.edition, t.since, t.opened = t, t, was.edition, was.since, was.opened
 	t.lingers, t.ifLingers, t.checks = was.lingers, was.ifLingers, was.checks
 	if p := t.monitor.program; t.failed && !t.succeeded && t.outcomeSample == nil {
 		p.unproven = append(p.unproven, t)

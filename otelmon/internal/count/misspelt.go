@@ -3,6 +3,7 @@ package count
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 	"github.com/otelmon/otelmon-go/otelmon/internal/syntax"
@@ -60,18 +61,52 @@ func (s *search) slipFor(want, have string) bool {
 	return isValueOf(want, have) || looksLike(want, have) && (!s.sibling || !otherKey)
 }
 
-// looksLike reports whether one symbol could be a slip for another. Numbers that are near each
-// other are no slips, and neither are opposites such as valid and invalid.
+// looksLike reports whether one symbol is likely a slip for another: their values have the same
+// words but for one, which has a typing error or another ending. A failure that has not yet
+// happened is often spelt nearly like its success, as token_invalid, nack and order_failed are
+// beside token_valid, ack and order_filled, and must not lose its verdict.
 func looksLike(want, have string) bool {
-	value := func(text string) string { return strings.ToLower(text[strings.IndexByte(text, '=')+1:]) }
-	digits := func(text string) string {
-		return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' }), " ")
+	words := func(text string) []string {
+		return strings.FieldsFunc(strings.ToLower(text[strings.IndexByte(text, '=')+1:]), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	}
-	a, b := value(want), value(have)
-	opposite := func(prefix string) bool { return a == prefix+b || b == prefix+a }
-	if have == "" || digits(a) != digits(b) || slices.ContainsFunc([]string{"un", "in", "dis", "non", "not", "no_"}, opposite) {
+	a, b := words(want), words(have)
+	if len(a) == 0 || strings.Join(a, "") == strings.Join(b, "") {
+		return len(a) > 0
+	}
+	if len(a) != len(b) || editDistance(keyOfPair(want), keyOfPair(have), 3) == 3 {
 		return false
 	}
-	const most = 3
-	return a == b || editDistance(want, have, most+1) <= min(most, max(len(a), len(b))/2)
+	slips := 0
+	for i := range a {
+		if a[i] == b[i] {
+			continue
+		}
+		if slips++; !mistyped(a[i], b[i]) && !mistyped(b[i], a[i]) {
+			return false
+		}
+	}
+	return slips == 1
+}
+
+func keyOfPair(text string) string { return text[:max(0, strings.IndexByte(text, '='))] }
+
+// mistyped reports whether a word is another with an ending, or with one letter wrong or two
+// swapped. People get the first letter right, and numbers that are near each other are no slips.
+func mistyped(word, right string) bool {
+	if len(word) < 4 || len(right) < 3 || word[0] != right[0] || strings.ContainsFunc(word+right, unicode.IsDigit) {
+		return false
+	}
+	ending, extends := strings.CutPrefix(word, right)
+	if stem, ok := strings.CutSuffix(right, "y"); ok && (word == stem+"ied" || word == stem+"ies") {
+		return true
+	}
+	if extends && slices.Contains([]string{"es", "ed", "ing", "ful"}, ending) || editDistance(word, right, 2) == 1 {
+		return true
+	}
+	for i := 1; i < len(word); i++ {
+		if word[:i-1]+word[i:i+1]+word[i-1:i]+word[i+1:] == right {
+			return true
+		}
+	}
+	return false
 }

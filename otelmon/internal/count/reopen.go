@@ -59,21 +59,25 @@ func (p *Program) Suspend(open iter.Seq2[Notes, *Sequence]) SavedSequences {
 		}
 		putSymbol(value)
 	}
+	var trials []trial
+	var past []cluster
 	for notes, s := range open {
 		put(notes[:]...)
 		gapped := int64(0)
 		if s.gapped {
 			gapped = 1
 		}
-		put(int64(s.began), int64(s.latest-s.began), gapped, int64(len(s.context)), int64(len(s.open)), int64(len(s.past)))
+		trials = slices.DeleteFunc(append(trials[:0], s.open...), func(tr trial) bool { return tr.row == tr.row.term.unjudged })
+		past = slices.DeleteFunc(append(past[:0], s.past...), func(c cluster) bool { return c.row == c.row.term.unjudged })
+		put(int64(s.began), int64(s.latest-s.began), gapped, int64(len(s.context)), int64(len(trials)), int64(len(past)))
 		for _, id := range s.context {
 			putSymbol(id)
 		}
-		for _, tr := range s.open {
+		for _, tr := range trials {
 			putRow(tr.row, tr.value)
 			put(int64(tr.seen-s.began), int64(tr.due-tr.seen), int64(tr.state), tr.gathered, int64(tr.filed))
 		}
-		for _, c := range s.past {
+		for _, c := range past {
 			putRow(c.row, c.value)
 			put(int64(c.newest-s.began), int64(c.s), int64(c.n))
 		}

@@ -372,10 +372,6 @@ func (s *Sequence) offer(t *term, g *group, step *symbol.Step) {
 	if g != nil {
 		r = g.row(t)
 	}
-	if !whole && s.Seen <= t.since.Add(s.program.config.Idle) {
-		r.add(s.Stratum, s.Seen, trials{lost: s.Times})
-		return
-	}
 	same := func(other *row, its symbol.ID) bool {
 		return other.term == t && (other.current() == r || its == value)
 	}
@@ -383,6 +379,10 @@ func (s *Sequence) offer(t *term, g *group, step *symbol.Step) {
 	if t.first && (s.gapped || slices.ContainsFunc(s.past, func(c cluster) bool { return same(c.row, c.value) })) ||
 		mayBeOpen && slices.ContainsFunc(s.open, func(tr trial) bool { return same(tr.row, tr.value) }) {
 		return
+	}
+	if !whole && !s.inStep(t, value) {
+		r.add(s.Stratum, s.Seen, trials{lost: s.Times})
+		r = t.unjudged
 	}
 	tr := trial{row: r, seen: s.Seen, due: symbol.Never, value: value}
 	if t.within > 0 {
@@ -404,10 +404,17 @@ func (s *Sequence) isFor(t *term) bool {
 
 // outlives reports whether a sequence that began before a term has trials of it all the same. A
 // term with first or START is about the sequences that begin. Any other is about all traffic, much
-// of which may be of keys that are never idle. Their trials are lost for one idle time, which most
-// older sequences do not outlive, and count from then on.
+// of which may be of keys that are never idle.
 func (s *Sequence) outlives(t *term) bool {
 	return s.program.config.Sequences == "key" && s.Scope.has(t.monitor) && !t.first && !t.fromStart && s.Seen >= t.since
+}
+
+// inStep reports whether the next trial of such a sequence counts. If not it is lost, and is only
+// followed to see when it ends. That is so for one idle time, which most older sequences do not
+// outlive, and until one trial has ended: the first may be the rest of one that opened earlier.
+func (s *Sequence) inStep(t *term, value symbol.ID) bool {
+	return s.Seen > t.since.Add(s.program.config.Idle) &&
+		(t.outcome.oneStep || slices.ContainsFunc(s.past, func(c cluster) bool { return c.row == t.unjudged && c.value == value }))
 }
 
 func (s *Sequence) await(tr trial) {

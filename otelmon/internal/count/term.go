@@ -37,7 +37,9 @@ type term struct {
 	// plain has the trials of a term without $g. shared has what is lost or doubted for
 	// all groups, and retired counts as lost the groups that gave up their places.
 	plain, shared, retired *row
-	opened                 activity
+	// unjudged takes the trials that are followed but not counted: see [Sequence.inStep].
+	unjudged *row
+	opened   activity
 	// It counts the sequences of an edition or later, and of those that were saved the ones that
 	// began since a time.
 	edition Edition

@@ -74,7 +74,7 @@ func (s *Sequence) Request(r *Request, steps []symbol.Step) {
 // note keeps a trial that has just ended.
 func (s *Sequence) note(r *row, tr *trial, success bool) {
 	t := r.term
-	if !s.told() || !t.watched[side(success)] && !s.contrasted() {
+	if !s.told() || r == t.unjudged || !t.watched[side(success)] && !s.contrasted() {
 		return
 	}
 	if r.dossiers == nil {
@@ -103,7 +103,7 @@ func (s *Sequence) note(r *row, tr *trial, success bool) {
 // noteAmount is note for a trial of an E or a Q that has ended, or has just passed its limit.
 func (s *Sequence) noteAmount(tr *trial, x float64, unfinished bool) {
 	r, t := tr.row.current(), tr.row.term
-	if !s.told() {
+	if !s.told() || r == t.unjudged {
 		return
 	}
 	again, small := tr.passed && !unfinished, x <= t.amount.pivot

@@ -163,7 +163,7 @@ func (e *Engine) adopt(next *compiled) {
 	}
 	sameRules := e.Rules != nil && rules.Same(e.config.Rules, next.config.Rules)
 	before := e.config.Rules
-	sameMeaning := func(keys []string) bool { return sameRules || rules.Keeps(next.config.Rules, before, keys) }
+	sameMeaning := func(keys []string) bool { return sameRules || rules.SameFor(next.config.Rules, before, keys) }
 	if e.Rules != nil {
 		next.rules.Inherit(e.Rules)
 	}

@@ -158,19 +158,53 @@ func TestEachKeyOfABatchDrawsItsOwnLot(t *testing.T) {
 
 func TestAMonitorStartsAfreshWhenItsRuleMeansSomethingElse(t *testing.T) {
 	s := newSampled(t, engine.Config{Monitors: []engine.Monitor{{Spec: count.Spec{Expr: "P(.* step=buy)"}}}})
-	s.request("buy", 1)
 	for _, c := range []struct {
 		edit func(*engine.Declared)
 		want int64
 	}{
 		{func(d *engine.Declared) { d.Rules = append(d.Rules, rules.Rule{Source: rules.EventName}) }, 1},
-		{func(d *engine.Declared) { d.Rules[0].Spans = []string{"charge"} }, 0},
+		{func(d *engine.Declared) { d.Rules = append(d.Rules, rules.Rule{Source: rules.Result}) }, 2},
+		{func(d *engine.Declared) { d.Rules[0].EntryOnly = true }, 0},
+		{func(d *engine.Declared) {
+			d.Rules = append(d.Rules, rules.Rule{Source: rules.Attr, Attribute: "action", Key: "step"})
+		}, 0},
 	} {
+		s.request("buy", 1)
 		if err := s.Change(func(d *engine.Declared) error { c.edit(d); return nil }); err != nil {
 			t.Fatal(err)
 		}
 		if got := s.Report().Results[0].Terms[0].Successes; got != c.want {
 			t.Errorf("%v: %d successes, want %d", s.Declared().Rules, got, c.want)
+		}
+	}
+}
+
+// Of ten visitors four search for 40 minutes and then buy, and six search once. Far more of the
+// four are under way at any time, and must not each pass for a new trial.
+func TestVisitsThatAreUnderWayAreNoNewTrials(t *testing.T) {
+	const expr = "P(.* step=buy | step=search)"
+	kind := engine.Sequences{Key: byVisitor.Key, Idle: 5 * time.Minute}
+	s := newSampled(t, engine.Config{Sample: 2000, Default: kind})
+	for round := range 80 {
+		for age := range min(round+1, 21) {
+			for i := range 50 {
+				if step := map[bool]string{false: "search", true: "buy"}[age == 20]; i < 20 || age == 0 {
+					s.emit(func(int) int { return 50*(round-age) + i }, step)
+				}
+			}
+		}
+		s.now.Add(int64(2 * time.Minute))
+		if round == 30 {
+			_ = s.Change(func(d *engine.Declared) error {
+				d.Monitors = []engine.Monitor{{Spec: count.Spec{Expr: expr, Window: time.Hour}}}
+				return nil
+			})
+		}
+		if s.Tick(); round > 30 {
+			wantCovered(t, s.Report().Results[0], 0.4, 1)
+		}
+		if round > 30 && round%10 == 0 {
+			wantCovered(t, ask(t, s.Recent()[0], expr), 0.4, 1)
 		}
 	}
 }

@@ -78,13 +78,25 @@ func Same(a, b []Rule) bool {
 	return slices.EqualFunc(a, b, func(a, b Rule) bool { return a.same(&b) })
 }
 
-// Keeps reports whether a list has each of the old rules that gives symbols or numbers of some keys.
-func Keeps(list, old []Rule, keys []string) bool {
-	return !slices.ContainsFunc(old, func(was Rule) bool {
-		own, _ := was.keys()
-		gives := slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(own, key) || was.givesNumbers() && was.key() == key })
-		return gives && !slices.ContainsFunc(list, func(r Rule) bool { return r.same(&was) })
-	})
+// SameFor reports whether two lists have the same rules for the symbols and numbers of some keys.
+func SameFor(a, b []Rule, keys []string) bool {
+	return !slices.ContainsFunc(keys, func(key string) bool { return !Same(rulesFor(a, key), rulesFor(b, key)) })
+}
+
+// rulesFor returns the rules that give a key, or if none names it, those that can give any.
+func rulesFor(list []Rule, key string) []Rule {
+	var naming, open []Rule
+	for _, r := range list {
+		if keys, fixed := r.keys(); !fixed {
+			open = append(open, r)
+		} else if slices.Contains(keys, key) || r.givesNumbers() && r.key() == key {
+			naming = append(naming, r)
+		}
+	}
+	if naming == nil {
+		return open
+	}
+	return naming
 }
 
 // same takes functions to be the same if their code is.

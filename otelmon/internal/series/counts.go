@@ -2,6 +2,7 @@ package series
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -69,16 +70,17 @@ func (c *collection) objectiveOf(r *markov.Result) (p points) {
 		}
 		return []count{{"good", good}, {"bad", bad}, {"lost", t.Total.Lost}, {"doubted", t.Doubted}}
 	}
-	budget, share, l := r.Threshold, r.Terms[0].Term, c.lives.of(r, &r.Terms[0])
+	budget, l := r.Threshold, c.lives.of(r, &r.Terms[0])
 	if atLeast {
-		budget, share = 1-budget, "1 - "+share
+		budget = 1 - budget
 	}
-	bad := attribute.String("bad", share)
+	// So that an objective that is edited starts afresh, and its old trials keep their budget.
+	objective := attribute.String("objective", r.Terms[0].Term+" "+r.Op+" "+strconv.FormatFloat(r.Threshold, 'g', -1, 64))
 	if budget <= 0 || budget >= 1 { // nothing to burn, so the verdict alerts
 		return nil
 	}
-	p.add(Budget, budget, identity(r, bad)...)
-	p.addCounts(Objective, l, less(counts(&r.Terms[0]), counts(&l.inherited)), l.identify(c.run, identity(r, bad)...))
+	p.add(Budget, budget, identity(r, objective)...)
+	p.addCounts(Objective, l, less(counts(&r.Terms[0]), counts(&l.inherited)), l.identify(c.run, identity(r, objective)...))
 	return p
 }
 

@@ -148,12 +148,12 @@ func TestAnObjectiveHasGoodAndBadTrials(t *testing.T) {
 		o.Record(attribute.String("try", try))
 	}
 	got := collect()
-	for m, bad := range map[string]string{"least": "1 - P(try=ok)", "most": "P(try=bad)"} {
+	for m, objective := range map[string]string{"least": " P(try=ok) >= 0.75", "most": " P(try=bad) < 0.25"} {
 		want(t, got, map[string]float64{
-			"otelmon.budget " + bad + " " + m: 0.25, "otelmon.objective " + bad + " good " + m: 2, "otelmon.objective " + bad + " bad " + m: 1, "otelmon.running": 1,
+			"otelmon.budget " + m + objective: 0.25, "otelmon.objective good " + m + objective: 2, "otelmon.objective bad " + m + objective: 1, "otelmon.running": 1,
 		})
 	}
-	for _, name := range []string{"otelmon.budget 1 - P(try=ok) plain", "otelmon.budget 1 - P(try=ok) all", "otelmon.objective 1 - P(try=ok) lost least"} {
+	for _, name := range []string{"otelmon.budget plain P(try=ok) >= 0.75", "otelmon.budget all P(try=ok) >= 1", "otelmon.objective lost least P(try=ok) >= 0.75"} {
 		if _, ok := got[name]; ok {
 			t.Errorf("there is a series %s", name)
 		}
