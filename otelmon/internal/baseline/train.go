@@ -194,13 +194,17 @@ func withBits(pieces [][]pfsa.Symbol, bits [][]float64) []scored {
 
 // measure returns the bits of every step of the pieces.
 func (t *trainer) measure(m *meter, pieces [][]pfsa.Symbol) [][]float64 {
-	bits := make([][]float64, len(pieces))
+	bits, steps := make([][]float64, len(pieces)), len(pieces)
+	for _, piece := range pieces {
+		steps += len(piece)
+	}
+	room := make([]float64, steps)
 	for i, piece := range pieces {
 		if !t.worked(len(piece)) {
 			break
 		}
 		m.scorer.Reset()
-		bits[i] = m.measure(make([]float64, 0, len(piece)+1), piece)
+		bits[i], room = m.measure(room[:0:len(piece)+1], piece), room[len(piece)+1:]
 	}
 	return bits
 }

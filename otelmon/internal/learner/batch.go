@@ -1,6 +1,8 @@
 package learner
 
 import (
+	"slices"
+
 	"github.com/otelmon/otelmon-go/otelmon/internal/symbol"
 )
 
@@ -40,8 +42,17 @@ func (b *Batch) Add(symbols []symbol.ID, trace [16]byte) {
 		b.Gap()
 		return
 	}
-	b.symbols = append(b.symbols, symbols...)
-	b.items = append(b.items, item{end: int32(len(b.symbols)), trace: trace})
+	b.symbols = append(roomFor(len(symbols), b.symbols, batchSize), symbols...)
+	b.items = append(roomFor(1, b.items, batchSize/itemSize), item{end: int32(len(b.symbols)), trace: trace})
+}
+
+// roomFor grows a queue towards its limit in few steps. Requests wait for each, and append would
+// take dozens.
+func roomFor[T any](n int, queue []T, limit int) []T {
+	if len(queue)+n <= cap(queue) {
+		return queue
+	}
+	return slices.Grow(queue, n+max(0, min(3*len(queue), limit-len(queue))))
 }
 
 // Gap notes that symbols of a stream are missing here. For sequences it means
@@ -74,7 +85,8 @@ func (b *Batch) piece(i int) []symbol.ID {
 
 func (b *Batch) append(other *Batch) {
 	offset := int32(len(b.symbols))
-	b.symbols = append(b.symbols, other.symbols...)
+	b.symbols = append(roomFor(len(other.symbols), b.symbols, inboxSize), other.symbols...)
+	b.items = roomFor(len(other.items), b.items, inboxSize/itemSize)
 	for _, it := range other.items {
 		it.end += offset
 		b.items = append(b.items, it)

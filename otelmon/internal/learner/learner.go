@@ -122,6 +122,8 @@ type Learner struct {
 	hurry   atomic.Int64 // calls of Flush that are waiting
 	accepts atomic.Int64
 	shed    atomic.Int64
+	// replayed says that the clock is not the system's.
+	replayed bool
 	// skipped is the share of traces not to read, as the bits of a float64.
 	skipped atomic.Uint64
 	latest  atomic.Pointer[snapshot]
@@ -139,7 +141,7 @@ func start(config Config, train trainFunc) (*Learner, error) {
 		return nil, err
 	}
 	l := &Learner{
-		config: config.withDefaults(), done: make(chan struct{}), wake: make(chan struct{}, 1),
+		config: config.withDefaults(), replayed: config.Now != nil, done: make(chan struct{}), wake: make(chan struct{}, 1),
 		inbox: new(Batch), traces: new(traceQueue), flushes: map[chan struct{}]struct{}{},
 	}
 	w, err := newWorker(l, train)

@@ -18,8 +18,14 @@ type pacer struct {
 	timer  *time.Timer
 }
 
-func newPacer(share float64) *pacer {
-	return &pacer{share: share, credit: burst, since: time.Now(), timer: time.NewTimer(0)}
+// newPacer starts with nothing saved up, as a host that is starting has no time to spare, unless
+// traffic is replayed, faster than time could be earned.
+func newPacer(share float64, replayed bool) *pacer {
+	p := &pacer{share: share, since: time.Now(), timer: time.NewTimer(0)}
+	if replayed {
+		p.credit = burst
+	}
+	return p
 }
 
 // account books the time since the last call as work or as rest.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
@@ -51,8 +50,8 @@ func (l *Learner) AddTrace(t *operations.Trace) {
 	q := l.traces
 	first := len(q.ends) == 0
 	if !l.closed && len(q.spans) < queuedSpans {
-		q.spans = append(roomFor(len(t.Spans), q.spans), t.Spans...)
-		q.ends = append(roomFor(1, q.ends), traceEnd{t.ID, t.Began, t.Keys, len(q.spans)})
+		q.spans = append(roomFor(len(t.Spans), q.spans, queuedSpans), t.Spans...)
+		q.ends = append(roomFor(1, q.ends, queuedSpans), traceEnd{t.ID, t.Began, t.Keys, len(q.spans)})
 	} else if q.refused++; q.refused&(q.refused-1) == 0 && q.refused >= fewRefused {
 		l.setTraceShare(l.TraceShare() / 2) // at once, as reading a trace costs its request
 	}
@@ -60,14 +59,6 @@ func (l *Learner) AddTrace(t *operations.Trace) {
 	if first {
 		l.nudge()
 	}
-}
-
-// roomFor grows a queue in few steps. A request waits for each, and append would take dozens.
-func roomFor[T any](n int, queue []T) []T {
-	if len(queue)+n <= cap(queue) {
-		return queue
-	}
-	return slices.Grow(queue, n+min(3*len(queue), queuedSpans-len(queue)))
 }
 
 type traceQueue struct {
@@ -89,6 +80,7 @@ type traced struct {
 	watcher *operations.Watcher // nil if operations are off
 	queue   *traceQueue
 	next    int
+	trace   operations.Trace // that is being read
 
 	refused bool // since the share was adapted
 	adapted time.Time
@@ -191,7 +183,8 @@ func (t *traced) readSlice(ctx context.Context) {
 		}
 		t.next, spans = t.next+1, spans+end.spans-from
 		drifted := t.drifts()
-		t.check(ctx, t.watcher.Add(ctx, &operations.Trace{ID: end.id, Began: end.began, Keys: end.keys, Spans: t.queue.spans[from:end.spans]}))
+		t.trace = operations.Trace{ID: end.id, Began: end.began, Keys: end.keys, Spans: t.queue.spans[from:end.spans]}
+		t.check(ctx, t.watcher.Add(ctx, &t.trace))
 		if t.drifts() != drifted {
 			t.w.noteDrift()
 		}

@@ -47,7 +47,7 @@ type worker struct {
 }
 
 func newWorker(l *Learner, train trainFunc) (*worker, error) {
-	w := &worker{Learner: l, pacer: newPacer(l.config.CPUShare), queue: new(Batch), observed: newObserved(l.config.Stream)}
+	w := &worker{Learner: l, pacer: newPacer(l.config.CPUShare, l.replayed), queue: new(Batch), observed: newObserved(l.config.Stream)}
 	w.course = course{train: train, sample: newSample(l.config.BufferSymbols)}
 	w.traced.start(w)
 	if err := w.resume(l.config.Model); err != nil {
