@@ -18,6 +18,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 
 	"go.opentelemetry.io/otel/trace"
 
@@ -157,6 +158,7 @@ func (f *Forest) Append(other *Forest) {
 func (f *Forest) AppendWithoutTraits(other *Forest) {
 	f.Sample.Merge(other.Sample)
 	f.Links, f.RootLinks, f.Clock = append(f.Links, other.Links...), f.RootLinks || other.RootLinks, cmp.Or(f.Clock, other.Clock)
+	f.nodes, f.symbols = slices.Grow(f.nodes, len(other.nodes)), slices.Grow(f.symbols, len(other.symbols))
 	for _, k := range other.keys {
 		k.node += int32(len(f.nodes))
 		f.keys = append(f.keys, k)
