@@ -264,10 +264,10 @@ func (b *buffers) drain(e *engine.Engine, received []*request) []*request {
 	e.Took(b.slowest)
 	received = append(received, b.inbox...)
 	clear(b.inbox)
-	*b = buffers{
+	*b = buffers{ // which keeps the memory, but for what only an overload needs
 		sequences: b.sequences[:0], steps: b.steps[:0], symbols: b.symbols[:0], numbers: b.numbers[:0], traits: b.traits[:0],
 		lessons: b.lessons, draws: b.draws[:0], drawn: b.drawn[:0], drawnNodes: b.drawnNodes, offered: b.offered, inbox: b.inbox[:0], pins: b.pins[:0],
-		flights: b.flights[:0], lost: b.lost[:0], misses: b.misses[:0], missed: b.missed[:0],
+		flights: b.flights[:0], lost: b.lost[:0],
 	}
 	return received
 }
