@@ -1,6 +1,6 @@
 package wire
 
-//go:generate go run abilities_gen.go
+//go:generate go run ./generate
 
 import (
 	"bufio"
