@@ -1,6 +1,8 @@
 package otelmon_test
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -217,6 +219,44 @@ func TestANewTermAllowsForKeysThatAreNeverIdle(t *testing.T) {
 		}
 	}
 	r.WantVerdict("new", markov.Violated)
+}
+
+// Each visitor polls for half an hour, and all is ready a minute later. No trial of its own succeeds.
+func TestTrialsThatExpireNeverPutAnOlderSequenceInStep(t *testing.T) {
+	r := newRig(t, list(otelmon.EventName()), list("P(.* ready)"), otelmon.WithKey(bySession, 5*time.Minute))
+	for minute := range 100 {
+		if minute == 35 {
+			r.set("m", "P(.* ready within 570s | poll)")
+		}
+		for age := range min(minute+1, 31) {
+			r.visit(list("poll", "ready")[age/30], session(strconv.Itoa(minute-age)))
+		}
+		r.Advance(time.Minute)
+	}
+	if c := r.counts("m"); c.Successes > 0 || c.Failures < 100 {
+		t.Errorf("got %+v", c)
+	}
+}
+
+func TestAMonitorThatMissedARunHasNotSeenTheStartOfOpenSequences(t *testing.T) {
+	const expr = "P(.* buy | first search)"
+	var state bytes.Buffer
+	for run, exprs := range [][]string{{"P(.* a)", expr}, {"P(.* a)"}, {"P(.* a)", expr}} {
+		now := time.Unix(1e9+60*int64(run), 0)
+		opts := list(otelmon.WithKey(bySession, time.Hour), otelmon.WithClock(func() time.Time { return now }))
+		if run > 0 {
+			opts = append(opts, otelmon.WithState(bytes.NewReader(state.Bytes())))
+		}
+		r := newRig(t, list(otelmon.EventName()), exprs, opts...)
+		r.visit(list("a", "search", "search buy")[run], session(list("other", "1", "1")[run]))
+		state.Reset()
+		if err := errors.Join(r.Shutdown(background), r.SaveState(&state)); err != nil {
+			t.Fatal(err)
+		}
+		if run == 2 {
+			r.want(expr, "0/0 open 0 lost 0")
+		}
+	}
 }
 
 func TestAKeptTermKeepsItsAllowanceForSpreadKeys(t *testing.T) {

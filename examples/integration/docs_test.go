@@ -62,7 +62,7 @@ func snippets(t *testing.T, page, language string) (blocks []string) {
 // imports are the packages that a snippet may use without importing them.
 var imports = map[string]string{
 	"context": "context", "fmt": "fmt", "log": "log", "slog": "log/slog", "http": "net/http", "os": "os",
-	"strings": "strings", "testing": "testing", "time": "time", "httptest": "net/http/httptest", "bytes": "bytes",
+	"strings": "strings", "testing": "testing", "time": "time", "httptest": "net/http/httptest", "bytes": "bytes", "cmp": "cmp",
 
 	"otelmon": module + "/otelmon", "markov": module + "/otelmon/markov", "pfsa": module + "/pfsa",
 	"otelmonconfig": module + "/otelmon/otelmonconfig", "otelmongrpc": module + "/otelmon/otelmongrpc",

@@ -88,8 +88,11 @@ func (s *Sequence) outlives(t *term) bool {
 // followed to see when it ends. That is so for one idle time, which most older sequences do not
 // outlive, and until one trial has ended: the first may be the rest of one that opened earlier.
 func (s *Sequence) inStep(t *term, value symbol.ID) bool {
-	return s.Seen > t.since.Add(s.program.config.Idle) &&
-		(t.outcome.oneStep || slices.ContainsFunc(s.past, func(c cluster) bool { return c.row == t.unjudged && c.value == value }))
+	// A trial that fails by its age or length ends at another place than an older one would.
+	ageless := t.within == 0 && len(t.outcome.wakes) == 1
+	return s.Seen > t.since.Add(s.program.config.Idle) && (t.outcome.oneStep || slices.ContainsFunc(s.past, func(c cluster) bool {
+		return c.row == t.unjudged && c.value == value && (ageless || c.s > 0)
+	}))
 }
 
 func (s *Sequence) await(tr trial) {

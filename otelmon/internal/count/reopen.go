@@ -99,6 +99,11 @@ func (p *Program) Reopen(saved *SavedSequences, yield func(Notes, *Sequence)) (c
 	if !claimed || saved.Sequences != p.sequences() {
 		return false, nil
 	}
+	for _, t := range r.terms {
+		if t != nil {
+			t.since = min(t.since, t.savedSince)
+		}
+	}
 	for _, text := range saved.Symbols {
 		r.symbols = append(r.symbols, p.parseSymbol(text))
 	}

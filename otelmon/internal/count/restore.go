@@ -21,15 +21,15 @@ func chainText(m *syntax.Monitor) string {
 
 // Restore adds the valid saved counts that the program's monitors claim, and returns the
 // rest. A monitor claims what was saved under its name for one of its new terms, from the same
-// kind of sequence. A new term that claims nothing counts no saved sequence that began before
-// since. Call it once, after Advance and before any sequence.
+// kind of sequence. Unless [Program.Reopen] gives it back its open trials, a new term has not seen the
+// start of sequences that began before since. Call it once, after Advance and before any sequence.
 func (p *Program) Restore(all []Saved, since symbol.Instant) (unclaimed []Saved) {
 	byName := map[string]*Monitor{}
 	for _, m := range p.monitors {
 		byName[m.Name] = m
 		for _, t := range m.terms {
 			if t.edition == p.edition {
-				t.since = since
+				t.since, t.savedSince = since, since
 			}
 		}
 	}
@@ -51,7 +51,9 @@ func (m *Monitor) claim(s *Saved) bool {
 	}
 	switch i := slices.IndexFunc(m.pairs, func(p *pair) bool { return pairText(p.a.text, p.b.text) == s.Of }); {
 	case t != nil && t.edition == p.edition:
-		rowOf, t.since = t.restoredRow, min(t.since, s.Since)
+		if rowOf = t.restoredRow; t.savedAs == s.Of {
+			t.savedSince = s.Since
+		}
 		t.opened.merge(s.Opened.resumed(s.Claimed, p.now))
 		t.place.merge(s.Place)
 		t.numbers.merge(s.Numbers)

@@ -44,6 +44,8 @@ type term struct {
 	// began since a time.
 	edition Edition
 	since   symbol.Instant
+	// savedSince is what since was in the counts that it has claimed.
+	savedSince symbol.Instant
 
 	pairs      []*pair
 	remembered bool // whether a sequence remembers its settled trials
