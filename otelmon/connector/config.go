@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
@@ -179,19 +178,10 @@ func (c *Config) startSource(saved *state.State) (*live.Source, error) {
 	if ec.Saved = saved; !c.Learner.Disabled {
 		ec.Learner = new(c.learner())
 		if c.Learner.Model != "" {
-			if ec.Learner.Model, err = readModel(c.Learner.Model); err != nil {
+			if ec.Learner.Model, err = baseline.Load(c.Learner.Model); err != nil {
 				return nil, fmt.Errorf("learner::model %q: %w", c.Learner.Model, err)
 			}
 		}
 	}
 	return live.New(ec)
-}
-
-func readModel(path string) (*baseline.Baseline, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close() //nolint:errcheck // only read
-	return baseline.Read(f)
 }

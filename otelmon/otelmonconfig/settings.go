@@ -3,7 +3,6 @@ package otelmonconfig
 import (
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/otelmon/otelmon-go/otelmon/internal/baseline"
@@ -107,7 +106,7 @@ func (v *version) takeLearner(l config.Learner) error {
 		v.unused = append(v.unused, "learner.model gives way to the program's own setting")
 	} else if l.Model != "" {
 		var err error
-		if v.Learner.Model, err = readModel(l.Model); err != nil {
+		if v.Learner.Model, err = baseline.Load(l.Model); err != nil {
 			return fmt.Errorf("learner.model: %w", err)
 		}
 		v.settings["learner.model"] = l.Model
@@ -115,13 +114,4 @@ func (v *version) takeLearner(l config.Learner) error {
 	check := *v.Learner
 	check.Stream = v.Default.Stream
 	return check.Check()
-}
-
-func readModel(path string) (*baseline.Baseline, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close() //nolint:errcheck // only read
-	return baseline.Read(f)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/otelmon/otelmon-go/pfsa"
 )
@@ -74,6 +75,16 @@ func (b *Baseline) Write(w io.Writer) error {
 	}
 	_, err = w.Write(append(data, '\n'))
 	return err
+}
+
+// Load is [Read] for a file.
+func Load(path string) (*Baseline, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close() //nolint:errcheck // only read
+	return Read(f)
 }
 
 // Read reads and checks what [Baseline.Write] wrote, up to [pfsa.MaxModelBytes].
