@@ -27,20 +27,15 @@ type sleepers struct {
 	spareState *count.Sequence
 }
 
-// mostAwake returns how many sequences stay awake, besides those with pieces.
-func (c *Config) mostAwake() int {
-	if c.Recording { // where time matters more than memory
-		return 1 + c.Limits.Sequences/8
-	}
-	return 1 + c.Limits.Sequences/128
-}
+// awakeShare is the part of the limit on sequences that stays awake, besides those with pieces.
+const awakeShare = 128
 
 // rest says that s has been used, and puts to sleep the one that was used longest ago.
 func (k *keyed) rest(s *sequence) {
-	if s.rests {
+	if s.rests || k.engine.config.Recording { // for which time matters more than memory
 		return
 	}
-	if s.rests = true; len(k.lately) < k.engine.config.mostAwake() {
+	if s.rests = true; len(k.lately) <= k.engine.config.Limits.Sequences/awakeShare {
 		k.lately = append(k.lately, s)
 		return
 	}
