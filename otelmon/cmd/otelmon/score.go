@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 
@@ -106,12 +105,7 @@ func readModel(path string) (*baseline.Baseline, error) {
 	if path == "" {
 		return nil, errors.New("name the file that learn wrote, with --model MODEL")
 	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, fileError(path, err)
-	}
-	defer f.Close() //nolint:errcheck // only read
-	model, err := baseline.Read(f)
+	model, err := baseline.Load(path)
 	if err != nil {
 		return nil, fileError(path, err)
 	}

@@ -10,8 +10,9 @@ import (
 // term that stays. A row is not copied, so the open trials that point to it go on. The old
 // program is otherwise left as it is, since results may still be computed from its views.
 
-// Edition numbers the sets of rules and monitors that a process has had. A term counts only the
-// sequences that began under its edition or a later one, as it has not seen the start of others.
+// Edition numbers the sets of rules and monitors that a process has had. A term has seen the
+// start only of the sequences that began under its edition or a later one. For the others, see
+// [Sequence.outlives].
 type Edition uint32
 
 // Handover moves the open sequences of one program to its successor.

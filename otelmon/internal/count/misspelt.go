@@ -73,7 +73,7 @@ func looksLike(want, have string) bool {
 	if len(a) == 0 || strings.Join(a, "") == strings.Join(b, "") {
 		return len(a) > 0
 	}
-	if len(a) != len(b) || editDistance(keyOfPair(want), keyOfPair(have), 3) == 3 {
+	if len(a) != len(b) || editDistance(symbolKey(want), symbolKey(have), 3) == 3 {
 		return false
 	}
 	slips := 0
@@ -87,8 +87,6 @@ func looksLike(want, have string) bool {
 	}
 	return slips == 1
 }
-
-func keyOfPair(text string) string { return text[:max(0, strings.IndexByte(text, '='))] }
 
 // mistyped reports whether a word is another with an ending, or with one letter wrong or two
 // swapped. People get the first letter right, and numbers that are near each other are no slips.
